@@ -1,0 +1,148 @@
+//! Small questions about one schema object, shared by everything that reads schemas.
+
+use serde_json::{Map, Value};
+
+pub trait SchemaView {
+    /// The names in `type`.
+    fn types(&self) -> Vec<&str>;
+    /// The names in `type`, or else those that the other keywords imply.
+    fn implied_types(&self) -> Vec<&str>;
+    fn has(&self, keyword: &str) -> bool;
+    fn properties(&self) -> impl Iterator<Item = (&String, &Value)>;
+    fn required(&self) -> impl Iterator<Item = &str>;
+    /// The items of an array-valued keyword.
+    fn list(&self, keyword: &str) -> &[Value];
+    /// The branches of `anyOf`, or else of `oneOf`.
+    fn branches(&self) -> &[Value];
+    /// The positional items, in either draft's spelling.
+    fn tuple(&self) -> &[Value];
+    fn reference(&self) -> Option<&str>;
+    fn description(&self) -> Option<&str>;
+    /// Whether `type`, or failing that a keyword, says that this describes an object.
+    fn is_object_schema(&self) -> bool;
+    /// Whether null is allowed, judged without following a `$ref`.
+    fn is_nullable(&self) -> bool;
+}
+
+const IMPLIED: [(&str, &[&str]); 4] = [
+    ("object", &["properties", "additionalProperties", "patternProperties"]),
+    ("array", &["items", "prefixItems", "minItems", "maxItems", "uniqueItems"]),
+    ("string", &["pattern", "minLength", "maxLength", "format"]),
+    ("number", &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]),
+];
+
+impl SchemaView for Value {
+    fn types(&self) -> Vec<&str> {
+        match self.get("type") {
+            Some(Value::String(name)) => vec![name],
+            Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn implied_types(&self) -> Vec<&str> {
+        let mut types = self.types();
+        if types.is_empty() {
+            for name in self.list("enum").iter().chain(self.get("const")).map(type_name) {
+                if !types.contains(&name) {
+                    types.push(name);
+                }
+            }
+            if types.contains(&"number") {
+                types.retain(|name| *name != "integer");
+            }
+        }
+        if types.is_empty() {
+            let implied = IMPLIED.iter().find(|(_, keywords)| keywords.iter().any(|keyword| self.has(keyword)));
+            types.extend(implied.map(|(name, _)| *name));
+        }
+        types
+    }
+
+    fn has(&self, keyword: &str) -> bool {
+        self.get(keyword).is_some()
+    }
+
+    fn properties(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.get("properties").and_then(Value::as_object).into_iter().flatten()
+    }
+
+    fn required(&self) -> impl Iterator<Item = &str> {
+        self.list("required").iter().filter_map(Value::as_str)
+    }
+
+    fn list(&self, keyword: &str) -> &[Value] {
+        self.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    }
+
+    fn branches(&self) -> &[Value] {
+        self.list(if self.has("anyOf") { "anyOf" } else { "oneOf" })
+    }
+
+    fn tuple(&self) -> &[Value] {
+        self.list(if self.has("prefixItems") { "prefixItems" } else { "items" })
+    }
+
+    fn reference(&self) -> Option<&str> {
+        self.get("$ref")?.as_str()
+    }
+
+    fn description(&self) -> Option<&str> {
+        self.get("description")?.as_str()
+    }
+
+    fn is_object_schema(&self) -> bool {
+        match self.get("type") {
+            Some(Value::Array(names)) => names.iter().any(|name| name == "object"),
+            Some(name) => name == "object",
+            None => IMPLIED[0].1.iter().any(|keyword| self.has(keyword)),
+        }
+    }
+
+    fn is_nullable(&self) -> bool {
+        let listed = self.list("enum").contains(&Value::Null) || self.get("const") == Some(&Value::Null);
+        if self.has("enum") || self.has("const") {
+            return listed && (!self.has("type") || self.types().contains(&"null"));
+        }
+        self.types().contains(&"null") || (!self.has("type") && self.branches().iter().any(Value::is_nullable))
+    }
+}
+
+/// The JSON Schema type of a value.
+pub fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(number) if number.is_f64() => "number",
+        Value::Number(_) => "integer",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}
+
+/// A `type` keyword: one name bare, several as a list.
+pub fn type_keyword(names: &[&str]) -> Value {
+    if let [name] = names { (*name).into() } else { names.into() }
+}
+
+/// Gives a key another name and keeps its place.
+pub fn rename_key(object: &mut Map<String, Value>, from: &str, to: &str) {
+    if let Some(index) = object.keys().position(|key| key == from)
+        && let Some(value) = object.shift_remove(from)
+    {
+        object.shift_remove(to);
+        object.shift_insert(index.min(object.len()), to.to_owned(), value);
+    }
+}
+
+/// `wanted`, or `wanted` with the first number that makes it free.
+pub fn unused_name(wanted: &str, taken: impl Fn(&str) -> bool) -> String {
+    let mut name = wanted.to_owned();
+    let mut number = 1;
+    while taken(&name) {
+        number += 1;
+        name = format!("{wanted}{number}");
+    }
+    name
+}
