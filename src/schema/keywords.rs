@@ -11,11 +11,22 @@ pub enum Holds {
 
 pub fn holds(keyword: &str) -> Holds {
     match keyword {
-        "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas" | "dependencies" => {
-            Holds::Named
-        }
-        "items" | "prefixItems" | "additionalItems" | "unevaluatedItems" | "contains" | "additionalProperties"
-        | "unevaluatedProperties" | "propertyNames" | "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then"
+        "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas"
+        | "dependencies" => Holds::Named,
+        "items"
+        | "prefixItems"
+        | "additionalItems"
+        | "unevaluatedItems"
+        | "contains"
+        | "additionalProperties"
+        | "unevaluatedProperties"
+        | "propertyNames"
+        | "allOf"
+        | "anyOf"
+        | "oneOf"
+        | "not"
+        | "if"
+        | "then"
         | "else" => Holds::Schemas,
         _ => Holds::Data,
     }
@@ -60,7 +71,10 @@ pub fn closest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
     let allowed = word.len() / 4;
     let near = candidates.filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed);
     let distances = near.map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate));
-    distances.filter(|(distance, _)| *distance <= allowed.min(2)).min_by_key(|(distance, _)| *distance).map(|best| best.1)
+    distances
+        .filter(|(distance, _)| *distance <= allowed.min(2))
+        .min_by_key(|(distance, _)| *distance)
+        .map(|best| best.1)
 }
 
 const fn keyword(name: &'static str, role: Role, template: &'static str, help: &'static str) -> Keyword {

@@ -28,6 +28,11 @@ impl Place<'_> {
         matches!(self.keyword, "$defs" | "definitions")
     }
 
+    /// Whether it is the root or one of the root's definitions.
+    pub fn is_top_level(&self) -> bool {
+        self.pointer.is_empty() || (self.parent == Some(0) && self.is_definition())
+    }
+
     /// Whether it applies to the same value as its parent, as an `anyOf` branch does.
     pub fn is_in_place(&self) -> bool {
         let combines = matches!(self.keyword, "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else");
@@ -59,7 +64,15 @@ impl<'a> Outline<'a> {
         name: Option<&'a str>,
     ) {
         let index = self.places.len();
-        self.places.push(Place { pointer, schema, parent, keyword, name, children: Vec::new(), target: None });
+        self.places.push(Place {
+            pointer,
+            schema,
+            parent,
+            keyword,
+            name,
+            children: Vec::new(),
+            target: None,
+        });
         if let Some(parent) = parent {
             self.places[parent].children.push(index);
         }
@@ -106,7 +119,8 @@ impl<'a> Outline<'a> {
             if let Some(pointer) = self.target_pointer(index, &by_id) {
                 self.places[index].target = by_pointer.get(&pointer).copied().or_else(|| {
                     // A reference may lead to where no keyword does, such as `#/components/schemas/Pet`.
-                    let schema = root.pointer(&pointer).filter(|found| found.is_object() || found.is_boolean())?;
+                    let schema =
+                        root.pointer(&pointer).filter(|found| found.is_object() || found.is_boolean())?;
                     self.add(pointer, schema, None, "$defs", None);
                     Some(indexed)
                 });
@@ -141,7 +155,12 @@ impl<'a> Outline<'a> {
     /// The places that an answer passes through next: children other than definitions, and the target.
     pub fn next(&self, index: usize) -> impl Iterator<Item = usize> {
         let place = &self.places[index];
-        place.children.iter().copied().filter(|child| !self.places[*child].is_definition()).chain(place.target)
+        place
+            .children
+            .iter()
+            .copied()
+            .filter(|child| !self.places[*child].is_definition())
+            .chain(place.target)
     }
 
     pub fn child(&self, index: usize, keyword: &str) -> Option<usize> {
@@ -149,7 +168,30 @@ impl<'a> Outline<'a> {
     }
 
     pub fn children(&self, index: usize, keyword: &str) -> impl Iterator<Item = usize> {
-        self.places[index].children.iter().copied().filter(move |child| self.places[*child].keyword == keyword)
+        self.places[index]
+            .children
+            .iter()
+            .copied()
+            .filter(move |child| self.places[*child].keyword == keyword)
+    }
+
+    pub fn children_of(&self, place: &Place, keyword: &str) -> impl Iterator<Item = &Place<'a>> {
+        place.children.iter().map(|child| &self.places[*child]).filter(move |child| child.keyword == keyword)
+    }
+
+    /// Where a few `$ref`s in a row lead from `place`.
+    pub fn follow<'b>(&'b self, place: &'b Place<'a>) -> &'b Place<'a> {
+        let chain = std::iter::successors(Some(place), |place| Some(&self.places[place.target?]));
+        chain.take(8).last().unwrap_or(place)
+    }
+
+    /// Whether its `$ref` resolves, but is not the plain path of the root or of a top-level definition.
+    pub fn is_indirect(&self, place: &Place) -> bool {
+        place.target.map(|target| &self.places[target]).is_some_and(|target| {
+            let path = place.schema.reference().and_then(|address| address.strip_prefix('#'));
+            !target.is_top_level()
+                || path.is_none_or(|path| percent_decode_str(path).decode_utf8_lossy() != target.pointer)
+        })
     }
 
     /// The branches of `anyOf`, or else of `oneOf`.
@@ -158,7 +200,11 @@ impl<'a> Outline<'a> {
     }
 
     /// The places reachable from `starts`, each after everything that it leads to (cycles aside).
-    pub fn post_order(&self, starts: impl Iterator<Item = usize>, follow: impl Fn(usize) -> bool) -> Vec<usize> {
+    pub fn post_order(
+        &self,
+        starts: impl Iterator<Item = usize>,
+        follow: impl Fn(usize) -> bool,
+    ) -> Vec<usize> {
         let mut seen = vec![false; self.places.len()];
         let mut order = Vec::new();
         // An explicit stack: a chain of references can be far longer than the call stack is deep.
@@ -169,7 +215,9 @@ impl<'a> Outline<'a> {
                 order.push(index);
             } else if !std::mem::replace(&mut seen[index], true) {
                 stack.push((index, true));
-                let open = |next: &usize| !seen[*next] && (self.places[index].target == Some(*next) || follow(*next));
+                let open = |next: &usize| {
+                    !seen[*next] && (self.places[index].target == Some(*next) || follow(*next))
+                };
                 stack.extend(self.next(index).filter(open).map(|next| (next, false)));
             }
         }
@@ -191,7 +239,9 @@ impl<'a> Outline<'a> {
         }
         let mut sources = vec![Vec::new(); count];
         for index in 0..count {
-            for next in self.next(index).filter(|next| self.places[index].target == Some(*next) || follow(*next)) {
+            for next in
+                self.next(index).filter(|next| self.places[index].target == Some(*next) || follow(*next))
+            {
                 sources[next].push(index);
             }
         }
@@ -206,6 +256,8 @@ impl<'a> Outline<'a> {
                 }
             }
         }
-        (0..count).filter(|i| self.places[*i].target.is_some_and(|to| component[to] == component[*i])).collect()
+        (0..count)
+            .filter(|i| self.places[*i].target.is_some_and(|to| component[to] == component[*i]))
+            .collect()
     }
 }

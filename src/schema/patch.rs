@@ -14,7 +14,8 @@ pub fn rewrite(text: &str, document: &Document, value: &Value) -> String {
     let crlf = text.contains("\r\n");
     let first = document.root.members.values().next().map(|member| member.whole_span().start);
     let unit = first.map(|start| indent_at(text, start)).filter(|unit| !unit.is_empty()).unwrap_or("  ");
-    let patcher = Patcher { text, unit, repeated: document.repeated_keys.iter().map(|key| key.span.start).collect() };
+    let patcher =
+        Patcher { text, unit, repeated: document.repeated_keys.iter().map(|key| key.span.start).collect() };
     let root = &document.root;
     let mut lost = Vec::new();
     let body = patcher.value(Old { node: root, value: &document.value }, value, "", &mut lost);
@@ -29,7 +30,9 @@ pub fn identical(a: &Value, b: &Value) -> bool {
         (Value::Object(a), Value::Object(b)) => {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && identical(a.1, b.1))
         }
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| identical(a, b)),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| identical(a, b))
+        }
         _ => a == b,
     }
 }
@@ -104,8 +107,13 @@ impl<'a> Patcher<'a> {
         let inner = entries.iter().find_map(|entry| Some(entry.before.rsplit_once('\n')?.1));
         let inner = inner.map(|line| line[..line.len() - line.trim_start().len()].to_owned());
         let spaced = entries.last().is_some_and(|entry| !entry.before.is_empty()) || entries.len() == 1;
-        let gap = inner.as_ref().map_or(if spaced { " " } else { "" }.to_owned(), |inner| format!("\n{inner}"));
-        let first_gap = if inner.is_none() && entries[0].before.trim().is_empty() { entries[0].before.clone() } else { gap.clone() };
+        let gap =
+            inner.as_ref().map_or(if spaced { " " } else { "" }.to_owned(), |inner| format!("\n{inner}"));
+        let first_gap = if inner.is_none() && entries[0].before.trim().is_empty() {
+            entries[0].before.clone()
+        } else {
+            gap.clone()
+        };
         let inner = inner.as_deref().unwrap_or(indent);
 
         let mut entries: Vec<Option<Entry>> = entries.into_iter().map(Some).collect();
@@ -140,12 +148,20 @@ impl<'a> Patcher<'a> {
         let mut tail = tail;
         if !dropped.is_empty() {
             let comments: String = dropped.iter().map(|comment| format!("\n{inner}{comment}")).collect();
-            tail = format!("{comments}{}", if tail.contains('\n') { tail } else { format!("\n{indent}{tail}") });
+            tail =
+                format!("{comments}{}", if tail.contains('\n') { tail } else { format!("\n{indent}{tail}") });
         }
         join(&self.text[old.node.span.start..][..1], &pieces, &tail, inner)
     }
 
-    fn kept(&self, entry: Entry<'a>, key: Option<&str>, value: &Value, indent: &str, lost: &mut Vec<&'a str>) -> Piece {
+    fn kept(
+        &self,
+        entry: Entry<'a>,
+        key: Option<&str>,
+        value: &Value,
+        indent: &str,
+        lost: &mut Vec<&'a str>,
+    ) -> Piece {
         let node = entry.old.node;
         let label = match (&node.key, key) {
             (Some(span), Some(key)) if entry.key != Some(key) => {
@@ -153,22 +169,41 @@ impl<'a> Patcher<'a> {
             }
             _ => self.text[node.whole_span().start..node.span.start].to_owned(),
         };
-        Piece { before: entry.before, body: label + &self.value(entry.old, value, indent, lost), after: entry.after }
+        Piece {
+            before: entry.before,
+            body: label + &self.value(entry.old, value, indent, lost),
+            after: entry.after,
+        }
     }
 
     /// Text for a value that was not there. Members moved into it bring their old text along.
-    fn fresh(&self, value: &Value, indent: &str, displaced: &mut Displaced<'a>, lost: &mut Vec<&'a str>) -> String {
-        let flat = |values: &mut dyn Iterator<Item = &Value>| values.map(|v| v.is_object() || v.is_array()).all(|nested| !nested);
+    fn fresh(
+        &self,
+        value: &Value,
+        indent: &str,
+        displaced: &mut Displaced<'a>,
+        lost: &mut Vec<&'a str>,
+    ) -> String {
+        let flat = |values: &mut dyn Iterator<Item = &Value>| {
+            values.map(|v| v.is_object() || v.is_array()).all(|nested| !nested)
+        };
         let inner = format!("{indent}{}", self.unit);
         let line = |body: String| Piece { before: format!("\n{inner}"), body, after: String::new() };
         let commented = |members: &Map<String, Value>| {
-            members.keys().filter_map(|key| displaced.get(key.as_str())).any(|entry| !self.entry_comments(entry).is_empty())
+            members
+                .keys()
+                .filter_map(|key| displaced.get(key.as_str()))
+                .any(|entry| !self.entry_comments(entry).is_empty())
         };
         let pieces: Vec<Piece> = match value {
             Value::Object(members) if !flat(&mut members.values()) || commented(members) => (members.iter())
                 .map(|(key, value)| match displaced.remove(key.as_str()) {
                     Some(entry) => self.moved(entry, value, &inner, lost),
-                    None => line(format!("{}: {}", Value::from(key.as_str()), self.fresh(value, &inner, displaced, lost))),
+                    None => line(format!(
+                        "{}: {}",
+                        Value::from(key.as_str()),
+                        self.fresh(value, &inner, displaced, lost)
+                    )),
                 })
                 .collect(),
             Value::Array(items) if !flat(&mut items.iter()) => {
@@ -251,7 +286,10 @@ fn comments_in(text: &str) -> impl Iterator<Item = &str> {
 
 /// For each wanted entry, the old one that it continues: same key or equal item, or else the one
 /// left over in the same position, which is how a renamed key keeps its comments.
-fn match_entries<'a>(entries: &mut [Option<Entry<'a>>], wanted: &[(Option<&str>, &Value)]) -> Vec<Option<Entry<'a>>> {
+fn match_entries<'a>(
+    entries: &mut [Option<Entry<'a>>],
+    wanted: &[(Option<&str>, &Value)],
+) -> Vec<Option<Entry<'a>>> {
     let identity = |key: Option<&str>, value: &Value| key.map_or_else(|| value.to_string(), str::to_owned);
     let known = entries.iter().flatten().map(|entry| identity(entry.key, entry.old.value));
     let by_identity: HashMap<String, usize> = known.zip(0..).collect();
@@ -273,7 +311,7 @@ fn join(open: &str, pieces: &[Piece], tail: &str, indent: &str) -> String {
     let mut out = open.to_owned();
     for (index, piece) in pieces.iter().enumerate() {
         let is_last = index + 1 == pieces.len();
-        out.extend([&piece.before, &piece.body, if is_last { "" } else { "," }, &piece.after]);
+        out.extend([piece.before.as_str(), &piece.body, if is_last { "" } else { "," }, &piece.after]);
         let next = if is_last { tail } else { &pieces[index + 1].before };
         // A line comment would swallow whatever now follows it.
         if !piece.after.is_empty() && !next.trim_start_matches([' ', '\t', '\r']).starts_with('\n') {

@@ -129,7 +129,8 @@ impl Document {
             let member = node.members.iter().find(|(_, child)| covers(child));
             let item = || node.items.iter().enumerate().find(|(_, child)| covers(child));
             let next = member.map(|(key, child)| (key.clone(), child));
-            let Some((segment, child)) = next.or_else(|| item().map(|(i, child)| (i.to_string(), child))) else {
+            let Some((segment, child)) = next.or_else(|| item().map(|(i, child)| (i.to_string(), child)))
+            else {
                 return found;
             };
             found = pointer::join(&found, &segment);
@@ -195,7 +196,9 @@ impl<'a> Builder<'a> {
                 }
                 number.into()
             }
-            _ if self.path.len() >= MAX_DEPTH => return Err((too_deep(), node.span.start..node.span.start + 1)),
+            _ if self.path.len() >= MAX_DEPTH => {
+                return Err((too_deep(), node.span.start..node.span.start + 1));
+            }
             ast::Value::Array(array) => {
                 let mut values = Vec::with_capacity(array.elements.len());
                 for (index, element) in array.elements.iter().enumerate() {

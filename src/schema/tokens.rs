@@ -23,7 +23,7 @@ pub fn estimate(text: &str) -> u64 {
         Class::Space => (run.len() - 1).div_ceil(8),
         Class::Digit | Class::Punctuation | Class::Wide => run.len().div_ceil(3),
     } as u64)
-    .sum()
+        .sum()
 }
 
 /// A count that real tokenizers should stay under: a token for every two letters or spaces, and

@@ -90,8 +90,9 @@ fn collect(error: &ValidationError, schema: &Value, found: &mut Vec<Violation>) 
                 return Err(Unchecked::Pattern(schema_pointer));
             }
             // When only one branch is of the right type, as in "an object or null", its errors say more.
-            let wrong_type =
-                |error: &ValidationError| matches!(error.kind(), Kind::Type { .. }) && error.instance_path().as_str() == at;
+            let wrong_type = |error: &ValidationError| {
+                matches!(error.kind(), Kind::Type { .. }) && error.instance_path().as_str() == at
+            };
             let mut plausible = context.iter().filter(|errors| !errors.iter().any(wrong_type));
             if let (Some(errors), None) = (plausible.next(), plausible.next())
                 && !errors.is_empty()

@@ -22,6 +22,25 @@ pub trait SchemaView {
     fn is_object_schema(&self) -> bool;
     /// Whether null is allowed, judged without following a `$ref`.
     fn is_nullable(&self) -> bool;
+    /// The lowest and highest whole numbers that the bounds allow, in either draft's spelling.
+    fn integer_bounds(&self) -> (Option<f64>, Option<f64>);
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Draft {
+    Four,
+    /// Drafts 6 and 7. Up to here, whatever stands beside a `$ref` is ignored.
+    Seven,
+    Y2019,
+    Y2020,
+}
+
+impl Draft {
+    pub fn of(root: &Value) -> Self {
+        let address = root["$schema"].as_str().unwrap_or_default();
+        let known = [("draft-04", Self::Four), ("draft-0", Self::Seven), ("2019-09", Self::Y2019)];
+        known.into_iter().find(|(name, _)| address.contains(name)).map_or(Self::Y2020, |found| found.1)
+    }
 }
 
 const IMPLIED: [(&str, &[&str]); 4] = [
@@ -53,7 +72,8 @@ impl SchemaView for Value {
             }
         }
         if types.is_empty() {
-            let implied = IMPLIED.iter().find(|(_, keywords)| keywords.iter().any(|keyword| self.has(keyword)));
+            let implied =
+                IMPLIED.iter().find(|(_, keywords)| keywords.iter().any(|keyword| self.has(keyword)));
             types.extend(implied.map(|(name, _)| *name));
         }
         types
@@ -104,7 +124,21 @@ impl SchemaView for Value {
         if self.has("enum") || self.has("const") {
             return listed && (!self.has("type") || self.types().contains(&"null"));
         }
-        self.types().contains(&"null") || (!self.has("type") && self.branches().iter().any(Value::is_nullable))
+        self.types().contains(&"null")
+            || (!self.has("type") && self.branches().iter().any(Value::is_nullable))
+    }
+
+    fn integer_bounds(&self) -> (Option<f64>, Option<f64>) {
+        let lowest = |inclusive: &str, exclusive: &str, sign: f64| {
+            let (closed, open) = match self[exclusive] == true {
+                true => (None, self[inclusive].as_f64()),
+                false => (self[inclusive].as_f64(), self[exclusive].as_f64()),
+            };
+            let closed = closed.map(|bound| (bound * sign).ceil());
+            let open = open.map(|bound| (bound * sign).floor() + 1.0);
+            closed.into_iter().chain(open).reduce(f64::max).map(|bound| bound * sign)
+        };
+        (lowest("minimum", "exclusiveMinimum", 1.0), lowest("maximum", "exclusiveMaximum", -1.0))
     }
 }
 

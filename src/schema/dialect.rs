@@ -1,0 +1,154 @@
+//! The schema subsets that providers accept. What each one refuses is data, in `assets/dialects.json`.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::text::listed;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", try_from = "String")]
+pub enum Dialect {
+    OpenAi,
+    Bedrock,
+    Anthropic,
+    Gemini,
+    Local,
+}
+
+impl Dialect {
+    pub const ALL: [Self; 5] = [Self::OpenAi, Self::Bedrock, Self::Anthropic, Self::Gemini, Self::Local];
+
+    pub fn id(self) -> &'static str {
+        ["openai", "bedrock", "anthropic", "gemini", "local"][self as usize]
+    }
+
+    pub fn label(self) -> &'static str {
+        ["OpenAI", "Bedrock", "Anthropic", "Gemini", "Local"][self as usize]
+    }
+
+    pub(super) fn rules(self) -> &'static Rules {
+        static RULES: LazyLock<[Rules; 5]> = LazyLock::new(|| {
+            let mut sheets: HashMap<Dialect, Sheet> =
+                serde_json::from_str(include_str!("../../assets/dialects.json")).expect("the rules parse");
+            Dialect::ALL.map(|dialect| sheets.remove(&dialect).expect("every dialect has rules").into())
+        });
+        &RULES[self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0:?} is not a dialect; the dialects are {names}", names = listed(Dialect::ALL.map(Dialect::id)))]
+pub struct UnknownDialect(String);
+
+impl FromStr for Dialect {
+    type Err = UnknownDialect;
+
+    fn from_str(name: &str) -> Result<Self, UnknownDialect> {
+        let found = Self::ALL.into_iter().find(|dialect| dialect.id().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| UnknownDialect(name.to_owned()))
+    }
+}
+
+impl TryFrom<String> for Dialect {
+    type Error = UnknownDialect;
+
+    fn try_from(name: String) -> Result<Self, UnknownDialect> {
+        name.parse()
+    }
+}
+
+/// What a provider does about something, worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    Rejected,
+    Ignored,
+    Note,
+}
+
+impl Effect {
+    pub fn id(self) -> &'static str {
+        ["rejected", "ignored", "note"][self as usize]
+    }
+}
+
+/// Where a rule comes from, and the day on which that was last read.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Source {
+    pub url: &'static str,
+    pub checked: &'static str,
+}
+
+/// Something that providers count and limit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Measure {
+    Properties,
+    Depth,
+    EnumValues,
+    Characters,
+    EnumCharacters,
+    Optional,
+    Unions,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Rule {
+    pub effect: Effect,
+    /// Expected rather than confirmed.
+    pub likely: bool,
+    /// Whether "fix everything" acts on it.
+    pub repair: bool,
+    pub source: Source,
+}
+
+pub(super) struct Rules {
+    pub keywords: HashMap<&'static str, Rule>,
+    /// By finding code.
+    pub faults: HashMap<&'static str, Rule>,
+    pub formats: Vec<&'static str>,
+    pub limits: HashMap<Measure, usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Sheet<'a> {
+    checked: &'a str,
+    url: &'a str,
+    formats: Vec<&'a str>,
+    #[serde(default)]
+    limits: HashMap<Measure, usize>,
+    rules: Vec<Entry<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry<'a> {
+    effect: Effect,
+    #[serde(default)]
+    likely: bool,
+    #[serde(default)]
+    repair: bool,
+    url: Option<&'a str>,
+    #[serde(default)]
+    keywords: Vec<&'a str>,
+    #[serde(default)]
+    faults: Vec<&'a str>,
+}
+
+impl From<Sheet<'static>> for Rules {
+    fn from(sheet: Sheet<'static>) -> Self {
+        let (mut keywords, mut faults) = (HashMap::new(), HashMap::new());
+        for entry in sheet.rules {
+            let source = Source { url: entry.url.unwrap_or(sheet.url), checked: sheet.checked };
+            let repair = entry.repair || entry.effect != Effect::Note;
+            let rule = Rule { effect: entry.effect, likely: entry.likely, repair, source };
+            keywords.extend(entry.keywords.into_iter().map(|keyword| (keyword, rule)));
+            faults.extend(entry.faults.into_iter().map(|code| (code, rule)));
+        }
+        Self { keywords, faults, formats: sheet.formats, limits: sheet.limits }
+    }
+}

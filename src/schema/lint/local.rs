@@ -1,0 +1,164 @@
+//! The local provider's verdict comes from compiling its grammar. Rules only help to locate a refusal.
+
+use std::sync::LazyLock;
+
+use llguidance::ParserFactory;
+use llguidance::api::TopLevelGrammar;
+use llguidance::toktrie::{ApproximateTokEnv, InferenceCapabilities};
+use serde_json::{Map, Value, json};
+
+use super::{Effect, Fault, Linter, fault};
+use crate::schema::Dialect;
+use crate::schema::keywords::{self, Holds};
+use crate::schema::outline::Place;
+use crate::schema::pointer::join;
+use crate::schema::text::shorten;
+use crate::schema::view::SchemaView;
+
+/// The compiler recurses along `$ref`s, which can chain far deeper than JSON nests.
+const STACK_BYTES: usize = 512 << 20;
+/// How many subschemas are compiled alone in search of the one at fault.
+const MAX_PROBES: usize = 300;
+/// Keywords whose value alone can be refused.
+const SUSPECTS: [&str; 13] = [
+    "pattern",
+    "patternProperties",
+    "multipleOf",
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "minProperties",
+    "maxProperties",
+];
+
+/// The grammar that the local provider decodes with.
+pub fn grammar(schema: &Value) -> TopLevelGrammar {
+    let mut schema = if schema.is_object() { schema.clone() } else { json!({ "allOf": [schema] }) };
+    // Small models answer fully compact JSON with empty strings, and run away with free white space.
+    schema["x-guidance"] =
+        json!({ "whitespace_flexible": false, "item_separator": ", ", "key_separator": ": " });
+    TopLevelGrammar::from_json_schema(schema)
+}
+
+/// The compiler's reason for refusing `schema`.
+fn refusal(schema: &Value) -> Option<String> {
+    static FACTORY: LazyLock<ParserFactory> = LazyLock::new(|| {
+        let bytes = ApproximateTokEnv::single_byte_env();
+        let mut factory =
+            ParserFactory::new(&bytes, InferenceCapabilities::default(), &[]).expect("no slices to compile");
+        factory.quiet();
+        factory
+    });
+    let compile = || FACTORY.create_parser(grammar(schema)).err().map(|error| error.to_string());
+    let error = std::thread::scope(|scope| {
+        match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, compile) {
+            Ok(thread) => thread.join().unwrap_or_else(|_| Some("the grammar compiler failed".to_owned())),
+            Err(error) => Some(error.to_string()),
+        }
+    })?;
+    let reason = error.lines().take_while(|line| !line.contains("while processing")).map(str::trim);
+    Some(shorten(reason.collect::<Vec<_>>().join(" ").trim_end_matches('.'), 240))
+}
+
+impl Linter<'_> {
+    pub(super) fn local(&mut self) {
+        let (outline, plan) = (self.outline, self.plan);
+        let Some(reason) = refusal(outline.places[0].schema) else { return };
+        let reachable = outline.reachable();
+        let used = outline
+            .places
+            .iter()
+            .zip(reachable)
+            .filter(|(place, reachable)| *reachable && !plan.is_condition(place));
+        let places: Vec<&Place> = used.map(|(place, _)| place).collect();
+        let mut faults: Vec<Fault> = places.iter().flat_map(|place| self.unimplemented(place)).collect();
+        if reason.contains("oneOf") {
+            let unions = places.iter().filter(|place| place.schema.has("oneOf"));
+            let any_overlap = unions.clone().any(|place| !plan.is_disjoint(place));
+            faults.extend(unions.filter(|place| !any_overlap || !plan.is_disjoint(place)).map(|place| {
+                fault(
+                    join(&place.pointer, "oneOf"),
+                    "a oneOf whose branches may overlap",
+                    plan.without(place, "oneOf"),
+                )
+            }));
+        }
+        let suspects = places.iter().filter(|place| SUSPECTS.iter().any(|keyword| place.schema.has(keyword)));
+        if faults.is_empty() {
+            faults.extend(suspects.take(MAX_PROBES).filter_map(|place| self.probe(place)));
+        }
+        let is_explained = self.report.findings.iter().any(|finding| finding.effect == Effect::Rejected);
+        if faults.is_empty() && !is_explained {
+            faults.push(fault("", format!("this schema: {reason}"), None));
+        }
+        for fault in faults {
+            self.push(Dialect::Local, &Dialect::Local.rules().faults["grammar"], "grammar", fault);
+        }
+    }
+
+    fn unimplemented(&self, place: &Place) -> Vec<Fault> {
+        let rules = Dialect::Local.rules();
+        let refused = |(key, value): (&String, &Value)| {
+            let what = match (key.as_str(), value.as_str()) {
+                ("format", Some(format)) if !rules.formats.contains(&format) => {
+                    format!("the format {:?}", shorten(format, 60))
+                }
+                ("$ref", Some(address)) if place.target.is_none() && !address.starts_with('#') => {
+                    "a $ref to another document".to_owned()
+                }
+                (key, _)
+                    if rules.keywords.contains_key(key)
+                        && refusal(&self.alone(key, value))?.contains(key) =>
+                {
+                    key.to_owned()
+                }
+                _ => return None,
+            };
+            Some(fault(join(&place.pointer, key), what, self.plan.without(place, key)))
+        };
+        place.schema.as_object().into_iter().flatten().filter_map(refused).collect()
+    }
+
+    /// A schema of one keyword in this schema's draft, which decides whether it is a keyword at all.
+    fn alone(&self, keyword: &str, value: &Value) -> Value {
+        let mut schema =
+            json!({ "type": "object", keyword: if value.is_object() { &Value::Bool(true) } else { value } });
+        if let Some(draft) = self.outline.places[0].schema.get("$schema") {
+            schema["$schema"] = draft.clone();
+        }
+        schema
+    }
+
+    /// Compiles a subschema without what is nested in it, then without each suspect keyword in turn.
+    fn probe(&self, place: &Place) -> Option<Fault> {
+        let hollow =
+            |named: &Map<String, Value>| named.keys().map(|name| (name.clone(), json!({}))).collect();
+        let own = place.schema.as_object()?.iter().filter_map(|(key, value)| match keywords::holds(key) {
+            _ if key.starts_with('$') || key == "id" => None,
+            Holds::Named => Some((key.clone(), Value::Object(hollow(value.as_object()?)))),
+            Holds::Schemas if value.is_boolean() => Some((key.clone(), value.clone())),
+            Holds::Schemas => None,
+            Holds::Data => Some((key.clone(), value.clone())),
+        });
+        let own: Map<String, Value> = own.collect();
+        let reason = refusal(&own.clone().into())?;
+        let mut present = SUSPECTS.into_iter().filter(|keyword| own.contains_key(*keyword));
+        let first = present.clone().next()?;
+        let culprit = present.find(|keyword| {
+            let rest =
+                own.iter().filter(|(key, _)| key != keyword).map(|(key, value)| (key.clone(), value.clone()));
+            refusal(&rest.collect()).is_none()
+        });
+        let keyword = culprit.unwrap_or(first);
+        Some(fault(
+            join(&place.pointer, keyword),
+            format!("this {keyword}: {reason}"),
+            self.plan.without(place, keyword),
+        ))
+    }
+}

@@ -1,0 +1,168 @@
+//! What each provider will make of a schema. Lint advises; nothing here blocks a send.
+
+mod limits;
+mod local;
+mod mistakes;
+mod pattern;
+mod references;
+mod subset;
+
+use serde_json::Value;
+
+use super::Dialect;
+use super::dialect::Rule;
+pub use super::dialect::{Effect, Source};
+pub use super::fix::Offer;
+use super::fix::Planner;
+use super::outline::Outline;
+use super::text::{Document, Span};
+pub use local::grammar;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// One dialect, or all of those checked for a plain mistake.
+    pub dialects: Vec<Dialect>,
+    pub effect: Effect,
+    pub code: &'static str,
+    pub pointer: String,
+    pub span: Span,
+    pub message: String,
+    pub source: Option<Source>,
+    pub fix: Option<Offer>,
+}
+
+/// How near the schema is to one of a provider's size limits.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gauge {
+    pub dialect: Dialect,
+    pub name: &'static str,
+    pub used: usize,
+    pub limit: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub gauges: Vec<Gauge>,
+}
+
+/// The findings have empty spans.
+pub fn check(schema: &Value, dialects: &[Dialect]) -> Report {
+    let outline = Outline::new(schema);
+    let asked = Dialect::ALL.into_iter().filter(|dialect| dialects.contains(dialect));
+    let mut linter = Linter {
+        outline: &outline,
+        plan: &Planner::new(&outline),
+        dialects,
+        hosted: &asked.filter(|dialect| *dialect != Dialect::Local).collect::<Vec<_>>(),
+        report: Report::default(),
+    };
+    linter.mistakes();
+    if dialects.contains(&Dialect::Local) {
+        linter.local();
+    }
+    if !linter.hosted.is_empty() {
+        linter.subset();
+        linter.references();
+        linter.limits();
+    }
+    linter.report
+}
+
+/// The findings of [`check`] and those that only the text shows, in text order.
+pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
+    let mut report = check(&document.value, dialects);
+    for finding in &mut report.findings {
+        finding.span = document.label_span(&finding.pointer);
+    }
+    let mut note = |code, pointer: &str, span: &Span, message: &str, fix| {
+        let finding = plain(dialects, Effect::Note, code, pointer.to_owned(), message.to_owned(), fix);
+        report.findings.push(Finding { span: span.clone(), ..finding });
+    };
+    for key in &document.repeated_keys {
+        let message = "This key is repeated further down, and only its last value is sent.";
+        note("repeated-key", &key.pointer, &key.span, message, Some(Offer::drop_repeated_keys()));
+    }
+    for number in &document.rounded_numbers {
+        let message = "This number has more digits than 64 bits hold, so it is sent rounded.";
+        note("rounded-number", &number.pointer, &number.span, message, None);
+    }
+    if let Some(span) = &document.relaxed_at {
+        let message = "Comments and trailing commas are never sent, but your own code may not load them.";
+        note("relaxed-json", "", span, message, Some(Offer::strip_relaxed()));
+    }
+    report.findings.sort_by_cached_key(|finding| (finding.span.start, finding.effect));
+    report
+}
+
+fn plain(
+    dialects: &[Dialect],
+    effect: Effect,
+    code: &'static str,
+    pointer: String,
+    message: String,
+    fix: Option<Offer>,
+) -> Finding {
+    let fix = fix.map(|offer| offer.automatic(effect != Effect::Note));
+    Finding { dialects: dialects.to_vec(), effect, code, pointer, span: 0..0, message, source: None, fix }
+}
+
+/// What a check saw, before any provider's rule gives it an effect.
+struct Fault {
+    pointer: String,
+    /// Completes "OpenAI rejects …".
+    what: String,
+    fix: Option<Offer>,
+}
+
+fn fault(pointer: impl Into<String>, what: impl Into<String>, fix: impl Into<Option<Offer>>) -> Fault {
+    Fault { pointer: pointer.into(), what: what.into(), fix: fix.into() }
+}
+
+struct Linter<'a> {
+    outline: &'a Outline<'a>,
+    plan: &'a Planner<'a>,
+    dialects: &'a [Dialect],
+    hosted: &'a [Dialect],
+    report: Report,
+}
+
+impl Linter<'_> {
+    /// Reports something that is wrong whatever the provider.
+    fn mistake(&mut self, effect: Effect, code: &'static str, fault: Fault) {
+        self.report.findings.push(plain(self.dialects, effect, code, fault.pointer, fault.what, fault.fix));
+    }
+
+    fn minds(&self, code: &str) -> bool {
+        self.hosted.iter().any(|dialect| dialect.rules().faults.contains_key(code))
+    }
+
+    /// Reports a fault for each hosted dialect that has a rule for `code`.
+    fn flag(&mut self, code: &'static str, describe: impl Fn() -> Fault) {
+        for dialect in self.hosted {
+            if let Some(rule) = dialect.rules().faults.get(code) {
+                self.push(*dialect, rule, code, describe());
+            }
+        }
+    }
+
+    fn push(&mut self, dialect: Dialect, rule: &Rule, code: &'static str, fault: Fault) {
+        let verb = match (rule.effect, code) {
+            (Effect::Rejected, _) if rule.likely => " is likely to reject ",
+            (Effect::Rejected, _) => " rejects ",
+            (Effect::Ignored, _) => " silently ignores ",
+            (Effect::Note, "key-order" | "one-of-as-any-of" | "unknown-keyword") => " ",
+            (Effect::Note, _) => " is not confirmed to accept ",
+        };
+        self.report.findings.push(Finding {
+            dialects: vec![dialect],
+            effect: rule.effect,
+            code,
+            pointer: fault.pointer,
+            span: 0..0,
+            message: [dialect.label(), verb, &fault.what, "."].concat(),
+            source: Some(rule.source),
+            fix: fault.fix.map(|offer| offer.automatic(rule.repair)),
+        });
+    }
+}
