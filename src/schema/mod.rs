@@ -13,7 +13,7 @@ pub mod outline;
 pub mod patch;
 pub mod pointer;
 pub mod print;
-// pub mod sample;
+pub mod sample;
 pub mod text;
 pub mod tokens;
 pub mod validate;

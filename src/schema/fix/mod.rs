@@ -1,18 +1,186 @@
-//! Fixes for lint findings.
-#![allow(dead_code)]
+//! Fixes for lint findings. They edit the value in rounds, and the text is rewritten once at the end.
 
+mod apply;
+mod definitions;
 mod merge;
 mod offer;
 mod overlap;
 mod plan;
+mod reshape;
+mod restore;
 
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::lint::{self, Effect, Finding};
+use super::text::{Document, MAX_DEPTH};
+use super::{Dialect, Schema, patch, print};
+use offer::Repair;
 pub use offer::{Meaning, Offer};
 pub(super) use plan::Planner;
+pub(super) use reshape::{JSON_TEXT, allow_null, forbid_null, require};
+pub(super) use restore::is_marker;
 
 /// How many times a recursive definition can nest after unrolling.
 pub const UNROLL_DEPTH: usize = 3;
+/// Real schemas settle within a few dozen rounds.
+const MAX_ROUNDS: usize = 120;
+/// Inlining may add this many values, plus a multiple of the schema's own size.
+const BASE_GROWTH: usize = 20_000;
 
-/// Whether a key is one of the private notes that guide `Adapted::restore`.
-pub(super) fn is_marker(key: &str) -> bool {
-    key.starts_with('\0')
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    /// Where the subschema was when it changed.
+    pub pointer: String,
+    pub meaning: Meaning,
+    pub summary: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fixed {
+    pub text: String,
+    pub value: Value,
+    pub changes: Vec<Change>,
+    /// What is still rejected, without spans.
+    pub remaining: Vec<Finding>,
+}
+
+/// A schema fixed for sending, which remembers how to map an answer back.
+#[derive(Clone, Debug)]
+pub struct Adapted {
+    pub schema: Schema,
+    pub changes: Vec<Change>,
+    /// The schema with a marker on each subschema that was reshaped.
+    guide: Schema,
+}
+
+impl Adapted {
+    /// `answer` in the shape of the original schema. Parts that do not fit the adapted one stay as they are.
+    pub fn restore(&self, answer: &Value) -> Value {
+        restore::restore(self.guide.value(), answer)
+    }
+}
+
+/// Fixes whatever `dialects` reject or ignore. `document` is the parse of `text`.
+pub fn all(text: &str, document: &Document, dialects: &[Dialect]) -> Fixed {
+    let mut fixer = Fixer::new(&document.value);
+    fixer.settle(dialects);
+    fixer.write(text, document, dialects)
+}
+
+/// Takes up the offer of one finding of `document`.
+pub fn one(text: &str, document: &Document, finding: &Finding) -> Fixed {
+    let mut fixer = Fixer::new(&document.value);
+    let Some(offer) = &finding.fix else { return fixer.write(text, document, &finding.dialects) };
+    if offer.repair == Repair::StripRelaxed {
+        let remaining = rejected(&fixer.root, &finding.dialects);
+        return Fixed {
+            text: print::strip_relaxed(text),
+            value: fixer.root,
+            changes: vec![offer.change()],
+            remaining,
+        };
+    }
+    fixer.shelter(offer);
+    fixer.round(&[offer]);
+    fixer.write(text, document, &finding.dialects)
+}
+
+pub fn adapt(schema: &Schema, dialects: &[Dialect]) -> Adapted {
+    let mut fixer = Fixer::new(schema.value());
+    fixer.settle(dialects);
+    let schema = Schema::new(restore::unmarked(&fixer.root));
+    Adapted { schema, changes: fixer.changes, guide: Schema::new(fixer.root) }
+}
+
+fn rejected(schema: &Value, dialects: &[Dialect]) -> Vec<Finding> {
+    let mut findings = lint::check(schema, dialects).findings;
+    findings.retain(|finding| finding.effect == Effect::Rejected);
+    findings
+}
+
+struct Fixer {
+    root: Value,
+    changes: Vec<Change>,
+    /// How many more values inlining may add.
+    growth: usize,
+}
+
+impl Fixer {
+    fn new(schema: &Value) -> Self {
+        Self { root: schema.clone(), changes: Vec::new(), growth: BASE_GROWTH + 3 * size(schema) }
+    }
+
+    /// Each round takes the offers of the earliest stage, since they decide what the later ones see.
+    fn settle(&mut self, dialects: &[Dialect]) {
+        // Compiling the grammar is slow, so it waits until the other dialects have nothing left.
+        let hosted: Vec<Dialect> =
+            dialects.iter().copied().filter(|dialect| *dialect != Dialect::Local).collect();
+        let mut failed: HashSet<(String, String)> = HashSet::new();
+        for _ in 0..MAX_ROUNDS {
+            let open = |dialects: &[Dialect]| -> Vec<Offer> {
+                let offers =
+                    lint::check(&self.root, dialects).findings.into_iter().filter_map(|finding| finding.fix);
+                let mut seen = failed.clone();
+                offers
+                    .filter(|offer| offer.automatic && seen.insert((offer.at.clone(), offer.label.clone())))
+                    .collect()
+            };
+            let mut offers = open(&hosted);
+            if offers.is_empty() && hosted.len() < dialects.len() {
+                offers = open(dialects);
+            }
+            let Some(stage) = offers.iter().map(|offer| offer.repair.stage()).min() else { return };
+            let mut taken = HashSet::new();
+            let batch = offers.iter().filter(|offer| offer.repair.stage() == stage);
+            let batch: Vec<&Offer> =
+                batch.filter(|offer| !offer.repair.moves() || taken.insert(&offer.at)).collect();
+            if batch.iter().any(|offer| offer.repair.moves()) && self.hoist_all() {
+                continue;
+            }
+            failed
+                .extend(self.round(&batch).into_iter().map(|offer| (offer.at.clone(), offer.label.clone())));
+        }
+    }
+
+    /// Carries out `offers`, and returns those that could not be.
+    fn round<'a>(&mut self, offers: &[&'a Offer]) -> Vec<&'a Offer> {
+        let before = self.root.clone();
+        let mut done = self.apply_all(offers);
+        if depth(&self.root) > MAX_DEPTH || patch::identical(&before, &self.root) {
+            self.root = before;
+            done.fill(false);
+        }
+        let outcomes = offers.iter().copied().zip(done);
+        self.changes.extend(outcomes.clone().filter(|(_, done)| *done).map(|(offer, _)| offer.change()));
+        outcomes.filter(|(_, done)| !done).map(|(offer, _)| offer).collect()
+    }
+
+    fn write(mut self, text: &str, document: &Document, dialects: &[Dialect]) -> Fixed {
+        let value = restore::unmarked(&self.root);
+        if !document.repeated_keys.is_empty() {
+            self.changes.push(Offer::drop_repeated_keys().change());
+        }
+        let text =
+            if self.changes.is_empty() { text.to_owned() } else { patch::rewrite(text, document, &value) };
+        Fixed { text, remaining: rejected(&value, dialects), value, changes: self.changes }
+    }
+}
+
+fn children(value: &Value) -> impl Iterator<Item = &Value> {
+    value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(value.as_object().into_iter().flat_map(|object| object.values()))
+}
+
+fn size(value: &Value) -> usize {
+    1 + children(value).map(size).sum::<usize>()
+}
+
+fn depth(value: &Value) -> usize {
+    usize::from(value.is_array() || value.is_object()) + children(value).map(depth).max().unwrap_or(0)
 }

@@ -75,6 +75,10 @@ impl Offer {
         Self { label: label.into(), meaning, at: at.to_owned(), repair, automatic: true }
     }
 
+    pub(super) fn change(&self) -> super::Change {
+        super::Change { pointer: self.at.clone(), meaning: self.meaning, summary: self.label.clone() }
+    }
+
     pub(in crate::schema) fn automatic(self, automatic: bool) -> Self {
         Self { automatic, ..self }
     }

@@ -64,11 +64,7 @@ impl<'a> Planner<'a> {
 
     fn combine(&self, place: &Place) -> Option<Offer> {
         let schema = place.schema;
-        let beside = |keyword: &str| {
-            schema
-                .as_object()
-                .is_some_and(|all| all.keys().any(|key| key != keyword && keywords::constrains(key)))
-        };
+        let beside = |keyword: &str| constrains_beside(schema, keyword);
         if schema.has("allOf") || (place.target.is_some() && beside("$ref")) {
             return Some(self.merge(place));
         }
@@ -107,7 +103,13 @@ impl<'a> Planner<'a> {
     }
 
     fn merge(&self, place: &Place) -> Offer {
-        let meaning = if overlap::merges_exactly(self.outline, &[place], "") { Keeps } else { Loosens };
+        let only_refers =
+            |schema: &Value, keyword: &str| schema.has(keyword) && !constrains_beside(schema, keyword);
+        let is_alias = place.parent.is_some()
+            && only_refers(place.schema, "allOf")
+            && matches!(place.schema.list("allOf"), [only] if only_refers(only, "$ref"));
+        let meaning =
+            if is_alias || overlap::merges_exactly(self.outline, &[place], "") { Keeps } else { Loosens };
         let label = if place.schema.has("allOf") { "Merge allOf into one schema" } else { "Inline the $ref" };
         offer(place, Repair::Merge, meaning, label)
     }
@@ -316,9 +318,6 @@ impl<'a> Planner<'a> {
     /// For an object whose keys are not all listed. One with no properties is never just closed.
     pub fn close(&self, place: &Place) -> Offer {
         let schema = place.schema;
-        let constrains = |value: &Value| {
-            value.as_object().is_some_and(|all| all.keys().any(|key| keywords::constrains(key)))
-        };
         let has_patterns =
             schema["patternProperties"].as_object().is_some_and(|patterns| !patterns.is_empty());
         if let Some(first) = self.prepare(place) {
@@ -327,7 +326,7 @@ impl<'a> Planner<'a> {
             self.set(place, "additionalProperties", false.into(), Narrows)
         } else if schema.types().iter().any(|name| !matches!(*name, "object" | "null")) {
             self.split_types(place)
-        } else if has_patterns || constrains(&schema["additionalProperties"]) {
+        } else if has_patterns || constrains_beside(&schema["additionalProperties"], "") {
             offer(place, Repair::Pairs, Reshapes, "Replace the map with a list of key and value pairs")
         } else {
             self.json_string(place)
@@ -393,6 +392,10 @@ impl<'a> Planner<'a> {
         any_unused
             .then(|| offer(&places[0], Repair::Prune, Keeps, "Remove the definitions that nothing uses"))
     }
+}
+
+fn constrains_beside(schema: &Value, keyword: &str) -> bool {
+    schema.as_object().is_some_and(|all| all.keys().any(|key| key != keyword && keywords::constrains(key)))
 }
 
 fn meant_type(word: &str) -> Option<&'static str> {

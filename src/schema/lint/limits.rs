@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Gauge, Linter, fault};
-use crate::schema::dialect::Measure;
+use crate::schema::dialect::{Dialect, Measure};
 use crate::schema::fix::Offer;
 use crate::schema::outline::{Outline, Place};
 use crate::schema::pointer::join;
@@ -42,7 +42,7 @@ impl<'a> Linter<'a> {
                 let used = if is_peak { amounts.max().unwrap_or(0) } else { amounts.sum() };
                 self.report.gauges.push(Gauge { dialect, name, used, limit });
                 if used > limit {
-                    let (pointer, fix) = self.excess(measure, shares, used, limit);
+                    let (pointer, fix) = self.excess(dialect, measure, shares, used);
                     let what =
                         format!("more than {} {name}; this schema has {}", grouped(limit), grouped(used));
                     self.push(dialect, &rules.faults["limit"], "limit", fault(pointer, what, fix));
@@ -57,12 +57,12 @@ impl<'a> Linter<'a> {
     /// Where to point at an exceeded limit, and how to get back under it.
     fn excess(
         &self,
+        dialect: Dialect,
         measure: Measure,
         shares: &[Share<'a>],
         used: usize,
-        limit: usize,
     ) -> (String, Option<Offer>) {
-        let plan = self.plan;
+        let (plan, limit) = (self.plan, dialect.rules().limits[&measure]);
         match measure {
             Measure::Depth => {
                 let too_deep = shares.iter().filter(|share| share.1 == limit + 1);
@@ -87,7 +87,13 @@ impl<'a> Linter<'a> {
                 (join(&widest[0].0.pointer, "enum"), plan.prune().or(fix))
             }
             Measure::Optional => {
-                let offers = shares[limit..].iter().map(|share| plan.require(share.0, false));
+                // Null can stand in for absence only while the limit on unions has room.
+                let unions = dialect.rules().limits.get(&Measure::Unions).copied().unwrap_or(usize::MAX);
+                let room = unions.saturating_sub(self::shares(self.outline, Measure::Unions).len());
+                let offers = shares[limit..]
+                    .iter()
+                    .enumerate()
+                    .map(|(rank, share)| plan.require(share.0, rank < room));
                 (
                     String::new(),
                     Offer::several(format!("Require all but the first {limit} optional properties"), offers),

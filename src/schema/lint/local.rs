@@ -1,5 +1,6 @@
 //! The local provider's verdict comes from compiling its grammar. Rules only help to locate a refusal.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use llguidance::ParserFactory;
@@ -76,7 +77,9 @@ impl Linter<'_> {
             .zip(reachable)
             .filter(|(place, reachable)| *reachable && !plan.is_condition(place));
         let places: Vec<&Place> = used.map(|(place, _)| place).collect();
-        let mut faults: Vec<Fault> = places.iter().flat_map(|place| self.unimplemented(place)).collect();
+        let mut refused = HashMap::new();
+        let mut faults: Vec<Fault> =
+            places.iter().flat_map(|place| self.unimplemented(place, &mut refused)).collect();
         if reason.contains("oneOf") {
             let unions = places.iter().filter(|place| place.schema.has("oneOf"));
             let any_overlap = unions.clone().any(|place| !plan.is_disjoint(place));
@@ -101,9 +104,9 @@ impl Linter<'_> {
         }
     }
 
-    fn unimplemented(&self, place: &Place) -> Vec<Fault> {
+    fn unimplemented<'a>(&self, place: &Place<'a>, refused: &mut HashMap<&'a str, bool>) -> Vec<Fault> {
         let rules = Dialect::Local.rules();
-        let refused = |(key, value): (&String, &Value)| {
+        let check = |(key, value): (&'a String, &Value)| {
             let what = match (key.as_str(), value.as_str()) {
                 ("format", Some(format)) if !rules.formats.contains(&format) => {
                     format!("the format {:?}", shorten(format, 60))
@@ -113,7 +116,7 @@ impl Linter<'_> {
                 }
                 (key, _)
                     if rules.keywords.contains_key(key)
-                        && refusal(&self.alone(key, value))?.contains(key) =>
+                        && *refused.entry(key).or_insert_with(|| self.refuses(key)) =>
                 {
                     key.to_owned()
                 }
@@ -121,17 +124,16 @@ impl Linter<'_> {
             };
             Some(fault(join(&place.pointer, key), what, self.plan.without(place, key)))
         };
-        place.schema.as_object().into_iter().flatten().filter_map(refused).collect()
+        place.schema.as_object().into_iter().flatten().filter_map(check).collect()
     }
 
-    /// A schema of one keyword in this schema's draft, which decides whether it is a keyword at all.
-    fn alone(&self, keyword: &str, value: &Value) -> Value {
-        let mut schema =
-            json!({ "type": "object", keyword: if value.is_object() { &Value::Bool(true) } else { value } });
+    /// Whether the compiler refuses a keyword in this schema's draft, where it may not be a keyword at all.
+    fn refuses(&self, keyword: &str) -> bool {
+        let mut schema = json!({ "type": "object", keyword: true });
         if let Some(draft) = self.outline.places[0].schema.get("$schema") {
             schema["$schema"] = draft.clone();
         }
-        schema
+        refusal(&schema).is_some_and(|reason| reason.contains(keyword))
     }
 
     /// Compiles a subschema without what is nested in it, then without each suspect keyword in turn.
