@@ -1,0 +1,120 @@
+//! Compiles schemas with llguidance, and asks it what may come next in an answer.
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+
+use llguidance::toktrie::{SimpleVob, TokEnv};
+use llguidance::{Matcher, ParserFactory};
+
+use super::Error;
+use super::config::unsupported;
+use super::math::SIDE;
+use crate::schema::{Schema, lint};
+
+const KEPT: usize = 32;
+
+/// The latest schemas' grammars, by schema hash, oldest first.
+pub struct Grammars {
+    factory: ParserFactory,
+    compiled: VecDeque<(String, Matcher)>,
+}
+
+impl Grammars {
+    pub fn new(vocabulary: &TokEnv) -> Result<Self, Error> {
+        let mut factory =
+            ParserFactory::new_simple(vocabulary).map_err(|error| unsupported(error.to_string()))?;
+        factory.quiet().limits_mut().verbose_errors = false;
+        Ok(Self { factory, compiled: VecDeque::new() })
+    }
+
+    pub fn has(&self, schema: &Schema) -> bool {
+        self.compiled.iter().any(|(hash, _)| hash == schema.hash())
+    }
+
+    pub fn guide(&mut self, schema: &Schema) -> Result<Guide, Error> {
+        let known = self.compiled.iter().position(|(hash, _)| hash == schema.hash());
+        let matcher = match known.and_then(|index| self.compiled.remove(index)) {
+            Some((_, matcher)) => matcher,
+            None => Matcher::new(Ok(self
+                .factory
+                .create_parser(lint::grammar(schema.value()))
+                .map_err(refused)?)),
+        };
+        if self.compiled.len() == KEPT {
+            self.compiled.pop_front();
+        }
+        self.compiled.push_back((schema.hash().to_owned(), matcher.clone()));
+        Ok(Guide(Some(matcher)))
+    }
+
+    pub fn clear(&mut self) {
+        self.compiled.clear();
+    }
+}
+
+/// The tokens that may come at one position.
+pub enum Allowed {
+    Any,
+    Among(SimpleVob),
+    Only(u32),
+}
+
+impl Allowed {
+    pub fn has(&self, token: u32) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Among(mask) => mask.is_allowed(token),
+            Self::Only(only) => *only == token,
+        }
+    }
+
+    /// Whether it has any token in that band of the vocabulary.
+    pub fn touches(&self, band: usize) -> bool {
+        const { assert!(SIDE == u32::BITS as usize, "a band is one word of a mask") };
+        match self {
+            Self::Any => true,
+            Self::Among(mask) => mask.as_slice()[band] != 0,
+            Self::Only(only) => *only as usize / SIDE == band,
+        }
+    }
+
+    pub fn forced(&self) -> Option<u32> {
+        if let Self::Only(token) = self { Some(*token) } else { None }
+    }
+}
+
+/// One answer's place in its grammar, if it has one.
+pub struct Guide(Option<Matcher>);
+
+impl Guide {
+    pub fn free() -> Self {
+        Self(None)
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.0.as_ref().is_some_and(|matcher| matcher.is_stopped() && !matcher.is_error())
+    }
+
+    /// The tokens that must come next.
+    pub fn forced(&mut self) -> Vec<u32> {
+        self.0.as_mut().map(Matcher::compute_ff_tokens).unwrap_or_default()
+    }
+
+    pub fn allowed(&mut self) -> Result<Allowed, Error> {
+        self.0
+            .as_mut()
+            .map_or(Ok(Allowed::Any), |matcher| matcher.compute_mask().map(Allowed::Among).map_err(refused))
+    }
+
+    pub fn advance(&mut self, tokens: &[u32]) -> Result<(), Error> {
+        self.0.as_mut().map_or(Ok(()), |matcher| matcher.consume_tokens(tokens).map_err(refused))
+    }
+
+    pub fn retreat(&mut self, tokens: usize) -> Result<(), Error> {
+        self.0.as_mut().map_or(Ok(()), |matcher| matcher.rollback(tokens).map_err(refused))
+    }
+}
+
+fn refused(error: impl Display) -> Error {
+    Error::Grammar(error.to_string())
+}

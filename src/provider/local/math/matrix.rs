@@ -1,0 +1,164 @@
+//! Matrices of 8-bit weights, multiplied by a batch of tokens in one trip through memory.
+
+use std::ops::Deref;
+
+use bytemuck::{Pod, Zeroable};
+use half::f16;
+use rayon::prelude::*;
+
+use super::kernel::Kernel;
+use super::vector::{ROUNDER, larger, reduce};
+use super::vectorized;
+
+/// Rows and columns in a tile. A band is the tiles of `SIDE` whole rows.
+pub const SIDE: usize = 32;
+/// Weights are stored plus this, as x86's byte products want one side unsigned.
+pub const BIAS: u8 = 128;
+
+/// One Q8_0 block from each of `SIDE` rows, interleaved so that a vector load serves many rows.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Tile {
+    /// Each row's scale, as the bits of an `f16`.
+    pub(super) scales: [u16; SIDE],
+    /// By group of four columns, then row, then column.
+    pub(super) weights: [[[u8; 4]; SIDE]; SIDE / 4],
+}
+
+impl Tile {
+    /// Rearranges `SIDE` rows of Q8_0 blocks, each a scale and then its weights.
+    pub fn band(blocks: &[u8]) -> Vec<Self> {
+        let (blocks, _) = blocks.as_chunks::<{ 2 + SIDE }>();
+        let mut tiles = vec![Self::zeroed(); blocks.len() / SIDE];
+        for (row, blocks) in blocks.chunks_exact(tiles.len()).enumerate() {
+            for (tile, [low, high, weights @ ..]) in tiles.iter_mut().zip(blocks) {
+                tile.scales[row] = u16::from_ne_bytes([*low, *high]);
+                for (group, weights) in tile.weights.iter_mut().zip(weights.as_chunks::<4>().0) {
+                    group[row] = weights.map(|weight| weight ^ BIAS);
+                }
+            }
+        }
+        tiles
+    }
+
+    fn weight(&self, row: usize, column: usize) -> f32 {
+        let weight = (self.weights[column / 4][row][column % 4] ^ BIAS).cast_signed();
+        f16::from_bits(self.scales[row]).to_f32() * f32::from(weight)
+    }
+}
+
+/// `SIDE` of a token's values, quantised.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Block {
+    pub values: [[i8; 4]; SIDE / 4],
+    pub scale: f32,
+    /// What cancels the weights' `BIAS` in a dot product.
+    pub offset: i32,
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn new(values: &[f32; SIDE]) -> Self {
+        let scale = reduce(values, f32::MIN_POSITIVE * 127.0, f32::abs, larger) / 127.0;
+        let inverse = scale.recip();
+        let mut rounded = [0; SIDE];
+        for (rounded, value) in rounded.iter_mut().zip(values) {
+            *rounded = (value * inverse + ROUNDER).to_bits() as i8;
+        }
+        let sum: i32 = rounded.iter().map(|value| i32::from(*value)).sum();
+        Self { values: bytemuck::cast(rounded), scale, offset: -i32::from(BIAS) * sum }
+    }
+}
+
+/// The quantised values of a batch of tokens, one token after another.
+pub struct Inputs {
+    blocks: Vec<Block>,
+    tokens: usize,
+}
+
+impl Inputs {
+    /// Has `fill` write `columns` values for each item, and quantises them.
+    pub fn new<T: Send>(
+        items: impl IndexedParallelIterator<Item = T>,
+        columns: usize,
+        fill: impl Fn(T, &mut [f32]) + Sync,
+    ) -> Self {
+        let (tokens, width) = (items.len(), columns.div_ceil(SIDE));
+        let mut blocks = vec![Block::zeroed(); tokens * width];
+        let scratch = || vec![[0.0; SIDE]; width];
+        blocks.par_chunks_mut(width).zip(items).with_min_len(2).for_each_init(
+            scratch,
+            |values, (blocks, item)| {
+                fill(item, &mut values.as_flattened_mut()[..columns]);
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (block, values) in blocks.iter_mut().zip(values) {
+                            *block = Block::new(values);
+                        }
+                    },
+                );
+            },
+        );
+        Self { blocks, tokens }
+    }
+}
+
+/// Products, by band and then token, which lets each thread write its own stretch.
+pub struct Outputs {
+    values: Vec<[f32; SIDE]>,
+    tokens: usize,
+}
+
+impl Outputs {
+    /// One token's products, followed by padding.
+    pub fn of(&self, token: usize) -> Vec<f32> {
+        self.values[token..].iter().step_by(self.tokens).copied().collect::<Vec<_>>().into_flattened()
+    }
+
+    /// Adds each token's products to its `sums`.
+    pub fn add_to(&self, sums: &mut [Vec<f32>]) {
+        sums.par_iter_mut().enumerate().with_min_len(4).for_each(|(token, sums)| {
+            sums.iter_mut().zip(self.of(token)).for_each(|(sum, value)| *sum += value);
+        });
+    }
+}
+
+pub struct Matrix {
+    tiles: Box<dyn Deref<Target = [Tile]> + Send + Sync>,
+    /// Tiles in a band.
+    width: usize,
+    kernel: Kernel,
+}
+
+impl Matrix {
+    /// `tiles` is asked for as many as the shape needs.
+    pub fn new<T: Deref<Target = [Tile]> + Send + Sync + 'static>(
+        rows: usize,
+        columns: usize,
+        tiles: impl FnOnce(usize) -> Option<T>,
+    ) -> Option<Self> {
+        let width = columns.div_ceil(SIDE);
+        Some(Self { tiles: Box::new(tiles(rows.div_ceil(SIDE) * width)?), width, kernel: Kernel::fastest() })
+    }
+
+    pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
+        let band = &self.tiles[row / SIDE * self.width..][..self.width];
+        band.iter().flat_map(move |tile| (0..SIDE).map(move |column| tile.weight(row % SIDE, column)))
+    }
+
+    pub fn multiply(&self, inputs: &Inputs) -> Outputs {
+        self.multiply_bands(inputs, |_| true)
+    }
+
+    /// Leaves the products zero in bands that are not `wanted`.
+    pub fn multiply_bands(&self, inputs: &Inputs, wanted: impl Fn(usize) -> bool + Sync) -> Outputs {
+        let mut values = vec![[0.0; SIDE]; self.tiles.len() / self.width * inputs.tokens];
+        let bands = self.tiles.par_chunks(self.width).zip(values.par_chunks_mut(inputs.tokens)).enumerate();
+        bands.with_max_len(8).filter(|(index, _)| wanted(*index)).for_each(|(_, (band, outputs))| {
+            self.kernel.multiply(band, &inputs.blocks, outputs);
+        });
+        Outputs { values, tokens: inputs.tokens }
+    }
+}
