@@ -2,11 +2,11 @@
 //! Nothing here does I/O or knows about providers beyond their dialect rules.
 
 pub mod dialect;
-// pub mod export;
-// pub mod fields;
+pub mod export;
+pub mod fields;
 pub mod fix;
-// pub mod import;
-// pub mod infer;
+pub mod import;
+pub mod infer;
 pub mod keywords;
 pub mod lint;
 pub mod outline;
@@ -18,7 +18,7 @@ pub mod text;
 pub mod tokens;
 pub mod validate;
 pub mod view;
-// pub mod weight;
+pub mod weight;
 
 use std::sync::{Arc, OnceLock};
 

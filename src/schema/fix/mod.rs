@@ -9,12 +9,13 @@ mod plan;
 mod reshape;
 mod restore;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::lint::{self, Effect, Finding};
+use super::outline::Outline;
 use super::text::{Document, MAX_DEPTH};
 use super::{Dialect, Schema, patch, print};
 use offer::Repair;
@@ -66,7 +67,7 @@ impl Adapted {
 /// Fixes whatever `dialects` reject or ignore. `document` is the parse of `text`.
 pub fn all(text: &str, document: &Document, dialects: &[Dialect]) -> Fixed {
     let mut fixer = Fixer::new(&document.value);
-    fixer.settle(dialects);
+    fixer.satisfy(dialects);
     fixer.write(text, document, dialects)
 }
 
@@ -90,9 +91,34 @@ pub fn one(text: &str, document: &Document, finding: &Finding) -> Fixed {
 
 pub fn adapt(schema: &Schema, dialects: &[Dialect]) -> Adapted {
     let mut fixer = Fixer::new(schema.value());
-    fixer.settle(dialects);
+    fixer.satisfy(dialects);
     let schema = Schema::new(restore::unmarked(&fixer.root));
     Adapted { schema, changes: fixer.changes, guide: Schema::new(fixer.root) }
+}
+
+/// `schema` with the parts that describe one value joined, as a type system needs them, and the
+/// subschemas and keywords where that was not exact.
+pub(super) fn combined(schema: &Value) -> (Value, Vec<(String, &'static str)>) {
+    let mut fixer = Fixer::new(schema);
+    let mut keywords = HashMap::new();
+    fixer.settle(|schema| {
+        let outline = Outline::new(schema);
+        let plan = Planner::new(&outline);
+        let offers = outline.places.iter().filter(|place| !plan.is_condition(place)).filter_map(|place| {
+            let offer = plan.combine(place)?;
+            let keyword = ["allOf", "$ref", "anyOf", "oneOf"]
+                .into_iter()
+                .find(|keyword| place.schema.get(keyword).is_some())?;
+            keywords.insert((offer.at.clone(), offer.label.clone()), keyword);
+            Some(offer)
+        });
+        offers.collect()
+    });
+    let inexact = fixer.changes.into_iter().filter(|change| change.meaning != Meaning::Keeps);
+    let inexact = inexact.filter_map(|change| {
+        Some((change.pointer.clone(), *keywords.get(&(change.pointer, change.summary))?))
+    });
+    (fixer.root, inexact.collect())
 }
 
 fn rejected(schema: &Value, dialects: &[Dialect]) -> Vec<Finding> {
@@ -113,25 +139,26 @@ impl Fixer {
         Self { root: schema.clone(), changes: Vec::new(), growth: BASE_GROWTH + 3 * size(schema) }
     }
 
-    /// Each round takes the offers of the earliest stage, since they decide what the later ones see.
-    fn settle(&mut self, dialects: &[Dialect]) {
+    fn satisfy(&mut self, dialects: &[Dialect]) {
+        let offers = |schema: &Value, dialects: &[Dialect]| -> Vec<Offer> {
+            let offers = lint::check(schema, dialects).findings.into_iter().filter_map(|finding| finding.fix);
+            offers.filter(|offer| offer.automatic).collect()
+        };
         // Compiling the grammar is slow, so it waits until the other dialects have nothing left.
         let hosted: Vec<Dialect> =
             dialects.iter().copied().filter(|dialect| *dialect != Dialect::Local).collect();
+        self.settle(|schema| offers(schema, &hosted));
+        if hosted.len() < dialects.len() {
+            self.settle(|schema| offers(schema, dialects));
+        }
+    }
+
+    /// Each round takes the offers of the earliest stage, since they decide what the later ones see.
+    fn settle(&mut self, mut find: impl FnMut(&Value) -> Vec<Offer>) {
         let mut failed: HashSet<(String, String)> = HashSet::new();
         for _ in 0..MAX_ROUNDS {
-            let open = |dialects: &[Dialect]| -> Vec<Offer> {
-                let offers =
-                    lint::check(&self.root, dialects).findings.into_iter().filter_map(|finding| finding.fix);
-                let mut seen = failed.clone();
-                offers
-                    .filter(|offer| offer.automatic && seen.insert((offer.at.clone(), offer.label.clone())))
-                    .collect()
-            };
-            let mut offers = open(&hosted);
-            if offers.is_empty() && hosted.len() < dialects.len() {
-                offers = open(dialects);
-            }
+            let (mut offers, mut seen) = (find(&self.root), failed.clone());
+            offers.retain(|offer| seen.insert((offer.at.clone(), offer.label.clone())));
             let Some(stage) = offers.iter().map(|offer| offer.repair.stage()).min() else { return };
             let mut taken = HashSet::new();
             let batch = offers.iter().filter(|offer| offer.repair.stage() == stage);

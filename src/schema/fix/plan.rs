@@ -62,7 +62,7 @@ impl<'a> Planner<'a> {
         whole.and_then(|parent| self.prepare(&self.outline.places[parent])).or_else(|| self.combine(place))
     }
 
-    fn combine(&self, place: &Place) -> Option<Offer> {
+    pub(super) fn combine(&self, place: &Place) -> Option<Offer> {
         let schema = place.schema;
         let beside = |keyword: &str| constrains_beside(schema, keyword);
         if schema.has("allOf") || (place.target.is_some() && beside("$ref")) {

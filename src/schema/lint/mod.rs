@@ -3,7 +3,7 @@
 mod limits;
 mod local;
 mod mistakes;
-mod pattern;
+pub(super) mod pattern;
 mod references;
 mod subset;
 
