@@ -149,7 +149,7 @@ impl<'a> Patcher<'a> {
         if !dropped.is_empty() {
             let comments: String = dropped.iter().map(|comment| format!("\n{inner}{comment}")).collect();
             tail =
-                format!("{comments}{}", if tail.contains('\n') { tail } else { format!("\n{indent}{tail}") });
+                format!("{comments}{}", if starts_line(&tail) { tail } else { format!("\n{indent}{tail}") });
         }
         join(&self.text[old.node.span.start..][..1], &pieces, &tail, inner)
     }
@@ -307,6 +307,10 @@ fn match_entries<'a>(
     matched
 }
 
+fn starts_line(text: &str) -> bool {
+    text.trim_start_matches([' ', '\t', '\r']).starts_with('\n')
+}
+
 fn join(open: &str, pieces: &[Piece], tail: &str, indent: &str) -> String {
     let mut out = open.to_owned();
     for (index, piece) in pieces.iter().enumerate() {
@@ -314,7 +318,7 @@ fn join(open: &str, pieces: &[Piece], tail: &str, indent: &str) -> String {
         out.extend([piece.before.as_str(), &piece.body, if is_last { "" } else { "," }, &piece.after]);
         let next = if is_last { tail } else { &pieces[index + 1].before };
         // A line comment would swallow whatever now follows it.
-        if !piece.after.is_empty() && !next.trim_start_matches([' ', '\t', '\r']).starts_with('\n') {
+        if !piece.after.is_empty() && !starts_line(next) {
             out.extend(["\n", indent]);
         }
     }

@@ -91,6 +91,17 @@ impl Document {
         let top = parsed.value.ok_or_else(|| fail("There is no JSON here".into(), 0..0))?;
         let mut builder = Builder::default();
         let (value, root) = builder.build(&top).map_err(|(message, span)| fail(message, span))?;
+        // The parser skips any Unicode space, where JSON has only four.
+        if syntax == Syntax::Strict
+            && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text)
+        {
+            let line_start: usize = text.split_inclusive('\n').take(error.line() - 1).map(str::len).sum();
+            let at = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
+            return Err(fail(
+                "JSON does not allow this character here".into(),
+                at..text.ceil_char_boundary(at + 1),
+            ));
+        }
         let Builder { repeated_keys, rounded_numbers, .. } = builder;
         Ok(Self { value, root, repeated_keys, rounded_numbers, relaxed_at })
     }

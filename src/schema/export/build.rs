@@ -15,7 +15,7 @@ use crate::schema::view::{SchemaView, type_name};
 
 /// Names that the generated code imports or relies on.
 const RESERVED: &str = "Annotated Any AnyUrl Array AwareDatetime BaseModel BeforeValidator ConfigDict \
-    EmailStr False Field IPv4Address IPv6Address Literal None Object Record RegExp RootModel StrictBool StrictFloat \
+    EmailStr False Field Function IPv4Address IPv6Address Literal None Object Record RegExp RootModel StrictBool StrictFloat \
     StrictInt True UUID Union ValueError";
 
 impl Model {

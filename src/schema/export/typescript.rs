@@ -1,7 +1,7 @@
 //! TypeScript types.
 
 use super::model::{Body, Definition, Field, Type};
-use super::{is_identifier, quoted};
+use super::{is_identifier, is_inherited, quoted};
 
 pub fn module(definitions: &[Definition]) -> String {
     definitions.iter().map(definition).collect::<Vec<_>>().join("\n")
@@ -25,7 +25,12 @@ fn definition(Definition { name, description, body, .. }: &Definition) -> String
 fn member(field: &Field) -> String {
     let key = if is_identifier(&field.name) { field.name.clone() } else { quoted(&field.name) };
     let mark = if field.is_required { "" } else { "?" };
-    format!("{}  {key}{mark}: {};\n", comment(field.description.as_deref(), "  "), expression(&field.kind))
+    let inherited = if !field.is_required && is_inherited(&field.name) { " | Function" } else { "" };
+    format!(
+        "{}  {key}{mark}: {}{inherited};\n",
+        comment(field.description.as_deref(), "  "),
+        expression(&field.kind)
+    )
 }
 
 fn comment(description: Option<&str>, indent: &str) -> String {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::model::{Body, Bound, Bounds, Definition, Field, Type};
-use super::{TIME_PATTERN, is_identifier, quoted, scalar};
+use super::{TIME_PATTERN, is_identifier, is_inherited, quoted, scalar};
 use crate::schema::lint::pattern;
 
 pub fn module(definitions: &[Definition]) -> String {
@@ -43,7 +43,12 @@ fn member(field: &Field) -> String {
         name => quoted(name),
     };
     let optional = if field.is_required { "" } else { ".optional()" };
-    format!("  {key}: {}{optional}{},\n", expression(&field.kind), describe(field.description.as_deref()))
+    let mut schema = expression(&field.kind) + optional;
+    if !field.is_required && is_inherited(&field.name) {
+        schema =
+            format!("z.preprocess((value) => (typeof value === \"function\" ? undefined : value), {schema})");
+    }
+    format!("  {key}: {schema}{},\n", describe(field.description.as_deref()))
 }
 
 fn describe(description: Option<&str>) -> String {

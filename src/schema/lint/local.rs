@@ -91,6 +91,16 @@ impl Linter<'_> {
                 )
             }));
         }
+        if reason.contains("circular") {
+            let cyclic = outline.cyclic_refs(|_| true).into_iter().map(|index| &outline.places[index]);
+            faults.extend(cyclic.filter_map(|place| {
+                Some(fault(
+                    join(&place.pointer, "$ref"),
+                    "a recursive $ref that other constraints apply to",
+                    plan.prepare(place)?,
+                ))
+            }));
+        }
         let suspects = places.iter().filter(|place| SUSPECTS.iter().any(|keyword| place.schema.has(keyword)));
         if faults.is_empty() {
             faults.extend(suspects.take(MAX_PROBES).filter_map(|place| self.probe(place)));

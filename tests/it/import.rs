@@ -1,0 +1,85 @@
+//! Recognising pasted text, and inferring a schema from samples.
+
+use schemalab::schema::import::{self, Imported};
+use schemalab::schema::{Dialect, Schema, infer, lint, text};
+use serde_json::json;
+
+#[test]
+fn a_schema_with_suggestive_property_names_is_a_schema() {
+    let schemas = [
+        r#"{"properties": {"messages": {}, "schema": {}}}"#,
+        r#"{"type": "object", "messages": []}"#,
+        "{} // empty",
+        "true",
+    ];
+    for schema in schemas {
+        assert_eq!(import::recognise(schema), Some(Imported::Schema), "{schema}");
+    }
+    for other in ["", "hello", "[1]", r#"{"type": "obj"#, "curl https://example.com", "{'a': call()}"] {
+        assert_eq!(import::recognise(other), None, "{other}");
+    }
+}
+
+#[test]
+fn every_wrapper_gives_up_its_schema() {
+    let schema = json!({ "type": "object" });
+    let inner = json!({ "name": "a", "strict": true, "schema": schema });
+    let flat = json!({ "type": "json_schema", "name": "a", "strict": true, "schema": schema });
+    let wrappers = [
+        json!({ "type": "json_schema", "json_schema": inner }),
+        json!({ "response_format": { "type": "json_schema", "json_schema": inner } }),
+        json!({ "text": { "format": flat } }),
+        json!({ "type": "function", "function": { "name": "a", "strict": true, "parameters": schema } }),
+        inner,
+        flat,
+    ];
+    let expected =
+        Imported::Wrapper { name: Some("a".into()), description: None, strict: Some(true), schema };
+    for wrapper in wrappers {
+        assert_eq!(import::classify(&wrapper), expected, "{wrapper}");
+    }
+}
+
+#[test]
+fn a_curl_command_gives_only_its_body() {
+    let body = json!({ "model": "m", "input": "it's" });
+    let endings = [
+        r#"-d '{"model": "m", "input": "it'\''s"}'"#,
+        r#"--data-raw="{\"model\": \"m\", \"input\": \"it's\"}" | jq ."#,
+        r#"--data-raw $'{"model": "m", "input": "it\'s"}'"#,
+        "-d @- <<'EOF'\n{\"model\": \"m\", \"input\": \"it's\"}\nEOF",
+    ];
+    for ending in endings {
+        let command =
+            format!("curl https://example.com/v1 \\\r\n  -H \"Authorization: Bearer secret\" \\\n  {ending}");
+        assert_eq!(import::recognise(&command), Some(Imported::Body(body.clone())), "{command}");
+    }
+}
+
+#[test]
+fn a_python_dict_is_converted() {
+    let python = "schema = {\n 'a': True, # it's\n \"b\": (None, 1_000),\n 'c': ('x\\'' \"True\"), 'd': r'\\d', 'e': ('y',),\n}";
+    let Some(Imported::PythonDict(json)) = import::recognise(python) else { panic!("not recognised") };
+    assert_eq!(
+        text::parse_value(&json).unwrap(),
+        json!({ "a": true, "b": [null, 1000], "c": "x'True", "d": "\\d", "e": ["y"] })
+    );
+}
+
+#[test]
+fn an_inferred_schema_is_strict_and_takes_its_samples() {
+    let samples = [
+        json!({ "n": 1, "on": "2026-01-02", "tags": [], "who": null, "mixed": [1, "a"] }),
+        json!({ "n": 1.5, "on": "2026-03-04", "tags": [], "who": { "name": "Ada" }, "mixed": [null] }),
+    ];
+    let schema = Schema::new(infer::schema(&format!("{}\n\n{}\n", samples[0], samples[1])).unwrap());
+    assert!(samples.iter().all(|sample| schema.accepts(sample)));
+    assert_eq!(schema.value()["properties"]["on"], json!({ "type": "string", "format": "date" }));
+    assert!(lint::check(schema.value(), &Dialect::ALL).findings.is_empty());
+}
+
+#[test]
+fn inference_keeps_a_missing_key_optional_and_places_errors() {
+    assert_eq!(infer::schema("{\"a\": 1, \"b\": 1}\n{\"a\": 2}").unwrap()["required"], json!(["a"]));
+    assert_eq!(infer::schema("{}\n{}\n{oops}").unwrap_err().at.line, 3);
+}
