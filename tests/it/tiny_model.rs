@@ -6,7 +6,7 @@ use std::path::Path;
 use candle_core::{DType, Device, Tensor};
 use serde_json::{Map, Value, json};
 
-pub const SPECIALS: [&str; 2] = ["<|im_start|>", "<|im_end|>"];
+const SPECIALS: [&str; 2] = ["<|im_start|>", "<|im_end|>"];
 const TEMPLATE: &str = "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}\
     <|im_end|>\n{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}";
 
@@ -45,7 +45,7 @@ pub fn write(folder: &Path) {
 }
 
 impl Tiny {
-    pub const VOCABULARY: usize = 256 + SPECIALS.len();
+    const VOCABULARY: usize = 256 + SPECIALS.len();
 
     pub fn write(&self, folder: &Path) {
         std::fs::create_dir_all(folder).unwrap();

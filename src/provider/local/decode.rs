@@ -92,7 +92,8 @@ impl<'a> Decoder<'a> {
                 ahead.iter().map(|token| Step { allowed: Allowed::Only(*token), assumed: Some(*token) }),
             );
             if ahead.is_empty() {
-                let allowed = self.guide.allowed()?;
+                let mut allowed = self.guide.allowed()?;
+                allowed.end_long_number(self.trie, &self.tokens[known - self.decoded.tokens..]);
                 let guess = self.drafter.guess(&self.tokens, &allowed);
                 chance *= guess.map_or(0.0, |guess| guess.chance);
                 let assumed = guess.filter(|_| chance >= WORTHWHILE).map(|guess| guess.token);
@@ -104,6 +105,7 @@ impl<'a> Decoder<'a> {
             self.tokens.extend(ahead);
         }
         self.tokens.truncate(known);
+        self.drafter.rewind(known);
         Ok(steps)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt::Display;
 
-use llguidance::toktrie::{SimpleVob, TokEnv};
+use llguidance::toktrie::{SimpleVob, TokEnv, TokTrie};
 use llguidance::{Matcher, ParserFactory};
 
 use super::Error;
@@ -12,6 +12,8 @@ use super::math::SIDE;
 use crate::schema::{Schema, lint};
 
 const KEPT: usize = 32;
+/// Enough for any 64-bit integer, and more than a float can hold.
+const MOST_DIGITS: usize = 20;
 
 /// The latest schemas' grammars, by schema hash, oldest first.
 pub struct Grammars {
@@ -78,6 +80,25 @@ impl Allowed {
         }
     }
 
+    /// Blocks digits once a number in `answer` has too many, unless the schema needs more.
+    /// A small model that starts on zeros would otherwise go on until the output limit.
+    pub fn end_long_number(&mut self, trie: &TokTrie, answer: &[u32]) {
+        let Self::Among(mask) = self else { return };
+        let backwards = answer.iter().rev().flat_map(|token| trie.token(*token).iter().rev());
+        if backwards.take_while(|byte| byte.is_ascii_digit()).nth(MOST_DIGITS - 1).is_none()
+            || ends_in_string(&trie.decode(answer))
+        {
+            return;
+        }
+        let mut others = mask.clone();
+        for token in mask.iter().filter(|token| trie.token(*token).first().is_some_and(u8::is_ascii_digit)) {
+            others.disallow_token(token);
+        }
+        if !others.is_zero() {
+            *mask = others;
+        }
+    }
+
     pub fn forced(&self) -> Option<u32> {
         if let Self::Only(token) = self { Some(*token) } else { None }
     }
@@ -116,5 +137,14 @@ impl Guide {
 }
 
 fn refused(error: impl Display) -> Error {
-    Error::Grammar(error.to_string())
+    Error::Grammar(error.to_string().trim_end_matches("\n<non-verbose/>").to_owned())
+}
+
+fn ends_in_string(json: &[u8]) -> bool {
+    let (mut inside, mut escaped) = (false, false);
+    for byte in json {
+        inside ^= *byte == b'"' && !escaped;
+        escaped = *byte == b'\\' && !escaped;
+    }
+    inside
 }

@@ -1,23 +1,49 @@
 //! Shows the model a schema's descriptions, which the grammar alone would hide from it.
+//! They are written as sentences: a small model copies `name: description` pairs into its answer.
+
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
 
 use super::{Job, Turn};
 use crate::schema::outline::Outline;
 use crate::schema::view::SchemaView;
 
+/// The value that a subschema describes.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Subject<'a> {
+    /// None for the whole answer.
+    field: Option<&'a str>,
+    parent: Option<&'a str>,
+    is_item: bool,
+}
+
 /// The text that the schema adds to the prompt: empty if nothing in it is described.
 pub fn field_notes(job: &Job) -> String {
     let Some(schema) = &job.schema else { return String::new() };
-    let outline = Outline::new(schema.value());
-    let mut lines: Vec<String> = job.description.iter().cloned().collect();
-    for place in &outline.places {
-        if let Some(description) = place.schema.description() {
-            lines.push(place.name.map_or(description.to_owned(), |name| format!("{name}: {description}")));
+    let wrapper = job.description.as_deref().map(|text| (Subject::default(), text));
+    let described = wrapper.into_iter().chain(descriptions(&Outline::new(schema.value())));
+    let described: Vec<_> = described.filter(|(_, text)| !text.trim().is_empty()).collect();
+
+    let mut first_meaning = HashMap::new();
+    let mut ambiguous = IndexSet::new();
+    for (subject, text) in &described {
+        let (parent, meaning) = *first_meaning.entry(subject.field).or_insert((subject.parent, text));
+        if parent != subject.parent && meaning != text {
+            ambiguous.insert(subject.field);
         }
     }
-    lines.join("\n")
+    let lines =
+        described.iter().map(|(subject, text)| subject.sentence(text, ambiguous.contains(&subject.field)));
+    let lines: IndexSet<_> = lines.collect();
+    if lines.is_empty() {
+        String::new()
+    } else {
+        format!("Answer in JSON.\n{}", Vec::from_iter(lines).join("\n"))
+    }
 }
 
-/// The messages as the model sees them.
+/// The messages as the model sees them. The notes end the system message, where calls can share them.
 pub fn shown_messages(job: &Job) -> Vec<Turn> {
     let mut messages = job.messages.clone();
     let notes = field_notes(job);
@@ -28,4 +54,53 @@ pub fn shown_messages(job: &Job) -> Vec<Turn> {
         }
     }
     messages
+}
+
+/// Each description that an answer can meet, once, in the order in which it meets them.
+fn descriptions<'a>(outline: &Outline<'a>) -> Vec<(Subject<'a>, &'a str)> {
+    let mut found = Vec::new();
+    let mut seen = vec![false; outline.places.len()];
+    let mut stack = vec![(0, Subject::default())];
+    while let Some((index, subject)) = stack.pop() {
+        if std::mem::replace(&mut seen[index], true) {
+            continue;
+        }
+        let place = &outline.places[index];
+        found.extend(place.schema.description().map(|text| (subject, text)));
+        for &child in place.children.iter().rev() {
+            let subject = match outline.places[child].keyword {
+                "properties" => {
+                    Subject { field: outline.places[child].name, parent: subject.field, is_item: false }
+                }
+                "items" | "prefixItems" | "additionalProperties" | "patternProperties" => {
+                    Subject { is_item: true, ..subject }
+                }
+                "allOf" | "anyOf" | "oneOf" => subject,
+                _ => continue,
+            };
+            stack.push((child, subject));
+        }
+        stack.extend(place.target.map(|target| (target, subject)));
+    }
+    found
+}
+
+impl Subject<'_> {
+    fn sentence(&self, description: &str, name_parent: bool) -> String {
+        let mut text = description.split_whitespace().collect::<Vec<_>>().join(" ");
+        if !text.ends_with(['.', '!', '?']) {
+            text.push('.');
+        }
+        let name = match (self.field, self.parent.filter(|_| name_parent)) {
+            (Some(field), Some(parent)) => format!("\"{field}\" in \"{parent}\""),
+            (Some(field), None) => format!("\"{field}\""),
+            (None, _) if self.is_item => "the answer".to_owned(),
+            (None, _) => return text,
+        };
+        // A capital that only starts the sentence goes; one that starts an acronym stays.
+        if let [b'A'..=b'Z', b'a'..=b'z' | b' ', ..] = text.as_bytes() {
+            text[..1].make_ascii_lowercase();
+        }
+        format!("{}{name} is {text}", if self.is_item { "Each item of " } else { "" })
+    }
 }
