@@ -254,7 +254,7 @@ fn add_field(schema: &mut Value) -> Option<()> {
     let fields = object.entry("properties").or_insert(json!({})).as_object_mut()?;
     let name = unused_name("field", |name| fields.contains_key(name));
     fields.insert(name.clone(), json!({ "type": "string" }));
-    fix::require(schema, &name)
+    if schema.required().any(|other| other == name) { Some(()) } else { fix::require(schema, &name) }
 }
 
 fn set_kind(schema: &mut Value, kind: &Kind) -> Result<(), EditError> {
@@ -316,6 +316,7 @@ fn edit_member(root: &mut Value, at: &str, edit: &Edit) -> Result<(), EditError>
     let is_field = keyword == "properties";
     let is_member = is_field || keyword == "$defs" || keyword == "definitions";
     let owner = root.pointer_mut(owner).filter(|_| is_member).ok_or(EditError::NotApplicable)?;
+    let is_required = is_field && owner.required().any(|other| other == name);
     let members = owner[&*keyword].as_object_mut().ok_or(EditError::NotApplicable)?;
     let position = members.keys().position(|key| *key == name).unwrap_or_default();
     // What becomes of the name in `required`.
@@ -341,6 +342,7 @@ fn edit_member(root: &mut Value, at: &str, edit: &Edit) -> Result<(), EditError>
             members.shift_insert(to, name.into_owned(), member);
             return Ok(());
         }
+        Edit::SetRequired(true) if is_required => return Ok(()),
         Edit::SetRequired(true) if is_field => {
             return fix::require(owner, &name).ok_or(EditError::NotApplicable);
         }

@@ -1,5 +1,7 @@
 //! The JSON Schema vocabulary: what each keyword holds, what it applies to, and one line of help.
 
+use std::sync::LazyLock;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Holds {
     Data,
@@ -55,9 +57,11 @@ pub const FORMATS: [&str; 10] =
     ["date-time", "date", "time", "duration", "email", "hostname", "uri", "uuid", "ipv4", "ipv6"];
 
 pub fn find(name: &str) -> Option<&'static Keyword> {
-    static BY_NAME: std::sync::LazyLock<std::collections::HashMap<&str, &Keyword>> =
-        std::sync::LazyLock::new(|| ALL.iter().map(|keyword| (keyword.name, keyword)).collect());
-    BY_NAME.get(name).copied()
+    // Comparing with the few keywords of the same length is quicker than hashing.
+    static BY_LENGTH: LazyLock<Vec<Vec<&Keyword>>> = LazyLock::new(|| {
+        (0..32).map(|length| ALL.iter().filter(|keyword| keyword.name.len() == length).collect()).collect()
+    });
+    BY_LENGTH.get(name.len())?.iter().find(|keyword| keyword.name == name).copied()
 }
 
 /// Whether the keyword can make a value invalid.
@@ -69,7 +73,13 @@ pub fn constrains(name: &str) -> bool {
 pub fn closest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let allowed = word.len() / 4;
-    let near = candidates.filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed);
+    // One slip changes at most two of the letters present, which rules out most candidates cheaply.
+    let letters = |text: &str| text.bytes().fold(0_u32, |set, byte| set | 1 << (byte % 32));
+    let own = letters(&word);
+    let near = candidates.filter(|candidate| {
+        candidate.len().abs_diff(word.len()) <= allowed
+            && (letters(candidate) ^ own).count_ones() as usize <= 2 * allowed.min(2)
+    });
     let distances = near.map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate));
     distances
         .filter(|(distance, _)| *distance <= allowed.min(2))

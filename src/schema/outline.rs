@@ -110,7 +110,7 @@ impl<'a> Outline<'a> {
             for (i, place) in self.places.iter().enumerate().skip(indexed) {
                 by_pointer.entry(place.pointer.clone()).or_insert(i);
                 for keyword in ["$id", "id", "$anchor"] {
-                    if let Some(id) = place.schema.get(keyword).and_then(Value::as_str) {
+                    if let Some(id) = place.schema.keyword(keyword).and_then(Value::as_str) {
                         by_id.entry(id.trim_matches('#')).or_insert(i);
                     }
                 }
@@ -141,7 +141,7 @@ impl<'a> Outline<'a> {
         }
         // A subschema with an `$id` of its own is the base of the references inside it.
         let base = self.ancestors(index).find(|place| {
-            let id = place.schema.get("$id").and_then(Value::as_str);
+            let id = place.schema.keyword("$id").and_then(Value::as_str);
             id.is_some_and(|id| !id.starts_with('#')) && place.schema.pointer(&fragment).is_some()
         });
         Some(format!("{}{fragment}", base.map_or("", |place| &place.pointer)))

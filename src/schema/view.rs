@@ -2,11 +2,15 @@
 
 use serde_json::{Map, Value};
 
+use super::keywords;
+
 pub trait SchemaView {
     /// The names in `type`.
     fn types(&self) -> Vec<&str>;
     /// The names in `type`, or else those that the other keywords imply.
     fn implied_types(&self) -> Vec<&str>;
+    /// Like `get`, but quicker on the few keys that a subschema has.
+    fn keyword(&self, name: &str) -> Option<&Value>;
     fn has(&self, keyword: &str) -> bool;
     fn properties(&self) -> impl Iterator<Item = (&String, &Value)>;
     fn required(&self) -> impl Iterator<Item = &str>;
@@ -22,6 +26,10 @@ pub trait SchemaView {
     fn is_object_schema(&self) -> bool;
     /// Whether null is allowed, judged without following a `$ref`.
     fn is_nullable(&self) -> bool;
+    /// Whether a keyword other than this one can make a value invalid.
+    fn constrains_beside(&self, keyword: &str) -> bool;
+    /// Whether it has an `allOf`, or a `$ref` or union with other constraints beside it.
+    fn is_compound(&self) -> bool;
     /// The lowest and highest whole numbers that the bounds allow, in either draft's spelling.
     fn integer_bounds(&self) -> (Option<f64>, Option<f64>);
 }
@@ -52,7 +60,7 @@ const IMPLIED: [(&str, &[&str]); 4] = [
 
 impl SchemaView for Value {
     fn types(&self) -> Vec<&str> {
-        match self.get("type") {
+        match self.keyword("type") {
             Some(Value::String(name)) => vec![name],
             Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).collect(),
             _ => Vec::new(),
@@ -62,7 +70,7 @@ impl SchemaView for Value {
     fn implied_types(&self) -> Vec<&str> {
         let mut types = self.types();
         if types.is_empty() {
-            for name in self.list("enum").iter().chain(self.get("const")).map(type_name) {
+            for name in self.list("enum").iter().chain(self.keyword("const")).map(type_name) {
                 if !types.contains(&name) {
                     types.push(name);
                 }
@@ -79,12 +87,21 @@ impl SchemaView for Value {
         types
     }
 
+    fn keyword(&self, name: &str) -> Option<&Value> {
+        let object = self.as_object()?;
+        if object.len() > 16 {
+            object.get(name)
+        } else {
+            object.iter().find(|(key, _)| *key == name).map(|found| found.1)
+        }
+    }
+
     fn has(&self, keyword: &str) -> bool {
-        self.get(keyword).is_some()
+        self.keyword(keyword).is_some()
     }
 
     fn properties(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.get("properties").and_then(Value::as_object).into_iter().flatten()
+        self.keyword("properties").and_then(Value::as_object).into_iter().flatten()
     }
 
     fn required(&self) -> impl Iterator<Item = &str> {
@@ -92,7 +109,7 @@ impl SchemaView for Value {
     }
 
     fn list(&self, keyword: &str) -> &[Value] {
-        self.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+        self.keyword(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
     fn branches(&self) -> &[Value] {
@@ -104,15 +121,15 @@ impl SchemaView for Value {
     }
 
     fn reference(&self) -> Option<&str> {
-        self.get("$ref")?.as_str()
+        self.keyword("$ref")?.as_str()
     }
 
     fn description(&self) -> Option<&str> {
-        self.get("description")?.as_str()
+        self.keyword("description")?.as_str()
     }
 
     fn is_object_schema(&self) -> bool {
-        match self.get("type") {
+        match self.keyword("type") {
             Some(Value::Array(names)) => names.iter().any(|name| name == "object"),
             Some(name) => name == "object",
             None => IMPLIED[0].1.iter().any(|keyword| self.has(keyword)),
@@ -120,12 +137,21 @@ impl SchemaView for Value {
     }
 
     fn is_nullable(&self) -> bool {
-        let listed = self.list("enum").contains(&Value::Null) || self.get("const") == Some(&Value::Null);
+        let listed = self.list("enum").contains(&Value::Null) || self.keyword("const") == Some(&Value::Null);
         if self.has("enum") || self.has("const") {
             return listed && (!self.has("type") || self.types().contains(&"null"));
         }
         self.types().contains(&"null")
             || (!self.has("type") && self.branches().iter().any(Value::is_nullable))
+    }
+
+    fn constrains_beside(&self, keyword: &str) -> bool {
+        self.as_object().is_some_and(|all| all.keys().any(|key| key != keyword && keywords::constrains(key)))
+    }
+
+    fn is_compound(&self) -> bool {
+        self.has("allOf")
+            || ["$ref", "anyOf", "oneOf"].iter().any(|key| self.has(key) && self.constrains_beside(key))
     }
 
     fn integer_bounds(&self) -> (Option<f64>, Option<f64>) {

@@ -45,6 +45,12 @@ pub fn explosive() -> Vec<Value> {
         doubling(|next| {
             pair(json!({ "allOf": [next, { "title": "a" }] }), json!({ "allOf": [next, { "minLength": 1 }] }))
         }),
+        doubling(|next| {
+            pair(
+                json!({ "$ref": next["$ref"], "minProperties": 1 }),
+                json!({ "$ref": next["$ref"], "maxProperties": 5 }),
+            )
+        }),
         looped,
         chain,
         json!({ "$ref": "#" }),

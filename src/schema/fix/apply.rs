@@ -135,8 +135,8 @@ fn edit(schema: &mut Value, repair: &Repair) -> Option<()> {
         Repair::Replace(old, key, value) => {
             let object = schema.as_object_mut()?;
             let position = object.keys().position(|key| old.contains(&key.as_str()))?;
-            object.retain(|key, _| !old.contains(&key.as_str()));
-            object.shift_insert(position, (*key).to_owned(), value.clone());
+            object.retain(|other, _| other != key && !old.contains(&other.as_str()));
+            object.shift_insert(position.min(object.len()), (*key).to_owned(), value.clone());
         }
         Repair::Declare(name, value) => {
             let properties =

@@ -12,24 +12,16 @@ use crate::schema::keywords;
 use crate::schema::pointer::{is_within, join};
 use crate::schema::view::{SchemaView, type_keyword};
 
+/// These hold lists that merging only adds to, so they never clash.
+pub const ADDITIVE: [&str; 3] = ["properties", "patternProperties", "required"];
+
+fn both(a: &Value, b: &Value) -> Value {
+    if a == b { a.clone() } else { json!({ "allOf": [a, b] }) }
+}
+
 /// One value of `keyword` that demands both `a` and `b`, where there is such a value.
 pub fn intersect(keyword: &str, a: &Value, b: &Value) -> Option<Value> {
-    let both = |a: &Value, b: &Value| if a == b { a.clone() } else { json!({ "allOf": [a, b] }) };
     match (keyword, a, b) {
-        ("properties" | "patternProperties", Value::Object(a), Value::Object(b)) => {
-            let mut all = a.clone();
-            for (name, schema) in b {
-                all.insert(
-                    name.clone(),
-                    a.get(name).map_or_else(|| schema.clone(), |first| both(first, schema)),
-                );
-            }
-            Some(all.into())
-        }
-        ("required", Value::Array(a), Value::Array(b)) => {
-            let names: indexmap::IndexSet<&str> = a.iter().chain(b).filter_map(Value::as_str).collect();
-            Some(names.into_iter().collect())
-        }
         ("enum", Value::Array(a), Value::Array(b)) => {
             let shared: Vec<Value> = a.iter().filter(|value| b.contains(value)).cloned().collect();
             (!shared.is_empty()).then(|| shared.into())
@@ -180,21 +172,31 @@ impl Merger {
     }
 
     fn add(&mut self, key: String, value: Value, is_own: bool) {
-        match self.members.get_mut(&key) {
-            None => drop(self.members.insert(key, value)),
-            Some(earlier) if *earlier != value && keywords::constrains(&key) => {
+        match (self.members.get_mut(&key), value) {
+            (None, value) => drop(self.members.insert(key, value)),
+            (Some(Value::Array(names)), Value::Array(more)) if key == "required" => names.extend(more),
+            (Some(Value::Object(named)), Value::Object(more)) if ADDITIVE.contains(&key.as_str()) => {
+                for (name, schema) in more {
+                    named.entry(name).and_modify(|first| *first = both(first, &schema)).or_insert(schema);
+                }
+            }
+            (Some(earlier), value) if *earlier != value && keywords::constrains(&key) => {
                 match intersect(&key, earlier, &value) {
                     Some(both) => *earlier = both,
                     None => self.clashes.push((key, value)),
                 }
             }
-            Some(earlier) if is_own => *earlier = value,
-            Some(_) => {}
+            (Some(earlier), value) if is_own => *earlier = value,
+            _ => {}
         }
     }
 
     fn finish(self) -> Value {
-        let mut schema = self.members.into();
+        let mut schema = Value::from(self.members);
+        if schema["required"].is_array() {
+            schema["required"] =
+                indexmap::IndexSet::<&str>::from_iter(schema.required()).into_iter().collect();
+        }
         self.clashes.iter().for_each(|(key, value)| remark_on(&mut schema, key, value));
         schema
     }

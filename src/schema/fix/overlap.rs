@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::schema::keywords;
+use super::merge::{ADDITIVE, intersect};
 use crate::schema::outline::{Outline, Place};
 use crate::schema::view::{Draft, SchemaView};
+use crate::schema::{keywords, pointer};
 
 /// Proofs compare every pair, so they give up beyond this many subschemas.
 const MAX_PARTS: usize = 48;
@@ -60,8 +61,7 @@ pub fn merges_exactly(outline: &Outline, starts: &[&Place], except: &str) -> boo
     let mut index = 0;
     while let Some(part) = parts.get(index).copied() {
         let target = part.target.map(|target| &outline.places[target]);
-        let encloses = target
-            .is_some_and(|target| crate::schema::pointer::is_within(&starts[0].pointer, &target.pointer));
+        let encloses = target.is_some_and(|target| pointer::is_within(&starts[0].pointer, &target.pointer));
         parts.extend(outline.children_of(part, "allOf").chain(target));
         if parts.len() > MAX_PARTS
             || encloses
@@ -76,7 +76,9 @@ pub fn merges_exactly(outline: &Outline, starts: &[&Place], except: &str) -> boo
             }
             let earlier = seen.insert(key, value).filter(|earlier| *earlier != value);
             let clashes = earlier.is_some_and(|earlier| {
-                key != "allOf" && super::merge::intersect(key, earlier, value).is_none()
+                key != "allOf"
+                    && !ADDITIVE.contains(&key.as_str())
+                    && intersect(key, earlier, value).is_none()
             });
             if clashes || key.starts_with("unevaluated") || (hides_siblings && target.is_some()) {
                 return false;

@@ -1,6 +1,7 @@
 //! Chooses the fix for a fault, and works out what it does to the meaning. Nothing here edits.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
@@ -21,6 +22,8 @@ pub struct Planner<'a> {
     pub draft: Draft,
     /// The pointers of the subschemas that test a value rather than describe it.
     conditions: HashSet<&'a str>,
+    /// By pointer. Every branch asks about its parent, so the answer is worked out once.
+    combinations: RefCell<HashMap<String, Option<Offer>>>,
 }
 
 fn offer(place: &Place, repair: Repair, meaning: Meaning, label: impl Into<String>) -> Offer {
@@ -45,7 +48,12 @@ impl<'a> Planner<'a> {
                 conditions.insert(place.pointer.as_str());
             }
         }
-        Self { outline, draft: Draft::of(outline.places[0].schema), conditions }
+        Self {
+            outline,
+            draft: Draft::of(outline.places[0].schema),
+            conditions,
+            combinations: RefCell::default(),
+        }
     }
 
     pub fn is_condition(&self, place: &Place) -> bool {
@@ -62,9 +70,21 @@ impl<'a> Planner<'a> {
         whole.and_then(|parent| self.prepare(&self.outline.places[parent])).or_else(|| self.combine(place))
     }
 
+    /// Joins the parts of a subschema that has several.
     pub(super) fn combine(&self, place: &Place) -> Option<Offer> {
+        if !place.schema.is_compound() {
+            return None;
+        }
+        self.combinations
+            .borrow_mut()
+            .entry(place.pointer.clone())
+            .or_insert_with(|| self.combination(place))
+            .clone()
+    }
+
+    fn combination(&self, place: &Place) -> Option<Offer> {
         let schema = place.schema;
-        let beside = |keyword: &str| constrains_beside(schema, keyword);
+        let beside = |keyword: &str| schema.constrains_beside(keyword);
         if schema.has("allOf") || (place.target.is_some() && beside("$ref")) {
             return Some(self.merge(place));
         }
@@ -104,7 +124,7 @@ impl<'a> Planner<'a> {
 
     fn merge(&self, place: &Place) -> Offer {
         let only_refers =
-            |schema: &Value, keyword: &str| schema.has(keyword) && !constrains_beside(schema, keyword);
+            |schema: &Value, keyword: &str| schema.has(keyword) && !schema.constrains_beside(keyword);
         let is_alias = place.parent.is_some()
             && only_refers(place.schema, "allOf")
             && matches!(place.schema.list("allOf"), [only] if only_refers(only, "$ref"));
@@ -172,10 +192,10 @@ impl<'a> Planner<'a> {
         offer(place, repair, if keywords::constrains(keyword) { Loosens } else { Keeps }, label)
     }
 
-    /// For a required name that has no property.
-    pub fn declare(&self, place: &Place, name: &str, suggest: bool) -> Offer {
+    /// For a required name that has no property. It may be a slip for one of the first `candidates`.
+    pub fn declare(&self, place: &Place, name: &str, candidates: usize) -> Offer {
         let schema = place.schema;
-        let names = schema.properties().map(|(name, _)| name.as_str()).take(if suggest { 200 } else { 0 });
+        let names = schema.properties().map(|(name, _)| name.as_str()).take(candidates);
         let meant =
             keywords::closest(name, names).filter(|meant| schema.required().all(|other| other != *meant));
         let unrequire = Repair::Unrequire(name.to_owned(), meant.map(str::to_owned));
@@ -326,7 +346,7 @@ impl<'a> Planner<'a> {
             self.set(place, "additionalProperties", false.into(), Narrows)
         } else if schema.types().iter().any(|name| !matches!(*name, "object" | "null")) {
             self.split_types(place)
-        } else if has_patterns || constrains_beside(&schema["additionalProperties"], "") {
+        } else if has_patterns || schema["additionalProperties"].constrains_beside("") {
             offer(place, Repair::Pairs, Reshapes, "Replace the map with a list of key and value pairs")
         } else {
             self.json_string(place)
@@ -334,7 +354,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn require(&self, field: &Place, may_add_null: bool) -> Offer {
-        let has_default = field.schema.get("default").is_some_and(|default| !default.is_null());
+        let has_default = field.schema.keyword("default").is_some_and(|default| !default.is_null());
         if *field.schema == false {
             offer(field, Repair::RemoveProperty, Loosens, "Remove the forbidden property")
         } else if may_add_null && !has_default && !self.outline.follow(field).schema.is_nullable() {
@@ -394,10 +414,6 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn constrains_beside(schema: &Value, keyword: &str) -> bool {
-    schema.as_object().is_some_and(|all| all.keys().any(|key| key != keyword && keywords::constrains(key)))
-}
-
 fn meant_type(word: &str) -> Option<&'static str> {
     match word.to_lowercase().as_str() {
         "str" | "text" => Some("string"),
@@ -417,9 +433,9 @@ fn integers(schema: &Value) -> Option<Value> {
     types.retain(|name| *name != "null");
     let (low, high) = schema.integer_bounds();
     let (low, high) = (low?, high?);
-    let step = schema.get("multipleOf").map_or(Some(1), Value::as_u64).filter(|step| *step > 0)? as f64;
+    let step = schema.keyword("multipleOf").map_or(Some(1), Value::as_u64).filter(|step| *step > 0)? as f64;
     let is_small = (high - low) / step < MAX_RANGE && low.abs().max(high.abs()) < 1e15;
-    if types != ["integer"] || schema.has("enum") || !is_small {
+    if types != ["integer"] || schema.has("enum") || schema.has("const") || !is_small {
         return None;
     }
     let multiples = (low / step).ceil() as i64..=(high / step).floor() as i64;

@@ -94,16 +94,13 @@ pub fn adopt_properties<'a>(schema: &mut Value, sources: impl IntoIterator<Item 
     }
 }
 
-/// Adds `name` to `required`, which is created after `properties` if need be.
+/// Adds `name`, which must not be there yet, to `required`. That is created after `properties` if need be.
 pub fn require(object: &mut Value, name: &str) -> Option<()> {
     if !object.has("required") {
         let position = object.as_object()?.keys().position(|key| key == "properties")?;
         put(object, position + 1, json!({ "required": [] }));
     }
-    let names = object["required"].as_array_mut()?;
-    if names.iter().all(|other| other != name) {
-        names.push(name.into());
-    }
+    object["required"].as_array_mut()?.push(name.into());
     Some(())
 }
 

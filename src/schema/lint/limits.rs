@@ -145,7 +145,7 @@ fn shares<'a>(outline: &'a Outline<'a>, measure: Measure) -> Vec<Share<'a>> {
             Measure::EnumValues => schema.list("enum").len(),
             Measure::Characters => {
                 let name = place.name.filter(|_| is_field || place.is_definition()).unwrap_or_default();
-                name.chars().count() + characters(schema.list("enum").iter().chain(schema.get("const")))
+                name.chars().count() + characters(schema.list("enum").iter().chain(schema.keyword("const")))
             }
             Measure::EnumCharacters if schema.list("enum").len() > WIDE_ENUM => {
                 characters(schema.list("enum").iter())

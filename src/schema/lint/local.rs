@@ -11,13 +11,15 @@ use serde_json::{Map, Value, json};
 use super::{Effect, Fault, Linter, fault};
 use crate::schema::Dialect;
 use crate::schema::keywords::{self, Holds};
-use crate::schema::outline::Place;
+use crate::schema::outline::{Outline, Place};
 use crate::schema::pointer::join;
 use crate::schema::text::shorten;
 use crate::schema::view::SchemaView;
 
 /// The compiler recurses along `$ref`s, which can chain far deeper than JSON nests.
-const STACK_BYTES: usize = 512 << 20;
+const STACK_BYTES: usize = 64 << 20;
+const MAX_CHAIN: usize = 2_000;
+const MAX_EXPANSION: usize = 100_000;
 /// How many subschemas are compiled alone in search of the one at fault.
 const MAX_PROBES: usize = 300;
 /// Keywords whose value alone can be refused.
@@ -37,8 +39,41 @@ const SUSPECTS: [&str; 13] = [
     "maxProperties",
 ];
 
-/// The grammar that the local provider decodes with.
+/// A schema that would exhaust the grammar compiler's memory or stack.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum TooLarge {
+    #[error("references with other constraints beside them expand to more than {MAX_EXPANSION} subschemas")]
+    Expansion,
+    #[error("references chain more than {MAX_CHAIN} subschemas deep")]
+    Chain,
+}
+
+/// The compiler copies the target of a `$ref` whenever other constraints apply to the same value.
+pub fn check_grammar_size(schema: &Value) -> Result<(), TooLarge> {
+    let outline = Outline::new(schema);
+    let places = &outline.places;
+    let (mut sizes, mut heights) = (vec![0; places.len()], vec![0; places.len()]);
+    for index in outline.post_order(0..1, |_| true) {
+        let place = &places[index];
+        let whole = place.parent.filter(|_| place.is_in_place()).map(|parent| &places[parent]);
+        let is_alias = place.is_definition();
+        let copies = is_alias || [Some(place), whole].iter().flatten().any(|part| part.schema.is_compound());
+        let parts = outline.next(index).filter(|next| copies || place.target != Some(*next));
+        sizes[index] = 1 + parts.map(|next| sizes[next]).sum::<usize>();
+        heights[index] = 1 + outline.next(index).map(|next| heights[next]).max().unwrap_or(0);
+        if sizes[index] > MAX_EXPANSION + places.len() {
+            return Err(TooLarge::Expansion);
+        } else if heights[index] > MAX_CHAIN {
+            return Err(TooLarge::Chain);
+        }
+    }
+    Ok(())
+}
+
+/// The grammar that the local provider decodes with. For a schema that fails [`check_grammar_size`],
+/// it is one that the compiler refuses at once.
 pub fn grammar(schema: &Value) -> TopLevelGrammar {
+    let schema = if check_grammar_size(schema).is_ok() { schema } else { &Value::Bool(false) };
     let mut schema = if schema.is_object() { schema.clone() } else { json!({ "allOf": [schema] }) };
     // Small models answer fully compact JSON with empty strings, and run away with free white space.
     schema["x-guidance"] =
@@ -62,6 +97,7 @@ fn refusal(schema: &Value) -> Option<String> {
             Err(error) => Some(error.to_string()),
         }
     })?;
+    let error = check_grammar_size(schema).err().map_or(error, |too_large| too_large.to_string());
     let reason = error.lines().take_while(|line| !line.contains("while processing")).map(str::trim);
     Some(shorten(reason.collect::<Vec<_>>().join(" ").trim_end_matches('.'), 240))
 }

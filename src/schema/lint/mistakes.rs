@@ -12,7 +12,7 @@ use crate::schema::view::{Draft, SchemaView, type_name};
 
 const WIDE_ENUM: usize = 100;
 /// How many names are compared with one that may be a slip, so that the cost stays linear.
-pub(super) const SUGGESTIONS: usize = 200;
+const SUGGESTIONS: usize = 200;
 
 impl Linter<'_> {
     pub(super) fn mistakes(&mut self) {
@@ -80,14 +80,12 @@ impl Linter<'_> {
         let at = || join(&place.pointer, key);
         match (key, value) {
             ("$ref", Value::String(address)) if place.target.is_none() && address.starts_with('#') => {
-                let (parent, name) = pointer::split_last(address).unwrap_or_default();
-                let defined =
-                    self.outline.places.iter().filter(|other| other.is_definition()).take(SUGGESTIONS);
+                let name = pointer::split_last(address).unwrap_or_default().1;
+                let places = &self.outline.places;
+                let defined = places[0].children.iter().take(SUGGESTIONS).map(|child| &places[*child]);
+                let mut defined = defined.filter(|other| other.is_definition());
                 let meant = keywords::closest(&name, defined.clone().filter_map(|other| other.name));
-                let meant = defined
-                    .into_iter()
-                    .find(|other| !parent.is_empty() && meant.is_some() && other.name == meant);
-                let fix = match meant {
+                let fix = match defined.find(|other| meant.is_some() && other.name == meant) {
                     Some(other) => {
                         plan.set(place, key, pointer::to_ref(&other.pointer).into(), Meaning::Reshapes)
                     }
@@ -143,8 +141,11 @@ impl Linter<'_> {
         let missing = names.iter().enumerate().filter_map(|(i, name)| Some((i, name.as_str()?)));
         for (position, name) in missing.filter(|(_, name)| !declared.has(name)) {
             let at = format!("{}/required/{position}", place.pointer);
-            let fix =
-                || plan.prepare(place).unwrap_or_else(|| plan.declare(place, name, position < SUGGESTIONS));
+            let fix = || {
+                plan.prepare(place).unwrap_or_else(|| {
+                    plan.declare(place, name, if position < SUGGESTIONS { SUGGESTIONS } else { 0 })
+                })
+            };
             let name = shorten(name, 60);
             let mut others = self.dialects.to_vec();
             if declared.is_object() && !plan.is_condition(place) {

@@ -16,7 +16,7 @@ pub use super::fix::Offer;
 use super::fix::Planner;
 use super::outline::Outline;
 use super::text::{Document, Span};
-pub use local::grammar;
+pub use local::{TooLarge, check_grammar_size, grammar};
 
 #[derive(Clone, Debug)]
 pub struct Finding {

@@ -124,7 +124,7 @@ impl Linter<'_> {
     fn typing(&mut self, place: &Place) {
         let (plan, schema) = (self.plan, place.schema);
         let at = &place.pointer;
-        if let Some(name) = schema.get("type") {
+        if let Some(name) = schema.keyword("type") {
             let is_array = name == "array" || schema.list("type").iter().any(|name| name == "array");
             if is_array && !schema.has("items") {
                 self.flag("no-items", || fault(at, "an array without items", plan.add_items(place)));
@@ -146,7 +146,7 @@ impl Linter<'_> {
     fn object(&mut self, place: &Place) {
         let (plan, schema) = (self.plan, place.schema);
         let at = &place.pointer;
-        match schema.get("additionalProperties") {
+        match schema.keyword("additionalProperties") {
             Some(Value::Bool(false)) if schema.properties().next().is_some() => {}
             Some(Value::Bool(false)) if schema.has("properties") && !schema.has("patternProperties") => {
                 self.flag("empty-object", || fault(at, "an object with no properties", plan.close(place)));
