@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the embedded model beside llama-server, on schemas that the engine was not tuned to.
 
-    tests/bench/engine.py target/release/schemalab --peer 'llama-server -m 360M-q8_0.gguf --port {port}'
+    tests/bench/engine.py target/release/schemalab [--peer 'llama-server -m 360M-q8_0.gguf --port {port}']
 
 Both get the same requests through `schemalab send`, at temperature 0 and with every core. The peer is
 restarted for each round, so that it never answers from a cache of the very same prompt. It does keep
@@ -26,6 +26,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+PEER = shlex.quote(str(HERE / "../../../shared/tools/llama-server")) + " --native 360M {port}"
 PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "AWS_", "GEMINI_", "GOOGLE_")
 Json = dict[str, Any]
 
@@ -115,7 +116,7 @@ def task_ms(rounds: list[list[Run]]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("--peer", required=True, help="the command that serves the same model on {port}")
+    parser.add_argument("--peer", default=PEER, help="the command that serves the same model on {port}")
     parser.add_argument("--tasks", type=Path, default=HERE / "engine-tasks.json")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()

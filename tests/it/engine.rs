@@ -125,7 +125,7 @@ fn reference(tiny: &Tiny, tokens: &[u32]) -> Candle<Vec<Vec<f32>>> {
 
 #[tokio::test]
 async fn probabilities_match_a_float_forward_pass() {
-    let grouped = Tiny { hidden: 40, intermediate: 36, layers: 2, heads: 4, kv_heads: 2, ..Tiny::default() };
+    let grouped = Tiny { hidden: 40, intermediate: 36, layers: 2, heads: 10, kv_heads: 2, ..Tiny::default() };
     let wide = Tiny { heads: 1, head_size: 72, tied: true, shards: 3, ..Tiny::default() };
     for tiny in [grouped, wide] {
         // Long enough to take two passes and two runs of keys.
@@ -142,18 +142,18 @@ async fn probabilities_match_a_float_forward_pass() {
         let generated = Lab::with(|folder| tiny.write(folder)).run(&job).await;
         assert_eq!((generated.text.as_str(), generated.passes), (answer, 1));
         assert_eq!(generated.input_tokens as usize, tokens.len() - answer.len());
-        let mut compared = 0;
+        let mut errors = Vec::new();
         for (traced, expected) in generated.trace.iter().zip(&expected[tokens.len() - answer.len() - 1..]) {
             assert!(traced.forced && !traced.blocked.iter().any(|(text, _)| *text == traced.text));
             for (text, chance) in &traced.blocked {
                 if let [byte] = text.as_bytes() {
-                    let expected = expected[usize::from(*byte)];
-                    assert!((chance / expected).ln().abs() < 0.15, "{text:?}: {chance} against {expected}");
-                    compared += 1;
+                    errors.push((chance / expected[usize::from(*byte)]).ln().abs());
                 }
             }
         }
-        assert!(compared >= answer.len());
+        // Rounding to 8 bits moves a probability by a few per cent.
+        let mean = errors.iter().sum::<f32>() / errors.len() as f32;
+        assert!(errors.len() >= answer.len() && mean < 0.05, "{errors:?}");
     }
 }
 
@@ -191,6 +191,20 @@ async fn guesses_tracing_and_an_earlier_prompt_leave_the_answer_alone() {
         assert_eq!((cut.text.as_str(), cut.hit_limit), (&whole.text[..max_tokens as usize], true));
     }
     assert!(!used.run(&Job { max_tokens: 32, ..letters }).await.hit_limit);
+}
+
+#[tokio::test]
+async fn a_wrong_guess_leaves_no_mask_behind() {
+    let lab = Lab::with(|folder| Tiny { merged: true, ..Tiny::default() }.write(folder));
+    // The prompt makes `ka` the guess. A comma may follow its value, but not that of `kb`.
+    let value = json!({ "type": "string", "pattern": "^[a-z]*$" });
+    let schema = json!({ "type": "object", "properties": { "ka": value, "kb": value }, "required": ["kb"], "additionalProperties": false });
+    let mut answers = Vec::new();
+    for seed in 0..12 {
+        let job = Job { temperature: Some(3.0), seed: Some(seed), ..job("Try ka", Some(schema.clone())) };
+        answers.push(lab.run(&job).await.text);
+    }
+    assert!(answers.iter().any(|answer| answer.starts_with("{\"kb")), "{answers:?}");
 }
 
 #[tokio::test]
@@ -280,6 +294,13 @@ fn notes_hold_each_reachable_description_once() {
     ];
     assert_eq!(notes, lines.join("\n"));
     assert_eq!(shown_messages(&job).iter().filter(|turn| turn.content.ends_with(&notes)).count(), 1);
+}
+
+#[test]
+fn notes_on_a_huge_schema_leave_room_for_the_prompt() {
+    let fields = (0..5000).map(|field| (format!("f{field}"), json!({ "description": "A field" })));
+    let notes = field_notes(&job("Hi", Some(json!({ "properties": Value::from_iter(fields) }))));
+    assert!((3900..4100).contains(&notes.len()) && notes.ends_with("is a field."));
 }
 
 #[tokio::test]

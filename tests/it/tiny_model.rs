@@ -20,7 +20,8 @@ pub struct Tiny {
     pub head_size: usize,
     pub tied: bool,
     pub shards: usize,
-    pub seed: u64,
+    /// Adds `",` as one token, which makes a mask depend on what follows a string.
+    pub merged: bool,
 }
 
 impl Default for Tiny {
@@ -34,7 +35,7 @@ impl Default for Tiny {
             head_size: 4,
             tied: false,
             shards: 1,
-            seed: 1,
+            merged: false,
         }
     }
 }
@@ -45,7 +46,9 @@ pub fn write(folder: &Path) {
 }
 
 impl Tiny {
-    const VOCABULARY: usize = 256 + SPECIALS.len();
+    fn vocabulary(&self) -> usize {
+        256 + SPECIALS.len() + usize::from(self.merged)
+    }
 
     pub fn write(&self, folder: &Path) {
         std::fs::create_dir_all(folder).unwrap();
@@ -53,11 +56,11 @@ impl Tiny {
         let config = json!({
             "model_type": "llama", "hidden_size": self.hidden, "intermediate_size": self.intermediate,
             "num_hidden_layers": self.layers, "num_attention_heads": self.heads, "head_dim": self.head_size,
-            "num_key_value_heads": self.kv_heads, "vocab_size": Self::VOCABULARY, "rope_theta": 100.0,
+            "num_key_value_heads": self.kv_heads, "vocab_size": self.vocabulary(), "rope_theta": 100.0,
             "max_position_embeddings": 2048, "tie_word_embeddings": self.tied, "rms_norm_eps": 1e-5,
         });
         save("config.json", config);
-        save("tokenizer.json", tokenizer());
+        save("tokenizer.json", tokenizer(self.merged));
         save("tokenizer_config.json", json!({ "chat_template": TEMPLATE, "eos_token": SPECIALS[1] }));
 
         let mut files: HashMap<String, HashMap<String, Tensor>> = HashMap::new();
@@ -77,7 +80,7 @@ impl Tiny {
     }
 
     pub fn weights(&self) -> HashMap<String, Tensor> {
-        let mut random = fastrand::Rng::with_seed(self.seed);
+        let mut random = fastrand::Rng::with_seed(1);
         let mut weights = HashMap::new();
         let mut add = |name: &str, dims: &[usize], value: &dyn Fn(usize, usize, f32) -> f32| {
             let columns = dims[dims.len() - 1];
@@ -90,7 +93,7 @@ impl Tiny {
         let (hidden, query, key) = (self.hidden, self.heads * self.head_size, self.kv_heads * self.head_size);
         // Every embedding is large in its first column, through which the head favours some tokens.
         let embedding = |_, column, noise: f32| if column == 0 { 2.0 } else { noise * 0.5 };
-        add("model.embed_tokens", &[Self::VOCABULARY, hidden], &embedding);
+        add("model.embed_tokens", &[self.vocabulary(), hidden], &embedding);
         for layer in 0..self.layers {
             for norm in ["input_layernorm", "post_attention_layernorm"] {
                 add(&format!("model.layers.{layer}.{norm}"), &[hidden], &|_, _, noise| 1.0 + noise * 0.3);
@@ -115,24 +118,32 @@ impl Tiny {
                 Ok(b'"' | b']' | b'}') => 2.5,
                 Ok(b',') => 1.75,
                 Ok(b' '..=b'~') => 0.5,
+                _ if token == 256 + SPECIALS.len() => 4.0,
                 _ => -0.5,
             };
             let head = |token, column, noise: f32| if column == 0 { favour(token) } else { noise * 0.25 };
-            add("lm_head", &[Self::VOCABULARY, hidden], &head);
+            add("lm_head", &[self.vocabulary(), hidden], &head);
         }
         weights
     }
 }
 
-fn tokenizer() -> Value {
+fn tokenizer(merged: bool) -> Value {
     // Byte-level tokenizers spell each unprintable byte as the next unused character from U+0100.
     let mut spare = '\u{100}'..;
     let spell = |byte: u8| match byte {
         b'!'..=b'~' | 0xA1..=0xAC | 0xAE..=0xFF => char::from(byte),
         _ => spare.next().unwrap(),
     };
-    let vocab: Map<_, _> =
+    let mut vocab: Map<_, _> =
         (0..=255).map(spell).zip(0..).map(|(name, id)| (name.to_string(), json!(id))).collect();
+    let mut merges = Vec::new();
+    if merged {
+        vocab.extend(
+            SPECIALS.iter().chain(&["\","]).zip(256..).map(|(name, id)| (name.to_string(), json!(id))),
+        );
+        merges.push("\" ,");
+    }
     let added = SPECIALS.iter().zip(256..).map(|(content, id)| {
         json!({
             "id": id, "content": content, "special": true,
@@ -143,6 +154,6 @@ fn tokenizer() -> Value {
         json!({ "type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": false });
     json!({
         "version": "1.0", "added_tokens": added.collect::<Vec<_>>(), "pre_tokenizer": bytes, "decoder": bytes,
-        "model": { "type": "BPE", "vocab": vocab, "merges": [] },
+        "model": { "type": "BPE", "vocab": vocab, "merges": merges },
     })
 }

@@ -132,7 +132,11 @@ impl Guide {
     }
 
     pub fn retreat(&mut self, tokens: usize) -> Result<(), Error> {
-        self.0.as_mut().map_or(Ok(()), |matcher| matcher.rollback(tokens).map_err(refused))
+        let Some(matcher) = &mut self.0 else { return Ok(()) };
+        matcher.rollback(tokens).map_err(refused)?;
+        // llguidance keeps its last mask by position, and would reuse it on the other branch.
+        matcher.invalidate_bias_cache();
+        Ok(())
     }
 }
 

@@ -111,11 +111,8 @@ impl Layer {
                 memory.store(start + token, &key[..size], &key[key_size..][..size]);
             }
             let tokens = attended.par_chunks_mut(group_size).zip(&projected).enumerate().with_min_len(4);
-            tokens.for_each_init(Vec::new, |scores, (token, (outputs, values))| {
-                for (output, query) in outputs.chunks_mut(size).zip(values[head * group_size..].chunks(size))
-                {
-                    memory.attend(query, start + token + 1, scores, output);
-                }
+            tokens.for_each(|(token, (outputs, values))| {
+                memory.attend(&values[head * group_size..][..group_size], start + token + 1, outputs);
             });
         });
 

@@ -1,13 +1,16 @@
 //! Shows the model a schema's descriptions, which the grammar alone would hide from it.
 //! They are written as sentences: a small model copies `name: description` pairs into its answer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 
 use super::{Job, Turn};
 use crate::schema::outline::Outline;
 use crate::schema::view::SchemaView;
+
+/// Descriptions beyond this are left out, so that a large schema leaves room for the prompt and the answer.
+const MOST_BYTES: usize = 4000;
 
 /// The value that a subschema describes.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -26,7 +29,7 @@ pub fn field_notes(job: &Job) -> String {
     let described: Vec<_> = described.filter(|(_, text)| !text.trim().is_empty()).collect();
 
     let mut first_meaning = HashMap::new();
-    let mut ambiguous = IndexSet::new();
+    let mut ambiguous = HashSet::new();
     for (subject, text) in &described {
         let (parent, meaning) = *first_meaning.entry(subject.field).or_insert((subject.parent, text));
         if parent != subject.parent && meaning != text {
@@ -35,12 +38,13 @@ pub fn field_notes(job: &Job) -> String {
     }
     let lines =
         described.iter().map(|(subject, text)| subject.sentence(text, ambiguous.contains(&subject.field)));
-    let lines: IndexSet<_> = lines.collect();
-    if lines.is_empty() {
-        String::new()
-    } else {
-        format!("Answer in JSON.\n{}", Vec::from_iter(lines).join("\n"))
+    let mut notes = String::new();
+    for line in lines.collect::<IndexSet<_>>() {
+        if notes.len() + line.len() < MOST_BYTES {
+            notes.extend(["\n", &line]);
+        }
     }
+    if notes.is_empty() { notes } else { format!("Answer in JSON.{notes}") }
 }
 
 /// The messages as the model sees them. The notes end the system message, where calls can share them.

@@ -1,5 +1,7 @@
 //! One key-value head's memory of the tokens so far, and attention over it.
 
+use std::array::from_fn;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::{softmax, vectorized};
@@ -37,31 +39,68 @@ impl Memory {
         }
     }
 
-    /// Attends to the first `length` positions. `scores` is scratch space.
-    pub fn attend(&self, query: &[f32], length: usize, scores: &mut Vec<f32>, output: &mut [f32]) {
-        scores.clear();
-        for run in self.keys.chunks_exact(self.head_size).take(length.div_ceil(WIDTH)) {
-            scores.extend(weighted_sum(query, run));
+    /// Has each of one token's `queries` attend to the first `length` positions.
+    pub fn attend(&self, queries: &[f32], length: usize, outputs: &mut [f32]) {
+        // Queries go together to share each line read, as far as their sums fit in registers.
+        let size = 3 * self.head_size;
+        for (queries, outputs) in queries.chunks(size).zip(outputs.chunks_mut(size)) {
+            match queries.len() / self.head_size {
+                1 => self.attend_together::<1>(queries, length, outputs),
+                2 => self.attend_together::<2>(queries, length, outputs),
+                _ => self.attend_together::<3>(queries, length, outputs),
+            }
         }
-        scores.truncate(length);
-        softmax(scores, (self.head_size as f32).sqrt().recip());
-        for (lines, output) in self.values.iter().zip(output.chunks_mut(WIDTH)) {
-            output.copy_from_slice(&weighted_sum(scores, lines)[..output.len()]);
+    }
+
+    fn attend_together<const N: usize>(&self, queries: &[f32], length: usize, outputs: &mut [f32]) {
+        let size = self.head_size;
+        let queries: [_; N] = from_fn(|query| &queries[query * size..][..size]);
+        let mut scores: [_; N] = from_fn(|_| Vec::with_capacity(length + WIDTH));
+        for run in self.keys.chunks_exact(size).take(length.div_ceil(WIDTH)) {
+            for (scores, sums) in scores.iter_mut().zip(&weighted_sums(queries, run)) {
+                scores.extend_from_slice(sums);
+            }
+        }
+        for scores in &mut scores {
+            softmax(&mut scores[..length], (size as f32).sqrt().recip());
+        }
+        for (part, lines) in self.values.iter().enumerate() {
+            let sums = weighted_sums(scores.each_ref().map(Vec::as_slice), &lines[..length]);
+            for (output, sums) in outputs.chunks_mut(size).zip(&sums) {
+                let output = &mut output[part * WIDTH..size.min((part + 1) * WIDTH)];
+                output.copy_from_slice(&sums[..output.len()]);
+            }
         }
     }
 }
 
-fn weighted_sum(weights: &[f32], lines: &[Line]) -> [f32; WIDTH] {
+fn weighted_sums<const N: usize>(weights: [&[f32]; N], lines: &[Line]) -> [[f32; WIDTH]; N] {
+    #[inline(always)]
+    fn add(sums: &mut [f32; WIDTH], weight: f32, line: &Line) {
+        for (sum, value) in sums.iter_mut().zip(&line.0) {
+            *sum += weight * value;
+        }
+    }
     vectorized(
         #[inline(always)]
         || {
-            let mut sums = [0.0; WIDTH];
-            for (weight, line) in weights.iter().zip(lines) {
-                for (sum, value) in sums.iter_mut().zip(&line.0) {
-                    *sum += weight * value;
+            // Separate variables, which the compiler keeps in registers more surely than an array.
+            let [mut first, mut second, mut third] = [[0.0; WIDTH]; 3];
+            let mut weights = weights;
+            for weights in &mut weights {
+                *weights = &weights[..lines.len()];
+            }
+            for (index, &line) in lines.iter().enumerate() {
+                add(&mut first, weights[0][index], &line);
+                if let Some(weights) = weights.get(1) {
+                    add(&mut second, weights[index], &line);
+                }
+                if let Some(weights) = weights.get(2) {
+                    add(&mut third, weights[index], &line);
                 }
             }
-            sums
+            let sums = [first, second, third];
+            from_fn(|query| sums[query])
         },
     )
 }

@@ -65,7 +65,12 @@ impl Kernel {
 
 #[inline(always)]
 fn by_token<const TOKENS: usize>(inputs: &[Block], width: usize) -> [&[Block]; TOKENS] {
-    std::array::from_fn(|token| &inputs[token * width..][..width])
+    // A plain loop shows the compiler each length, which takes the bounds checks out of the kernels.
+    let mut rows = [&inputs[..width]; TOKENS];
+    for (token, row) in rows.iter_mut().enumerate() {
+        *row = &inputs[token * width..][..width];
+    }
+    rows
 }
 
 #[inline(always)]
@@ -202,8 +207,9 @@ mod x86 {
 #[cfg(target_arch = "aarch64")]
 mod arm {
     use std::arch::aarch64::*;
+    use std::mem::transmute;
 
-    use bytemuck::{cast, cast_mut, cast_ref};
+    use bytemuck::{cast, cast_mut};
 
     use super::super::matrix::BIAS;
     use super::{Block, SIDE, Share, Tile, by_token, scales};
@@ -233,10 +239,13 @@ mod arm {
         let inputs = by_token::<TOKENS>(inputs, band.len());
         outputs.fill([0.0; SIDE]);
         for (index, tile) in band.iter().enumerate() {
-            for (half, scales) in cast::<_, [[float32x4_t; 4]; 2]>(scales(tile)).into_iter().enumerate() {
+            // SAFETY: every transmute here is between plain numbers of equal size, valid with any bits.
+            let scales = unsafe { transmute::<[f32; SIDE], [[float32x4_t; 4]; 2]>(scales(tile)) };
+            for (half, scales) in scales.into_iter().enumerate() {
                 let mut sums = [[vdupq_n_s32(0); 4]; TOKENS];
                 for (group, weights) in tile.weights.iter().enumerate() {
-                    let weights: [int8x16_t; 4] = cast(cast_ref::<_, [[u8; 64]; 2]>(weights)[half]);
+                    let weights =
+                        unsafe { transmute::<[[u8; 4]; SIDE], [[int8x16_t; 4]; 2]>(*weights) }[half];
                     for token in 0..TOKENS {
                         let values =
                             vreinterpretq_s8_s32(vdupq_n_s32(cast(inputs[token][index].values[group])));
@@ -249,7 +258,9 @@ mod arm {
                     let totals = &mut cast_mut::<_, [[[f32; 4]; 4]; 2]>(&mut outputs[token])[half];
                     for ((total, sum), scales) in totals.iter_mut().zip(sums[token]).zip(scales) {
                         let scales = vmulq_n_f32(scales, inputs[token][index].scale);
-                        *total = cast(vfmaq_f32(cast(*total), vcvtq_f32_s32(sum), scales));
+                        let before = unsafe { transmute::<[f32; 4], float32x4_t>(*total) };
+                        let after = vfmaq_f32(before, vcvtq_f32_s32(sum), scales);
+                        *total = unsafe { transmute::<float32x4_t, [f32; 4]>(after) };
                     }
                 }
             }
