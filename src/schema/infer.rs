@@ -39,7 +39,7 @@ fn describe(samples: &[&Value]) -> Value {
     if kinds.contains("number") {
         kinds.shift_remove("integer");
     }
-    if kinds.len() > 1 {
+    if kinds.len() > 1 || (is_nullable && (kinds.contains("object") || kinds.contains("array"))) {
         return json!({ "anyOf": kinds.into_iter().chain(is_nullable.then_some("null")).map(|kind| typed(kind, samples)).collect::<Value>() });
     }
     // With nothing to go by, as in an empty list, a string is the likeliest.

@@ -26,6 +26,8 @@ pub trait SchemaView {
     fn is_object_schema(&self) -> bool;
     /// Whether null is allowed, judged without following a `$ref`.
     fn is_nullable(&self) -> bool;
+    /// Whether `type` names object or array.
+    fn has_container_type(&self) -> bool;
     /// Whether a keyword other than this one can make a value invalid.
     fn constrains_beside(&self, keyword: &str) -> bool;
     /// Whether it has an `allOf`, or a `$ref` or union with other constraints beside it.
@@ -147,6 +149,10 @@ impl SchemaView for Value {
 
     fn constrains_beside(&self, keyword: &str) -> bool {
         self.as_object().is_some_and(|all| all.keys().any(|key| key != keyword && keywords::constrains(key)))
+    }
+
+    fn has_container_type(&self) -> bool {
+        self.types().iter().any(|name| matches!(*name, "object" | "array"))
     }
 
     fn is_compound(&self) -> bool {

@@ -113,7 +113,7 @@ pub fn into_union(schema: &mut Value) {
 pub fn allow_null(schema: &mut Value) {
     let has_any = |keywords: &[&str]| keywords.iter().any(|keyword| schema.has(keyword));
     let is_composite = has_any(&["$ref", "allOf", "oneOf", "const", "not", "if"]);
-    if schema.has("type") && !is_composite && !schema.has("anyOf") {
+    if schema.has("type") && !schema.has_container_type() && !is_composite && !schema.has("anyOf") {
         let mut types = schema.types();
         if !types.contains(&"null") {
             types.push("null");

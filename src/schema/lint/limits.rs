@@ -119,9 +119,8 @@ impl<'a> Linter<'a> {
         let mut depths = vec![0; places.len()];
         for (index, place) in places.iter().enumerate() {
             depths[index] = place.parent.map_or(0, |parent| depths[parent] + 1);
-            let has_subschemas = || place.children.iter().any(|child| places[*child].schema.is_object());
-            // A closed object at the limit is over it too, if its `false` is counted as a subschema.
-            if depths[index] == limit && (has_subschemas() || place.schema.is_object_schema()) {
+            // Some checkers count each name in a list of types as a further level.
+            if depths[index] == limit && (!place.children.is_empty() || place.schema.list("type").len() > 1) {
                 let what = format!("more than {limit} levels of subschemas, counting arrays and unions");
                 self.flag("deep-text", || fault(&place.pointer, &what, plan.extract(place)));
             }

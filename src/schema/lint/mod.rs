@@ -151,7 +151,10 @@ impl Linter<'_> {
             (Effect::Rejected, _) if rule.likely => " is likely to reject ",
             (Effect::Rejected, _) => " rejects ",
             (Effect::Ignored, _) => " silently ignores ",
-            (Effect::Note, "key-order" | "one-of-as-any-of" | "unknown-keyword") => " ",
+            // These notes bring their own verb.
+            (Effect::Note, "container-in-types" | "key-order" | "one-of-as-any-of" | "unknown-keyword") => {
+                " "
+            }
             (Effect::Note, _) => " is not confirmed to accept ",
         };
         self.report.findings.push(Finding {

@@ -125,6 +125,11 @@ impl Linter<'_> {
         let (plan, schema) = (self.plan, place.schema);
         let at = &place.pointer;
         if let Some(name) = schema.keyword("type") {
+            if place.parent.is_some() && schema.list("type").len() > 1 && schema.has_container_type() {
+                let what =
+                    "should accept an object or array in a list of types, but some checkers want anyOf";
+                self.flag("container-in-types", || fault(join(at, "type"), what, plan.split_types(place)));
+            }
             let is_array = name == "array" || schema.list("type").iter().any(|name| name == "array");
             if is_array && !schema.has("items") {
                 self.flag("no-items", || fault(at, "an array without items", plan.add_items(place)));
