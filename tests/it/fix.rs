@@ -209,6 +209,15 @@ fn recursion_is_unrolled_to_the_stated_depth() {
 }
 
 #[test]
+fn a_new_reference_resolves_below_an_inner_id() {
+    let list = |items| json!({ "type": "array", "items": items });
+    let mut schema = holding((0..12).fold(json!({ "type": "string" }), |items, _| list(items)));
+    schema["properties"]["x"]["$id"] = "https://example.com/lists".into();
+    let fixed = Schema::new(fix_all(&schema, &[OpenAi]).value);
+    assert!(fixed.value()["$defs"].is_object() && fixed.accepts(&json!({ "x": [[]] })));
+}
+
+#[test]
 fn an_adapted_answer_maps_back() {
     let item = json!({ "type": "object", "properties": {
         "stock": { "type": "object", "additionalProperties": { "$ref": "#/$defs/Any" } },

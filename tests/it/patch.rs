@@ -57,7 +57,8 @@ fn mutated(value: &Value, rng: &mut Rng) -> Value {
         (1, _) => json!("new"),
         (2, _) => json!({}),
         (_, Value::Array(items)) => {
-            items.iter().filter_map(|item| (rng.u8(..5) > 0).then(|| mutated(item, rng))).collect()
+            let kept: Vec<&Value> = items.iter().filter(|_| rng.u8(..5) > 0).collect();
+            kept.into_iter().map(|item| mutated(item, rng)).collect()
         }
         (_, Value::Object(members)) => {
             let mut changed = Map::new();

@@ -140,6 +140,11 @@ impl Fixer {
     }
 
     pub(super) fn extract(&mut self, at: &str) -> Option<()> {
+        let mut ancestors =
+            at.match_indices('/').skip(1).filter_map(|(end, _)| self.root.pointer(&at[..end]));
+        if ancestors.any(|ancestor| ancestor["$id"].is_string() || ancestor["id"].is_string()) {
+            self.repoint(|_| false);
+        }
         let to = Names::new(&self.root).claim(at, "");
         let old = self.root.pointer_mut(at)?;
         let mut schema = std::mem::replace(old, reference(&to));
