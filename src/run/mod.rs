@@ -1,0 +1,200 @@
+//! Plain shared data: where a call goes, what it cost, how it ended. No I/O.
+
+mod case;
+mod compile;
+mod money;
+mod route;
+mod verdict;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::schema::Schema;
+use crate::schema::fix::Change;
+use crate::schema::validate::Violation;
+use crate::wire::{self, FinishReason, Reply, Request, Usage};
+pub use case::{Case, INPUT_PLACEHOLDER, Miss};
+pub use compile::{Compile, Sample, Sightings, duration, median, percentile};
+pub use money::{LongContext, Money, MoneyError, Price, Purse};
+pub use route::{Route, Wire};
+pub use verdict::{Cause, Failure, Judgement, RuleResult, Verdict};
+
+/// Everything known about one call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub id: String,
+    pub started: Timestamp,
+    /// The schema's name.
+    pub name: String,
+    pub route: Route,
+    /// The user's own schema, which the answer was checked against. History stores it apart.
+    #[serde(skip)]
+    pub schema: Option<Schema>,
+    /// The OpenAI body as the user wrote it, as compact JSON.
+    pub request: String,
+    /// The last user message.
+    pub input: String,
+    pub upstream: Option<Upstream>,
+    /// What the gateway added, left out or changed.
+    pub notes: Vec<String>,
+    /// The reply, or as much of it as arrived.
+    pub reply: Reply,
+    /// The provider's own bytes.
+    pub raw_reply: String,
+    pub failure: Option<Failure>,
+    /// The field that a 400 names.
+    pub param: Option<String>,
+    pub judgement: Judgement,
+    pub adaptation: Option<Adaptation>,
+    pub cost: Cost,
+    pub timing: Timing,
+    /// How the local model came by each token. Not kept in history.
+    #[serde(skip)]
+    pub trace: Vec<TracedToken>,
+}
+
+/// The request as the provider gets it, keys hidden.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Upstream {
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub body: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Adaptation {
+    pub changes: Vec<Change>,
+    /// The answer mapped back to the user's schema.
+    pub restored: Option<String>,
+    /// How the answer as it came fares against the user's schema.
+    pub raw_violations: Vec<Violation>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TracedToken {
+    pub text: String,
+    pub forced: bool,
+    /// The likeliest tokens that the grammar blocked, with their probabilities.
+    pub blocked: Vec<(String, f32)>,
+}
+
+/// Where a figure comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    Measured,
+    Reported,
+    #[default]
+    Estimated,
+    Simulated,
+}
+
+impl Basis {
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Measured => "measured",
+            Self::Reported => "reported",
+            Self::Estimated => "estimated",
+            Self::Simulated => "simulated",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Cost {
+    pub held: Money,
+    pub charged: Money,
+    /// Not charged here, yet the provider may bill it.
+    pub possibly_billed: Money,
+    /// The tokens that were charged for.
+    pub usage: Option<Usage>,
+    pub basis: Basis,
+    pub schema_tokens: Option<u64>,
+}
+
+impl Cost {
+    /// What counts against a spending limit.
+    pub fn exposure(&self) -> Money {
+        self.charged + self.possibly_billed
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Timing {
+    pub translate_ms: f64,
+    pub hold_ms: f64,
+    /// Opening a connection; part of `call_ms`.
+    pub connect_ms: f64,
+    pub first_token_ms: Option<f64>,
+    /// From sending to the reply's end. `None` if nothing was sent.
+    pub call_ms: Option<f64>,
+    pub settle_ms: f64,
+    pub judge_ms: f64,
+    pub total_ms: f64,
+    pub compile: Compile,
+    /// The schema had not been sent on this route from this computer, or its cache had lapsed.
+    pub first_use: bool,
+    /// The reply came after its hold expired, so these times say nothing about the provider.
+    pub late: bool,
+}
+
+impl Timing {
+    /// The wait for the first token (the whole reply, when not streamed), less connection set-up.
+    pub fn wait_ms(&self) -> Option<f64> {
+        self.first_token_ms.or(self.call_ms).map(|wait| (wait - self.connect_ms).max(0.0))
+    }
+}
+
+impl Run {
+    pub fn verdict(&self) -> Verdict {
+        self.judgement.verdict
+    }
+
+    pub fn cause(&self) -> Option<Cause> {
+        self.failure.as_ref().map(|failure| failure.cause)
+    }
+
+    pub fn status(&self) -> u16 {
+        self.verdict().status()
+    }
+
+    /// `None` unless the reply is whole.
+    pub fn finish_reason(&self) -> Option<FinishReason> {
+        self.reply.finish_reason.filter(|_| self.status() == 200)
+    }
+
+    /// The text that was judged: the answer, mapped back if the schema was adapted.
+    pub fn answer(&self) -> &str {
+        let restored = self.adaptation.as_ref().and_then(|adaptation| adaptation.restored.as_deref());
+        restored.unwrap_or(self.reply.answer())
+    }
+
+    pub fn headline(&self) -> String {
+        match self.verdict() {
+            Verdict::Valid if self.adaptation.is_some() => "Valid after adapting".into(),
+            verdict => verdict.headline(self.cause()).into(),
+        }
+    }
+
+    pub fn parsed_request(&self) -> Option<Request> {
+        Request::read(crate::schema::text::parse_value(&self.request).ok()?).ok()
+    }
+
+    /// The OpenAI reply or error body.
+    pub fn body(&self) -> Value {
+        match self.parsed_request().filter(|_| self.status() == 200) {
+            Some(request) => self.reply.body(&request, &self.id, self.started.as_second()),
+            None => wire::error_body(self.status(), &self.judgement.explanation, self.param.as_deref()),
+        }
+    }
+}
+
+/// A moment in this computer's time zone, to the second.
+pub fn local_time(at: Timestamp) -> String {
+    at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+pub fn millis(duration: std::time::Duration) -> f64 {
+    duration.as_secs_f64() * 1000.0
+}

@@ -1,0 +1,177 @@
+//! How a run ended.
+
+use serde::{Deserialize, Serialize};
+
+use crate::schema::validate::Violation;
+
+/// In order of precedence: the first that applies wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    BadRequest,
+    NoFunds,
+    UpstreamError,
+    #[default]
+    Cancelled,
+    Refused,
+    Filtered,
+    Truncated,
+    Malformed,
+    Unchecked,
+    Invalid,
+    RuleFailed,
+    Valid,
+}
+
+impl Verdict {
+    const NAMES: [(Self, &str, &str); 12] = [
+        (Self::BadRequest, "bad_request", "Bad request"),
+        (Self::NoFunds, "no_funds", "Not enough funds"),
+        (Self::UpstreamError, "upstream_error", "Provider error"),
+        (Self::Cancelled, "cancelled", "Cancelled"),
+        (Self::Refused, "refused", "Refused"),
+        (Self::Filtered, "filtered", "Filtered"),
+        (Self::Truncated, "truncated", "Truncated"),
+        (Self::Malformed, "malformed", "Malformed"),
+        (Self::Unchecked, "unchecked", "Not checked"),
+        (Self::Invalid, "invalid", "Invalid"),
+        (Self::RuleFailed, "rule_failed", "Rule failed"),
+        (Self::Valid, "valid", "Valid"),
+    ];
+
+    pub fn id(self) -> &'static str {
+        Self::NAMES[self as usize].1
+    }
+
+    pub fn from_id(id: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|names| names.1 == id).map(|names| names.0)
+    }
+
+    pub fn headline(self, cause: Option<Cause>) -> &'static str {
+        match cause {
+            Some(Cause::Timeout) => "Timed out",
+            Some(Cause::SchemaRejected) => "Schema rejected",
+            Some(Cause::ModelUnsupported) => "Model unsupported",
+            Some(Cause::Auth) => "Key refused",
+            Some(Cause::RateLimited) => "Rate limited",
+            Some(Cause::Unreachable) => "Unreachable",
+            Some(Cause::Other) | None => Self::NAMES[self as usize].2,
+        }
+    }
+
+    /// The gateway's HTTP status. 499 is the customary one for a client that hung up.
+    pub fn status(self) -> u16 {
+        match self {
+            Self::BadRequest => 400,
+            Self::NoFunds => 402,
+            Self::UpstreamError => 502,
+            Self::Cancelled => 499,
+            _ => 200,
+        }
+    }
+}
+
+/// Why a 502 happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Timeout,
+    SchemaRejected,
+    ModelUnsupported,
+    Auth,
+    RateLimited,
+    Unreachable,
+    Other,
+}
+
+impl Cause {
+    const IDS: [(Self, &str); 7] = [
+        (Self::Timeout, "timeout"),
+        (Self::SchemaRejected, "schema_rejected"),
+        (Self::ModelUnsupported, "model_unsupported"),
+        (Self::Auth, "auth"),
+        (Self::RateLimited, "rate_limited"),
+        (Self::Unreachable, "unreachable"),
+        (Self::Other, "other"),
+    ];
+
+    pub fn id(self) -> &'static str {
+        Self::IDS[self as usize].1
+    }
+
+    pub fn from_id(id: &str) -> Option<Self> {
+        Self::IDS.iter().find(|names| names.1 == id).map(|names| names.0)
+    }
+}
+
+/// An upstream failure, in the provider's own words.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub cause: Cause,
+    /// The provider's HTTP status, if it got as far as one.
+    pub status: Option<u16>,
+    pub message: String,
+    /// Throttling or a passing fault, which is worth another try.
+    pub transient: bool,
+    pub retry_after_ms: Option<u64>,
+    /// The provider may have done the work, and may bill it.
+    pub possibly_billed: bool,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, message: impl Into<String>) -> Self {
+        Self {
+            cause,
+            status: None,
+            message: message.into(),
+            transient: cause == Cause::RateLimited,
+            retry_after_ms: None,
+            possibly_billed: cause == Cause::Timeout,
+        }
+    }
+
+    /// A reply that began and did not end well.
+    pub fn cut(message: impl Into<String>) -> Self {
+        Self { transient: true, possibly_billed: true, ..Self::new(Cause::Other, message) }
+    }
+
+    /// A server error that names no cause, as a company gateway gives for everything.
+    pub fn is_bare(&self) -> bool {
+        self.cause == Cause::Other && self.status.is_some_and(|status| status >= 500)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RuleResult {
+    pub name: String,
+    /// Why the rule did not pass.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub explanation: String,
+    pub next_step: String,
+    pub violations: Vec<Violation>,
+    pub rules: Vec<RuleResult>,
+    pub warnings: Vec<String>,
+}
+
+impl Judgement {
+    pub fn new(verdict: Verdict, explanation: impl Into<String>, next_step: impl Into<String>) -> Self {
+        Self { verdict, explanation: explanation.into(), next_step: next_step.into(), ..Self::default() }
+    }
+
+    /// Violations and failed rules, each as a pointer into the answer and a message.
+    pub fn problems(&self) -> Vec<(&str, String)> {
+        let violations = self.violations.iter().map(|each| (each.pointer.as_str(), each.message.clone()));
+        let rules = self
+            .rules
+            .iter()
+            .filter_map(|rule| Some(("", format!("{}: {}", rule.name, rule.problem.as_ref()?))));
+        let unparsed = matches!(self.verdict, Verdict::Malformed | Verdict::Unchecked);
+        violations.chain(rules).chain(unparsed.then(|| ("", self.explanation.clone()))).collect()
+    }
+}

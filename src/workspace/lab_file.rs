@@ -1,0 +1,200 @@
+//! `NAME.lab.json`: a schema's messages, settings, target dialects, rules and cases.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::rules::Rule;
+use crate::run::Case;
+use crate::schema::{Dialect, Schema};
+use crate::store::{self, StoreError};
+use crate::wire::{self, Envelope, Extras, Format, Message, NamedSchema, Request, ToolChoice};
+
+const VERSION: u64 = 1;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LabFile {
+    /// A provider's name. Its URL and key stay on each person's own computer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub provider: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub model: Option<String>,
+    pub request: Draft,
+    /// The dialects that this schema has to work in.
+    #[serde(skip_serializing_if = "is_default")]
+    pub dialects: Vec<Dialect>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub rules: Vec<Rule>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cases: Vec<Case>,
+    /// The matrix's refusal prompt, where it is not the usual one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub refusal_prompt: Option<String>,
+}
+
+impl LabFile {
+    pub fn parse(path: &Path, text: &str) -> Result<Self, StoreError> {
+        let lab: Self = store::parse_versioned(path, text, VERSION)?;
+        if lab.cases.len() > super::cases::MAX_CASES {
+            return Err(StoreError::content(path, super::cases::CasesError::TooMany));
+        }
+        Ok(lab)
+    }
+
+    pub fn text(&self) -> String {
+        store::versioned_text(self, VERSION)
+    }
+}
+
+/// How the schema is put to the model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    JsonSchema,
+    /// As the parameters of a forced function call.
+    Tool,
+    JsonObject,
+    Text,
+}
+
+/// A request without its schema and model: what the builder's form edits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Draft {
+    pub messages: Vec<Message>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub envelope: Envelope,
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: Mode,
+    /// Empty for the file's name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
+    /// `json_schema.strict`; null leaves it out.
+    pub strict: Option<bool>,
+    /// A function's `strict`, which is another field and a 400 on some routes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tool_strict: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub temperature: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub effort: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub stream: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub time_budget_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub adapt: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub extras: Extras,
+}
+
+impl Default for Draft {
+    fn default() -> Self {
+        Self {
+            messages: Vec::new(),
+            envelope: Envelope::Chat,
+            format: Mode::JsonSchema,
+            name: String::new(),
+            description: String::new(),
+            strict: Some(true),
+            tool_strict: None,
+            max_tokens: None,
+            temperature: None,
+            effort: None,
+            stream: false,
+            time_budget_seconds: None,
+            adapt: false,
+            extras: Extras::default(),
+        }
+    }
+}
+
+impl Draft {
+    pub fn time_budget(&self) -> Option<Duration> {
+        self.time_budget_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+    }
+
+    /// The request for `schema`, whose file is called `file_name`.
+    pub fn request(&self, schema: Option<&Schema>, file_name: &str, model: &str) -> Request {
+        let mut extras = self.extras.clone();
+        let named = |strict| {
+            schema.map(|schema| NamedSchema {
+                name: if self.name.is_empty() { wire::safe_name(file_name) } else { self.name.clone() },
+                description: Some(self.description.clone()).filter(|text| !text.is_empty()),
+                strict,
+                schema: schema.clone(),
+            })
+        };
+        let format = match self.format {
+            Mode::JsonSchema => named(self.strict).map_or(Format::Text, Format::JsonSchema),
+            Mode::JsonObject => Format::JsonObject,
+            Mode::Text | Mode::Tool => Format::Text,
+        };
+        if self.format == Mode::Tool
+            && let Some(tool) = named(self.tool_strict)
+        {
+            extras.tool_choice = Some(ToolChoice::Function(tool.name.clone()));
+            extras.tools.insert(0, tool);
+        }
+        // The form shows an empty box for a system message that nobody wrote.
+        let is_blank = |message: &&Message| message.parts().iter().all(String::is_empty);
+        Request {
+            envelope: self.envelope,
+            model: model.to_owned(),
+            messages: self.messages.iter().filter(|message| !is_blank(message)).cloned().collect(),
+            format,
+            max_tokens: self.max_tokens,
+            temperature: self.temperature,
+            effort: self.effort.clone(),
+            stream: self.stream,
+            extras,
+        }
+    }
+
+    /// Takes everything but the model from `request`, and returns the schema that it carried.
+    pub fn absorb(&mut self, request: Request, file_name: &str) -> Option<Schema> {
+        let is_named_call = matches!(request.extras.tool_choice, Some(ToolChoice::Function(_)));
+        let forced = request.forced_tool().filter(|_| is_named_call && request.format == Format::Text);
+        let Request {
+            envelope, messages, format, max_tokens, temperature, effort, stream, mut extras, ..
+        } = request;
+        let (mode, named) = match (format, forced) {
+            (_, Some(index)) => {
+                extras.tool_choice = None;
+                (Mode::Tool, Some(extras.tools.remove(index)))
+            }
+            (Format::JsonSchema(named), _) => (Mode::JsonSchema, Some(named)),
+            (Format::JsonObject, _) => (Mode::JsonObject, None),
+            (Format::Text, _) => (Mode::Text, None),
+        };
+        let kept = std::mem::take(self);
+        *self = Self {
+            envelope,
+            messages,
+            format: mode,
+            max_tokens,
+            temperature,
+            effort,
+            stream,
+            extras,
+            ..kept
+        };
+        let named = named?;
+        self.name = if named.name == wire::safe_name(file_name) { String::new() } else { named.name };
+        self.description = named.description.unwrap_or_default();
+        *(if mode == Mode::Tool { &mut self.tool_strict } else { &mut self.strict }) = named.strict;
+        Some(named.schema)
+    }
+}
