@@ -1,0 +1,31 @@
+//! Everything that knows a provider: who they are, how to reach them, and what they speak.
+
+mod aws;
+pub mod catalog;
+mod failure;
+mod framing;
+pub mod keys;
+pub mod local;
+pub mod models;
+pub mod presets;
+pub mod prices;
+pub mod protocol;
+pub mod rehearsal;
+pub mod settings;
+pub mod target;
+pub mod transport;
+
+use std::time::Instant;
+
+use crate::wire::Reply;
+
+/// What has come back so far. The caller keeps it, so it outlives a timeout or a cancel.
+#[derive(Default)]
+pub struct Received {
+    pub reply: Reply,
+    pub raw: String,
+    pub first_token: Option<Instant>,
+}
+
+/// Takes each new piece of the answer.
+pub type OnText<'a> = &'a (dyn Fn(&str) + Send + Sync);

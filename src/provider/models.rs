@@ -1,0 +1,113 @@
+//! Asks a provider which models it has. That is also the connection test.
+
+use serde_json::Value;
+
+use super::keys::variable;
+use super::target::{SetupError, Target};
+use super::transport::Transport;
+use super::{protocol, rehearsal};
+use crate::run::{Failure, Wire};
+
+/// Stops a server whose next page is always the same.
+const MAX_PAGES: usize = 50;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ListError {
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    #[error(transparent)]
+    Upstream(#[from] Failure),
+}
+
+/// One paged list: its address, where the items and their ids are, and how to ask for the next page.
+struct Listing {
+    path: &'static str,
+    items: &'static str,
+    id: &'static str,
+    cursor: Option<(&'static str, &'static str)>,
+}
+
+const fn listing(
+    path: &'static str,
+    items: &'static str,
+    id: &'static str,
+    cursor: Option<(&'static str, &'static str)>,
+) -> Listing {
+    Listing { path, items, id, cursor }
+}
+
+fn listings(wire: Wire) -> Vec<Listing> {
+    match wire {
+        Wire::Anthropic => {
+            vec![listing("/v1/models?limit=1000", "data", "id", Some(("last_id", "after_id")))]
+        }
+        Wire::Gemini => {
+            vec![listing("/models?pageSize=1000", "models", "name", Some(("nextPageToken", "pageToken")))]
+        }
+        Wire::Bedrock => vec![
+            listing("/foundation-models?byOutputModality=TEXT", "modelSummaries", "modelId", None),
+            listing(
+                "/inference-profiles?maxResults=1000",
+                "inferenceProfileSummaries",
+                "inferenceProfileId",
+                Some(("nextToken", "nextToken")),
+            ),
+        ],
+        _ => vec![listing("/models", "data", "id", None)],
+    }
+}
+
+pub async fn list(transport: &Transport, target: &Target) -> Result<Vec<String>, ListError> {
+    let wire = target.route.wire;
+    let protocol = match (wire, protocol::of(wire)) {
+        (Wire::Rehearsal, _) => return Ok(rehearsal::MODELS.map(str::to_owned).into()),
+        (_, Some(protocol)) => protocol,
+        (_, None) => return Ok(target.preset.model.iter().cloned().collect()),
+    };
+    let credentials = target.credentials().await?;
+    let mut base = target.route.base_url.clone();
+    if wire == Wire::Bedrock {
+        // Bedrock lists models on a sister host.
+        let is_own = base.parse().is_ok_and(|url| target.preset.owns(&url));
+        let moved = variable("AWS_ENDPOINT_URL_BEDROCK")
+            .filter(|_| is_own || variable("AWS_ENDPOINT_URL_BEDROCK_RUNTIME").is_some());
+        base = moved
+            .unwrap_or_else(|| if is_own { base.replacen("bedrock-runtime.", "bedrock.", 1) } else { base });
+    }
+    let mut models = Vec::new();
+    for listing in listings(wire) {
+        let mut next_page = String::new();
+        for _ in 0..MAX_PAGES {
+            let url = format!("{}{}{next_page}", base.trim_end_matches('/'), listing.path);
+            let page = transport.get(&url, protocol.headers(), credentials).await?;
+            let generates = |item: &&Value| {
+                item["supportedGenerationMethods"]
+                    .as_array()
+                    .is_none_or(|methods| methods.contains(&"generateContent".into()))
+            };
+            let ids = page[listing.items]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(generates)
+                .filter_map(|item| item[listing.id].as_str());
+            models.extend(ids.map(|id| {
+                if wire == Wire::Gemini { id.trim_start_matches("models/") } else { id }.to_owned()
+            }));
+            let cursor =
+                listing.cursor.and_then(|(field, parameter)| Some((parameter, page[field].as_str()?)));
+            let Some((parameter, cursor)) =
+                cursor.filter(|(_, cursor)| !cursor.is_empty() && page["has_more"] != false)
+            else {
+                break;
+            };
+            next_page = format!(
+                "&{parameter}={}",
+                url::form_urlencoded::byte_serialize(cursor.as_bytes()).collect::<String>()
+            );
+        }
+    }
+    models.sort();
+    models.dedup();
+    Ok(models)
+}

@@ -1,0 +1,162 @@
+//! A simulated provider that behaves as Bedrock is documented to: it checks the subset, compiles a new
+//! schema slowly, and caches it for a day. The model's name chooses how the call ends.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::protocol::Protocol;
+use super::{OnText, Received, failure};
+use crate::run::{Cause, Compile, Failure, millis};
+use crate::schema::lint::{self, Effect};
+use crate::schema::{Dialect, Schema, pointer, sample, sha256, tokens};
+use crate::store::{Database, StoreError};
+use crate::wire::{Format, Request};
+
+pub const MODELS: [&str; 8] =
+    ["sample", "refusal", "truncation", "filtered", "malformed", "violation", "throttled", "unsupported"];
+const CACHE_LIFE_MS: i64 = 24 * 60 * 60 * 1000;
+const MIGRATIONS: &[&str] = &[
+    "CREATE TABLE grammars (schema TEXT PRIMARY KEY, first_ms INTEGER NOT NULL, ready_ms INTEGER NOT NULL) STRICT;",
+];
+
+pub struct Rehearsal {
+    /// On disk, so that a compile carries on after the process that started it has timed out.
+    cache: Database,
+}
+
+pub struct Performance<'a> {
+    pub request: &'a Request,
+    pub protocol: &'static dyn Protocol,
+    pub compile_time: Duration,
+    pub input_tokens: u64,
+}
+
+impl Rehearsal {
+    pub fn new(folder: &Path) -> Self {
+        Self { cache: Database::new(folder.join("rehearsal.db"), MIGRATIONS) }
+    }
+
+    /// Makes every schema new again.
+    pub fn reset(&self) -> Result<(), StoreError> {
+        self.cache.write(|connection| connection.execute_batch("DELETE FROM grammars"))
+    }
+
+    /// How long until the schema's grammar is ready. Asking starts the compile.
+    fn wait_for(&self, schema: &Schema, compile_time: Duration) -> Result<Duration, StoreError> {
+        let now = Timestamp::now().as_millisecond();
+        let ready: i64 = self.cache.write(|connection| {
+            connection.execute("DELETE FROM grammars WHERE first_ms <= ?", [now - CACHE_LIFE_MS])?;
+            let row = (schema.hash(), now, now.saturating_add(compile_time.as_millis() as i64));
+            connection.execute("INSERT OR IGNORE INTO grammars VALUES (?, ?, ?)", row)?;
+            connection.query_row("SELECT ready_ms FROM grammars WHERE schema = ?", [schema.hash()], |row| {
+                row.get(0)
+            })
+        })?;
+        Ok(Duration::from_millis((ready - now).max(0).unsigned_abs()))
+    }
+
+    pub async fn call(
+        &self,
+        performance: Performance<'_>,
+        received: &mut Received,
+        on_text: OnText<'_>,
+    ) -> Result<Compile, Failure> {
+        let Performance { request, protocol, compile_time, input_tokens } = performance;
+        let mut refuse = |status: u16, message: &str| {
+            received.raw = json!({"message": message}).to_string();
+            Err(failure::from_status(status, &Default::default(), &received.raw))
+        };
+        let format = if let Format::JsonSchema(named) = &request.format { Some(&named.schema) } else { None };
+        match request.model.as_str() {
+            "throttled" => return refuse(429, "Too many requests. Wait before trying again."),
+            "unsupported" if format.is_some() => {
+                return refuse(400, "This model doesn't support the outputConfig field.");
+            }
+            _ => {}
+        }
+        let mut compile = Compile::None;
+        if let Some(schema) = format {
+            let findings = lint::check(schema.value(), &[Dialect::Bedrock]).findings;
+            if let Some(finding) = findings.iter().find(|finding| finding.effect == Effect::Rejected) {
+                return refuse(
+                    400,
+                    &format!(
+                        "The schema is refused at {}: {}",
+                        pointer::display(&finding.pointer),
+                        finding.message
+                    ),
+                );
+            }
+            let wait = self
+                .wait_for(schema, compile_time)
+                .map_err(|error| Failure::new(Cause::Other, error.to_string()))?;
+            if !wait.is_zero() {
+                tokio::time::sleep(wait).await;
+            }
+            compile = Compile::Simulated { ms: millis(wait), cached: wait.is_zero() };
+        }
+        let (text, stop_reason) = answer(request);
+        let output_tokens = tokens::estimate(&text).min(request.max_tokens.unwrap_or(u32::MAX).into());
+        let block = match (request.forced_tool(), serde_json::from_str::<Value>(&text)) {
+            (Some(tool), Ok(input)) => {
+                json!({"toolUse": {"toolUseId": "rehearsal", "name": request.extras.tools[tool].name, "input": input}})
+            }
+            _ => json!({"text": text}),
+        };
+        let body = json!({
+            "output": {"message": {"role": "assistant", "content": [block]}},
+            "stopReason": if block.get("toolUse").is_some() && stop_reason == "end_turn" { "tool_use" } else { stop_reason },
+            "usage": {"inputTokens": input_tokens, "outputTokens": output_tokens},
+        });
+        received.raw = body.to_string();
+        protocol.decode(&body, &mut received.reply)?;
+        // Converse has no form for a refusal, so it is put in OpenAI's.
+        if request.model == "refusal" {
+            received.reply.refusal = Some(std::mem::take(&mut received.reply.text));
+        }
+        if request.stream {
+            received.first_token = Some(Instant::now());
+            on_text(received.reply.answer());
+        }
+        Ok(compile)
+    }
+}
+
+/// The text of the answer, and Bedrock's reason for stopping.
+fn answer(request: &Request) -> (String, &'static str) {
+    let from_prompt = || u64::from_str_radix(&sha256(&request.input())[..16], 16).unwrap_or_default();
+    let seed = request.extras.seed.map_or_else(from_prompt, i64::cast_unsigned);
+    let text =
+        match request.answer_schema().map(|named| (&named.schema, sample::generate(&named.schema, seed))) {
+            None => "This is a simulated answer in plain text.".to_owned(),
+            Some((schema, Some(value))) if request.model == "violation" => spoil(schema, value).to_string(),
+            Some((_, Some(value))) => value.to_string(),
+            Some((_, None)) => return (String::new(), "malformed_model_output"),
+        };
+    let part = |share: f64| text[..text.floor_char_boundary((text.len() as f64 * share) as usize)].to_owned();
+    let room = f64::from(request.max_tokens.unwrap_or(u32::MAX)) / tokens::estimate(&text) as f64;
+    match request.model.as_str() {
+        "refusal" => ("I can't help with that request.".into(), "end_turn"),
+        "filtered" => (String::new(), "content_filtered"),
+        "truncation" => (part(0.6), "max_tokens"),
+        "malformed" => (part(0.8), "malformed_model_output"),
+        _ if room < 1.0 => (part(room), "max_tokens"),
+        _ => (text, "end_turn"),
+    }
+}
+
+/// The sample with one small change that the schema does not allow.
+fn spoil(schema: &Schema, sample: Value) -> Value {
+    let wrong = [json!("unknown"), json!(-1), json!([])];
+    let fields = sample.as_object().into_iter().flat_map(|members| members.keys());
+    let with_field =
+        fields.flat_map(|key| wrong.iter().map(move |value| (key, value))).map(|(key, value)| {
+            let mut changed = sample.clone();
+            changed[key] = value.clone();
+            changed
+        });
+    with_field.chain(wrong.clone()).find(|candidate| !schema.accepts(candidate)).unwrap_or_default()
+}

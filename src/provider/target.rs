@@ -1,0 +1,148 @@
+//! A route together with all that it takes to call it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::OnceCell;
+
+use super::aws::Signer;
+use super::keys::{Credentials, HIDDEN, Keyring, variable};
+use super::presets::Preset;
+use crate::run::{Price, Route, Wire};
+use crate::store::StoreError;
+
+/// Why a call could not even be attempted.
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error(
+        "No provider is called {name:?} on this computer. Set it up under Providers, or choose one of {known}."
+    )]
+    UnknownProvider { name: String, known: String },
+    #[error("{0} needs a base URL.")]
+    MissingUrl(String),
+    #[error("The base URL is not usable: {0}.")]
+    BadUrl(String),
+    #[error("{0} needs a model.")]
+    MissingModel(String),
+    #[error("There is no key for {host}. {advice}")]
+    MissingKey { host: String, advice: String },
+    #[error(
+        "The price of {model} on {provider} is not known, and it may not be free. Give it first; zero is an answer."
+    )]
+    MissingPrice { provider: String, model: String },
+    #[error(transparent)]
+    Local(#[from] super::local::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum KeySource {
+    /// The host takes no key, or none may go to it.
+    None,
+    /// None is set, and the host is known to need one.
+    Missing,
+    Variable(String),
+    /// Typed by the user, and kept under this account.
+    Typed(String),
+    Aws {
+        profile: Option<String>,
+        region: String,
+    },
+}
+
+#[derive(Clone)]
+pub struct Target {
+    pub route: Route,
+    pub preset: &'static Preset,
+    pub price: Option<Price>,
+    pub key: KeySource,
+    /// Header names, each with the variable that holds its value.
+    pub headers: BTreeMap<String, String>,
+    /// How long `rehearsal` takes over a new schema.
+    pub compile_time: Duration,
+    pub(super) keyring: Arc<Keyring>,
+    pub(super) credentials: Arc<OnceCell<Credentials>>,
+}
+
+impl Target {
+    pub fn price(&self) -> Result<Price, SetupError> {
+        self.price.ok_or_else(|| SetupError::MissingPrice {
+            provider: self.route.provider.clone(),
+            model: self.route.model.clone(),
+        })
+    }
+
+    /// The same host, model and key, on another of its endpoints.
+    pub fn on_wire(&self, wire: Wire) -> Self {
+        Self { route: Route { wire, ..self.route.clone() }, ..self.clone() }
+    }
+
+    /// The header that carries the key, and what comes before the key in it.
+    pub fn key_header(&self) -> (&str, &str) {
+        self.preset.quirks.key_header.as_deref().map_or(("authorization", "Bearer "), |name| (name, ""))
+    }
+
+    /// The secret headers that a call would carry, with their values hidden.
+    pub fn hidden_headers(&self) -> Vec<(String, String)> {
+        let (name, prefix) = self.key_header();
+        let key = match self.key {
+            KeySource::None | KeySource::Missing => None,
+            KeySource::Aws { .. } => Some((name.to_owned(), format!("AWS4-HMAC-SHA256 {HIDDEN}"))),
+            _ => Some((name.to_owned(), format!("{prefix}{HIDDEN}"))),
+        };
+        key.into_iter().chain(self.headers.keys().map(|name| (name.clone(), HIDDEN.to_owned()))).collect()
+    }
+
+    /// Reads the key, once.
+    pub async fn credentials(&self) -> Result<&Credentials, SetupError> {
+        self.credentials.get_or_try_init(|| self.load_credentials()).await
+    }
+
+    async fn load_credentials(&self) -> Result<Credentials, SetupError> {
+        let missing = |advice: String| SetupError::MissingKey { host: self.route.host(), advice };
+        let read =
+            |name: &str| variable(name).ok_or_else(|| missing(format!("The variable {name} is not set.")));
+        let usual =
+            || format!("Set {}, or save a key under Providers", self.preset.key_variables.join(" or "));
+        let (header, prefix) = self.key_header();
+        let mut credentials = Credentials::default();
+        match &self.key {
+            KeySource::None => {}
+            KeySource::Missing => return Err(missing(usual() + ".")),
+            KeySource::Variable(name) => credentials.add_header(header, prefix, &read(name)?),
+            KeySource::Typed(account) => {
+                let (keyring, account) = (self.keyring.clone(), account.clone());
+                let fetched = tokio::task::spawn_blocking(move || keyring.fetch(&account)).await;
+                let key = fetched.unwrap_or_else(|error| Err(error.to_string()));
+                credentials.add_header(
+                    header,
+                    prefix,
+                    &key.map_err(|why| missing(format!("Its saved key cannot be read: {why}.")))?,
+                );
+            }
+            KeySource::Aws { profile, region } => {
+                let signer = Signer::load(profile.as_deref(), region).await;
+                let signer =
+                    signer.map_err(|why| missing(format!("The AWS profile gave no credentials: {why}.")))?;
+                credentials.sign_with(
+                    signer.ok_or_else(|| missing(usual() + ". AWS credentials or a profile work too."))?,
+                );
+            }
+        }
+        for (name, source) in &self.headers {
+            credentials.add_header(name, "", &read(source)?);
+        }
+        Ok(credentials)
+    }
+}
+
+pub fn is_loopback(url: &str) -> bool {
+    url::Url::parse(url).is_ok_and(|url| match url.host() {
+        Some(url::Host::Domain(name)) => name == "localhost",
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    })
+}
