@@ -1,0 +1,299 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
+use clap::{Args, Parser, Subcommand};
+
+use crate::gateway::MAX_TIME_BUDGET;
+use crate::lab::{self, export};
+use crate::provider::prices::PUBLIC_PRICE_FILE;
+use crate::run::{Money, Price};
+use crate::schema::Dialect;
+use crate::wire::{EFFORTS, Envelope};
+use crate::workspace::Mode;
+
+/// A playground for LLM structured outputs. With no command, it opens the window.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 all is well, 1 a check failed, 2 the command could not run.")]
+pub struct Arguments {
+    /// A schema or a folder to open in the window
+    pub path: Option<PathBuf>,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Send a schema or a request body, and judge the answer
+    Send(Send),
+    /// Check a JSON document against a schema
+    Validate(Validate),
+    /// Find what providers would reject or ignore
+    Lint(Lint),
+    /// Rewrite a schema so that providers accept it
+    Fix(Fix),
+    /// Print a schema as code or as a request
+    Export(Export),
+    /// Warm a schema up, or a folder of them, and time the first use
+    Warm(Warm),
+    /// Run a schema's regression cases
+    Test(Test),
+    /// Check what a route really does with a schema
+    Matrix(Matrix),
+    /// Find the smallest part of a schema that a provider rejects
+    Shrink(Shrink),
+    /// Show or set the spending cap
+    Wallet(Wallet),
+    /// List a provider's models, which also tests the connection
+    Models(RouteFlags),
+    /// Show the price table, or refresh it
+    Prices(Prices),
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| *duration <= MAX_TIME_BUDGET).ok_or("give seconds from 0 to 86400".into())
+}
+
+fn time_budget(text: &str) -> Result<Duration, String> {
+    seconds(text).and_then(|budget| {
+        if budget.is_zero() { Err("a call needs more than 0 seconds".into()) } else { Ok(budget) }
+    })
+}
+
+fn count(range: std::ops::RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(range)
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Route")]
+pub struct RouteFlags {
+    /// local, rehearsal, bedrock, openai, openai-responses, anthropic, gemini, another preset, or a saved provider
+    #[arg(long, value_name = "NAME")]
+    pub provider: Option<String>,
+    /// The model; for local, a Hugging Face repository or a folder
+    #[arg(long, value_name = "ID")]
+    pub model: Option<String>,
+    /// With the version for OpenAI and Gemini, without for Bedrock and Anthropic
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// The variable that holds the key for this host
+    #[arg(long, value_name = "VAR")]
+    pub key_env: Option<String>,
+    /// The schema subset behind a custom URL
+    #[arg(long, value_name = "D")]
+    pub dialect: Option<Dialect>,
+    /// Dollars per million tokens
+    #[arg(long, value_name = "IN,OUT")]
+    pub price: Option<Price>,
+    /// How long rehearsal takes over a new schema
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub compile_time: Option<Duration>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Request")]
+pub struct RequestFlags {
+    /// The user message, or what fills {{input}}
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub prompt: Option<String>,
+    /// The system message
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub system: Option<String>,
+    /// How the schema is put to the model
+    #[arg(long, value_enum)]
+    pub format: Option<Mode>,
+    /// The shape of the request and the reply
+    #[arg(long, value_enum)]
+    pub envelope: Option<Envelope>,
+    /// The output limit [default: 4096]
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<u32>,
+    /// Unset by default
+    #[arg(long, value_name = "T")]
+    pub temperature: Option<f64>,
+    /// How much the model may reason
+    #[arg(long, visible_alias = "effort", value_name = "LEVEL", value_parser = PossibleValuesParser::new(EFFORTS))]
+    pub reasoning_effort: Option<String>,
+    /// Stream the reply, which gives the time to the first token
+    #[arg(long)]
+    pub stream: bool,
+    /// Send the schema fixed for the route's dialect, and map the answer back
+    #[arg(long)]
+    pub adapt: bool,
+    #[command(flatten)]
+    pub route: RouteFlags,
+}
+
+#[derive(Args)]
+pub struct CallFlags {
+    /// A schema or a whole request body; - is standard input
+    pub file: PathBuf,
+    /// For each call [default: 60; 300 for warm]
+    #[arg(long, value_name = "SECONDS", value_parser = time_budget)]
+    pub time_budget: Option<Duration>,
+    /// Keep these runs out of history
+    #[arg(long)]
+    pub no_history: bool,
+    /// Also write an HTML report
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub request: RequestFlags,
+}
+
+#[derive(Args)]
+pub struct SpendFlags {
+    /// Stop before charges and possible bills could pass this [default: 1]
+    #[arg(long, value_name = "USD")]
+    pub max_spend: Option<Money>,
+    /// Say the most that it could cost, and send nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct Send {
+    #[command(flatten)]
+    pub call: CallFlags,
+}
+
+#[derive(Args)]
+pub struct Validate {
+    pub schema: PathBuf,
+    /// The JSON to check; - is standard input
+    pub instance: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Lint {
+    /// Files and folders
+    #[arg(required = true)]
+    pub paths: Vec<PathBuf>,
+    /// openai, bedrock, anthropic, gemini or local [default: the schema's saved dialects, else all]
+    #[arg(long = "dialect", value_name = "D", value_delimiter = ',')]
+    pub dialects: Vec<Dialect>,
+}
+
+#[derive(Args)]
+pub struct Fix {
+    pub file: PathBuf,
+    /// openai, bedrock, anthropic, gemini or local; give several to suit them all
+    #[arg(long = "dialect", value_name = "D", value_delimiter = ',', num_args = 1.., required = true)]
+    pub dialects: Vec<Dialect>,
+    /// Change the file instead of printing the result
+    #[arg(long)]
+    pub write: bool,
+}
+
+#[derive(Args)]
+pub struct Export {
+    pub file: PathBuf,
+    #[arg(long = "as", value_enum, value_name = "KIND")]
+    pub kind: export::Kind,
+    #[command(flatten)]
+    pub request: RequestFlags,
+}
+
+#[derive(Args)]
+pub struct Warm {
+    /// Warm calls after the first
+    #[arg(long, value_name = "N", default_value_t = lab::warm::DEFAULT_REPEAT, value_parser = count(0..=1000))]
+    pub repeat: usize,
+    /// How long to keep retrying the first call [default: three time budgets, at least 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub deadline: Option<Duration>,
+    /// Measure an equivalent schema that no cache knows. It does not warm yours
+    #[arg(long)]
+    pub cold: bool,
+    #[command(flatten)]
+    pub spend: SpendFlags,
+    #[command(flatten)]
+    pub call: CallFlags,
+}
+
+#[derive(Args)]
+pub struct Routes {
+    /// Another route to run on, as PROVIDER or PROVIDER:MODEL
+    #[arg(long = "also", value_name = "ROUTE")]
+    pub others: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// CSV, TSV or JSON Lines with `input` and `expect.FIELD` [default: the lab file's cases]
+    #[arg(long, value_name = "CASES")]
+    pub cases: Option<PathBuf>,
+    /// Calls at once
+    #[arg(long, value_name = "N", default_value_t = lab::cases::DEFAULT_JOBS, value_parser = count(1..=256))]
+    pub jobs: usize,
+    /// Runs of each case
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = count(1..=1000))]
+    pub repeat: usize,
+    /// Also write the results as CSV
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    #[command(flatten)]
+    pub routes: Routes,
+    #[command(flatten)]
+    pub spend: SpendFlags,
+    #[command(flatten)]
+    pub call: CallFlags,
+}
+
+#[derive(Args)]
+pub struct Matrix {
+    /// Attempts to break each keyword
+    #[arg(long, value_name = "N", default_value_t = lab::matrix::DEFAULT_TRIES, value_parser = count(1..=20))]
+    pub tries: usize,
+    /// A request that the model should decline
+    #[arg(long, value_name = "TEXT")]
+    pub refusal_prompt: Option<String>,
+    #[command(flatten)]
+    pub routes: Routes,
+    #[command(flatten)]
+    pub spend: SpendFlags,
+    #[command(flatten)]
+    pub call: CallFlags,
+}
+
+#[derive(Args)]
+pub struct Shrink {
+    #[command(flatten)]
+    pub spend: SpendFlags,
+    #[command(flatten)]
+    pub call: CallFlags,
+}
+
+#[derive(Args)]
+pub struct Wallet {
+    /// The practice wallet of local and rehearsal, instead of the real one
+    #[arg(long, global = true)]
+    pub practice: bool,
+    #[command(subcommand)]
+    pub action: Option<WalletAction>,
+}
+
+#[derive(Subcommand)]
+pub enum WalletAction {
+    /// Make available plus held equal this amount
+    Set {
+        #[arg(allow_negative_numbers = true)]
+        usd: Money,
+    },
+}
+
+#[derive(Args)]
+pub struct Prices {
+    /// Fetch a price file in LiteLLM's format
+    #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = PUBLIC_PRICE_FILE)]
+    pub refresh: Option<String>,
+}

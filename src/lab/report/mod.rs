@@ -1,0 +1,355 @@
+//! One self-contained HTML file for a teammate without the app. It runs no script and loads nothing.
+
+mod chart;
+
+use std::fmt::Write;
+
+use super::cases::Results;
+use super::matrix::{Matrix, Outcome};
+use super::shrink::Shrink;
+use super::warm::{Step, WarmUp};
+use crate::run::{Purse, Run, Verdict, duration, local_time};
+use crate::schema::text::{counted, listed};
+use crate::schema::{Schema, print};
+
+#[derive(Clone)]
+pub enum Subject {
+    Runs(Vec<Run>),
+    WarmUps(Vec<WarmUp>),
+    Cases(Results),
+    Matrix(Matrix),
+    Shrink(Shrink),
+}
+
+/// What may go in besides routes, verdicts, times and costs.
+#[derive(Clone, Copy)]
+pub struct Include {
+    pub schemas: bool,
+    pub prompts: bool,
+    pub answers: bool,
+}
+
+impl Include {
+    pub const ALL: Self = Self { schemas: true, prompts: true, answers: true };
+}
+
+impl Subject {
+    pub fn title(&self) -> String {
+        match self {
+            Self::Runs(runs) => counted(runs.len(), "run"),
+            Self::WarmUps(all) => format!("Warm-up of {}", listed(all.iter().map(|warm_up| &warm_up.name))),
+            Self::Cases(results) => format!("Cases for {}", results.name),
+            Self::Matrix(matrix) => format!("Compatibility of {}", matrix.name),
+            Self::Shrink(shrink) => format!("Rejected part of {}", shrink.name),
+        }
+    }
+
+    /// One sentence on what the file would hold.
+    pub fn contents(&self, include: Include) -> String {
+        let optional = [
+            (include.schemas, "schemas"),
+            (include.prompts, "prompts"),
+            (include.answers, "answers and explanations"),
+        ];
+        let chosen = optional.into_iter().filter(|part| part.0).map(|part| part.1);
+        format!(
+            "{}: {}. No keys.",
+            self.title(),
+            listed(["hosts", "models", "verdicts", "times", "costs"].into_iter().chain(chosen))
+        )
+    }
+}
+
+/// Text as HTML or XML text. Control characters, which XML forbids, become U+FFFD.
+pub fn escape(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '&' => out.push_str("&amp;"),
+            '<' => out.push_str("&lt;"),
+            '>' => out.push_str("&gt;"),
+            '"' => out.push_str("&quot;"),
+            '\'' => out.push_str("&#39;"),
+            '\n' | '\t' | '\r' => out.push(character),
+            '\0'..' ' | '\u{fffe}' | '\u{ffff}' => out.push('\u{fffd}'),
+            _ => out.push(character),
+        }
+    }
+    out
+}
+
+pub fn html(subject: &Subject, include: Include) -> String {
+    let mut page = Page { html: String::new(), include };
+    let title = subject.title();
+    page.tag("h1", &title);
+    page.tag("small", &format!("Made with Schemalab on {}", local_time(jiff::Timestamp::now())));
+    match subject {
+        Subject::Runs(runs) => page.runs(runs),
+        Subject::WarmUps(all) => all.iter().for_each(|warm_up| page.warm_up(warm_up)),
+        Subject::Cases(results) => page.cases(results),
+        Subject::Matrix(matrix) => page.matrix(matrix),
+        Subject::Shrink(shrink) => page.shrink(shrink),
+    }
+    format!(
+        "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+         <meta name=\"viewport\" content=\"width=device-width\"><title>{}</title>\n<style>{}</style>\n{}</html>\n",
+        escape(&title),
+        include_str!("../../../assets/report.css"),
+        page.html
+    )
+}
+
+/// A table cell: its CSS class and its text.
+type Cell = (&'static str, String);
+
+fn plain(text: impl ToString) -> Cell {
+    ("", text.to_string())
+}
+
+fn judged(is_good: bool, text: impl ToString) -> Cell {
+    (if is_good { "good" } else { "bad" }, text.to_string())
+}
+
+fn charged(amount: crate::run::Money, route: &crate::run::Route) -> String {
+    format!("{amount}{}", if route.wire.purse() == Purse::Practice { " (practice)" } else { "" })
+}
+
+/// Every method escapes the text that it is given.
+struct Page {
+    html: String,
+    include: Include,
+}
+
+impl Page {
+    fn tag(&mut self, tag: &str, text: &str) {
+        if !text.is_empty() {
+            let _ = writeln!(self.html, "<{tag}>{}</{tag}>", escape(text));
+        }
+    }
+
+    fn table(&mut self, header: &[&str], rows: impl Iterator<Item = Vec<Cell>>) {
+        self.html.push_str("<table><tr>");
+        header.iter().for_each(|name| self.tag("th", if name.is_empty() { " " } else { name }));
+        for row in rows {
+            self.html.push_str("</tr>\n<tr>");
+            for (class, text) in row {
+                let _ = write!(self.html, "<td class=\"{class}\">{}</td>", escape(&text));
+            }
+        }
+        self.html.push_str("</tr></table>\n");
+    }
+
+    fn code(&mut self, is_included: bool, label: &str, text: &str) {
+        if is_included && !text.is_empty() {
+            self.tag("h4", label);
+            self.tag("pre", text);
+        }
+    }
+
+    fn schema(&mut self, schema: Option<&Schema>) {
+        self.code(
+            self.include.schemas,
+            "Schema",
+            &schema.map(|schema| print::pretty(schema.value())).unwrap_or_default(),
+        );
+    }
+
+    /// Explanations can quote the answer, so they go with it.
+    fn quoting<'a>(&self, text: &'a str) -> &'a str {
+        if self.include.answers { text } else { "" }
+    }
+
+    fn runs(&mut self, runs: &[Run]) {
+        let bars = runs.iter().map(|run| {
+            (run.timing.total_ms, if run.verdict() == Verdict::Valid { "warm" } else { "failed" })
+        });
+        self.html.push_str(&chart::bars(&bars.collect::<Vec<_>>(), "Total time of each run"));
+        for (index, run) in runs.iter().enumerate() {
+            self.tag("h2", &format!("{}. {} on {}", index + 1, run.name, run.route.label()));
+            self.run(run);
+            if index == 0 || runs[index - 1].schema != run.schema {
+                self.schema(run.schema.as_ref());
+            }
+        }
+    }
+
+    fn run(&mut self, run: &Run) {
+        let tokens = run
+            .cost
+            .usage
+            .map(|usage| format!("{} + {} ({})", usage.input, usage.output, run.cost.basis.id()));
+        let compile = &run.timing.compile;
+        let row = vec![
+            judged(run.verdict() == Verdict::Valid, format!("{} ({})", run.headline(), run.status())),
+            plain(run.finish_reason().map_or("–", |reason| reason.id())),
+            plain(format!("{} ({})", duration(run.timing.total_ms), run.route.wire.time_basis().id())),
+            plain(format!("{} ({})", compile.figure(), compile.caption())),
+            plain(tokens.unwrap_or("–".into())),
+            plain(charged(run.cost.charged, &run.route)),
+            plain(format!("{}, {}", run.route.host(), local_time(run.started))),
+        ];
+        self.table(
+            &["Verdict", "finish_reason", "Time", "Compile", "Tokens", "Charged", "Where and when"],
+            std::iter::once(row),
+        );
+        self.tag("p", self.quoting(&run.judgement.explanation));
+        for (pointer, message) in run.judgement.problems() {
+            self.tag("li", self.quoting(format!("{pointer} {message}").trim()));
+        }
+        if let Some(request) = run.parsed_request() {
+            let limit = request.max_tokens.map_or("default".into(), |limit| limit.to_string());
+            let temperature = request.temperature.map_or("default".into(), |value| value.to_string());
+            let stream = if request.stream { "streamed" } else { "not streamed" };
+            self.tag(
+                "small",
+                &format!(
+                    "{:?} envelope, output limit {limit}, temperature {temperature}, {stream}",
+                    request.envelope
+                ),
+            );
+            for message in &request.messages {
+                self.code(self.include.prompts, &format!("{:?}", message.role), &message.text());
+            }
+        }
+        self.code(self.include.answers, "Answer", run.answer());
+    }
+
+    fn warm_up(&mut self, warm_up: &WarmUp) {
+        let route = &warm_up.route;
+        let basis = route.wire.time_basis().id();
+        let time = |ms: Option<f64>| plain(ms.map_or("–".into(), |ms| format!("{} ({basis})", duration(ms))));
+        self.tag("h2", &format!("{} on {} at {}", warm_up.name, route.label(), route.host()));
+        let row = vec![
+            judged(warm_up.is_warmed(), &warm_up.status),
+            time(warm_up.first_use_ms()),
+            time(warm_up.steady_ms()),
+            plain(format!("{} ({})", warm_up.compile.figure(), warm_up.compile.caption())),
+            plain(warm_up.timeouts),
+            plain(charged(warm_up.cost(), route)),
+        ];
+        self.table(
+            &["Result", "First use", "Steady median", "Compile", "Timeouts", "Charged"],
+            std::iter::once(row),
+        );
+        let class = |step: Step| ["failed", "first", "warm", "control"][step as usize];
+        let bars: Vec<_> = warm_up
+            .calls
+            .iter()
+            .map(|(step, run)| (run.timing.wait_ms().unwrap_or(0.0), class(*step)))
+            .collect();
+        self.html.push_str(&chart::bars(
+            &bars,
+            "Wait for each call's first token, or its whole reply when not streamed",
+        ));
+        let diagnosis = warm_up
+            .diagnosis
+            .iter()
+            .map(|it| format!("{}{}", if it.inferred { "Inferred: " } else { "" }, it.explanation));
+        warm_up.notes.iter().cloned().chain(diagnosis).for_each(|note| self.tag("p", &note));
+        let rows = warm_up.calls.iter().zip(1..).map(|((step, run), number)| {
+            vec![
+                plain(number),
+                plain(step.label()),
+                time(run.timing.wait_ms()),
+                judged(run.status() == 200, run.headline()),
+            ]
+        });
+        self.table(&["Call", "Kind", "Wait", "Verdict"], rows);
+        self.tag(
+            "small",
+            &warm_up
+                .schema
+                .as_ref()
+                .map(|schema| format!("SHA-256 of the schema sent: {}", schema.hash()))
+                .unwrap_or_default(),
+        );
+        self.schema(warm_up.schema.as_ref());
+    }
+
+    fn cases(&mut self, results: &Results) {
+        self.tag("p", &results.stop.as_ref().map(ToString::to_string).unwrap_or_default());
+        let rows = results.routes.iter().enumerate().map(|(index, route)| {
+            let summary = results.summary(Some(index));
+            let verdicts =
+                summary.verdicts.iter().map(|(verdict, count)| format!("{} {count}", verdict.id()));
+            let fields = summary.fields.iter().map(|(field, (met, all))| format!("{field} {met}/{all}"));
+            let latency = summary
+                .latency_ms
+                .map(|all| format!("{} ({})", all.map(duration).join(" / "), route.wire.time_basis().id()));
+            vec![
+                plain(route.label()),
+                judged(
+                    summary.passed == summary.finished,
+                    format!("{} of {}", summary.passed, summary.finished),
+                ),
+                plain(verdicts.collect::<Vec<_>>().join("\n")),
+                plain(fields.collect::<Vec<_>>().join("\n")),
+                plain(latency.unwrap_or_default()),
+                plain(charged(summary.charged, route)),
+            ]
+        });
+        self.table(&["Route", "Passed", "Verdicts", "Fields", "p50 / p90 / p99", "Charged"], rows);
+        let include = self.include;
+        let rows = results.results.iter().map(|result| {
+            let shown = |is_included: bool, text: &str| plain(if is_included { text } else { "" });
+            vec![
+                plain(result.case + 1),
+                plain(&results.routes[result.route].provider),
+                judged(result.passed(), if result.passed() { "pass" } else { "fail" }),
+                plain(result.verdict.id()),
+                shown(include.prompts, &results.cases[result.case].input),
+                shown(include.answers, &result.answer),
+                shown(include.answers, &result.problem),
+            ]
+        });
+        self.table(&["Case", "Route", "Result", "Verdict", "Input", "Answer", "Problem"], rows);
+    }
+
+    fn matrix(&mut self, matrix: &Matrix) {
+        self.tag("p", &matrix.stop.as_ref().map(ToString::to_string).unwrap_or_default());
+        let (labels, routes): (_, Vec<String>) =
+            (matrix.row_labels(), matrix.columns.iter().map(|column| column.route.label()).collect());
+        let header: Vec<&str> = std::iter::once("").chain(routes.iter().map(String::as_str)).collect();
+        let rows = labels.iter().enumerate().map(|(row, label)| {
+            let cells = matrix.columns.iter().map(|column| {
+                match column.cells[row].as_ref().map(|cell| cell.outcome) {
+                    Some(outcome @ (Outcome::Pass | Outcome::Held)) => judged(true, outcome.id()),
+                    Some(outcome @ (Outcome::Fail | Outcome::Ignored)) => judged(false, outcome.id()),
+                    other => plain(other.map_or("not run", Outcome::id)),
+                }
+            });
+            std::iter::once(plain(label)).chain(cells).collect()
+        });
+        self.table(&header, rows);
+        for column in &matrix.columns {
+            self.tag("h2", &format!("Evidence from {}", column.route.label()));
+            for (label, cell) in
+                labels.iter().zip(&column.cells).filter_map(|(label, cell)| Some((label, cell.as_ref()?)))
+            {
+                self.html.push_str("<details>");
+                self.tag(
+                    "summary",
+                    &format!(
+                        "{label}: {}, {}. {}",
+                        cell.outcome.id(),
+                        local_time(cell.at),
+                        self.quoting(&cell.evidence)
+                    ),
+                );
+                cell.runs.iter().for_each(|run| self.run(run));
+                self.html.push_str("</details>\n");
+            }
+        }
+    }
+
+    fn shrink(&mut self, shrink: &Shrink) {
+        self.tag(
+            "p",
+            &format!("{} on {}. {}", counted(shrink.calls, "call"), shrink.route.label(), shrink.status),
+        );
+        self.tag("p", self.quoting(&shrink.message));
+        shrink.pointers.iter().for_each(|pointer| self.tag("li", pointer));
+        self.schema(shrink.schema.clone().map(Schema::new).as_ref());
+    }
+}
