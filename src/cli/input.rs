@@ -65,8 +65,7 @@ impl Input {
         input.is_body = matches!(imported, Imported::Body(_));
         match imported {
             Imported::Wrapper { name, description, strict, schema } => {
-                (draft.name, draft.description, draft.strict) =
-                    (name.unwrap_or_default(), description.unwrap_or_default(), strict);
+                draft.absorb_labels(name, description, strict);
                 input.schema = Some(Schema::new(schema));
             }
             Imported::Body(body) => match Request::read(body.clone()) {

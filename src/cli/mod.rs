@@ -13,16 +13,13 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::gateway::{Gateway, UnknownDialect};
+use crate::gateway::{Gateway, STACK_BYTES, UnknownDialect};
 use crate::provider::keys::Keyring;
 use crate::provider::target::SetupError;
 use crate::store::{Home, StoreError};
 use crate::wire::BadRequest;
 pub use arguments::{Arguments, Command};
 use output::Output;
-
-/// Validating and compiling follow chains of `$ref`s by recursion. Untouched stack costs nothing.
-pub const STACK_BYTES: usize = 512 << 20;
 
 /// Why a command could not run: exit status 2.
 #[derive(Debug, thiserror::Error)]

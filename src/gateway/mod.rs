@@ -31,6 +31,8 @@ pub use plan::{DEFAULT_OUTPUT_LIMIT, Plan, Quote};
 
 pub const DEFAULT_TIME_BUDGET: Duration = Duration::from_secs(60);
 pub const MAX_TIME_BUDGET: Duration = Duration::from_secs(24 * 60 * 60);
+/// For threads that validate or compile schemas, which follow chains of `$ref`s by recursion.
+pub const STACK_BYTES: usize = 64 << 20;
 /// How long a hold outlives its call's time budget.
 const HOLD_GRACE: Duration = Duration::from_secs(5);
 

@@ -113,5 +113,5 @@ pub fn with_some_prompt(call: Call) -> Call {
 
 /// A schema that every provider takes.
 fn trivial_schema() -> serde_json::Value {
-    serde_json::json!({"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"], "additionalProperties": false})
+    probes::closed(serde_json::json!({"ok": {"type": "boolean"}}))
 }

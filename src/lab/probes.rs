@@ -68,7 +68,8 @@ pub fn of(schema: &Value) -> Vec<Probe> {
     probes
 }
 
-fn closed(properties: Value) -> Value {
+/// A strict object of these fields.
+pub fn closed(properties: Value) -> Value {
     let required: Vec<&String> =
         properties.as_object().into_iter().flat_map(|members| members.keys()).collect();
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})

@@ -1,5 +1,6 @@
 //! Turns a provider's name into a target. This is where "a key belongs to a host" is enforced.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -87,13 +88,11 @@ impl Catalog {
     }
 
     /// The models that have a known price on this provider.
-    pub fn priced_models(&self, name: &str) -> Vec<(&str, Price)> {
+    pub fn priced_models(&self, name: &str) -> BTreeMap<&str, Price> {
         let listed =
             self.entry(name).ok().and_then(|(_, preset)| self.prices.prices.get(preset.price_list()));
         let lists = listed.into_iter().chain(self.settings.prices.get(name));
-        let merged: std::collections::BTreeMap<_, _> =
-            lists.flatten().map(|(model, price)| (model.as_str(), *price)).collect();
-        merged.into_iter().collect()
+        lists.flatten().map(|(model, price)| (model.as_str(), *price)).collect()
     }
 
     pub async fn target(&self, choice: &Choice) -> Result<Target, SetupError> {
@@ -224,7 +223,7 @@ impl Catalog {
 }
 
 /// The name under which a provider's key is kept. It includes the host, so no other host finds it.
-pub fn account(saved: &SavedProvider) -> String {
+fn account(saved: &SavedProvider) -> String {
     let origin = saved
         .base_url
         .as_deref()

@@ -37,6 +37,12 @@ impl Money {
         self.0 as f64 / NANOS_PER_USD as f64
     }
 
+    /// To the nearest cent, unless it is less than one.
+    pub fn in_cents(self) -> Self {
+        const CENT: i64 = NANOS_PER_USD / 100;
+        if self.0 < CENT { self } else { Self(self.0.saturating_add(CENT / 2) / CENT * CENT) }
+    }
+
     pub fn times(self, count: usize) -> Self {
         Self(self.0.saturating_mul(count as i64))
     }

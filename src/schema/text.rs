@@ -29,6 +29,18 @@ pub struct SyntaxError {
     pub at: Position,
 }
 
+impl SyntaxError {
+    /// The few bytes to underline. An unclosed object's span is the whole of it.
+    pub fn label_span(&self) -> Span {
+        self.span.start..self.span.end.min(self.span.start + 40)
+    }
+
+    /// Whether the text is past the limit, rather than wrong.
+    pub fn is_too_deep(&self) -> bool {
+        self.message == too_deep()
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
     /// RFC 8259: what a model's answer must be.

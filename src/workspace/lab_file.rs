@@ -163,6 +163,12 @@ impl Draft {
         }
     }
 
+    /// Takes the fields of a `json_schema` wrapper.
+    pub fn absorb_labels(&mut self, name: Option<String>, description: Option<String>, strict: Option<bool>) {
+        (self.name, self.description, self.strict) =
+            (name.unwrap_or_default(), description.unwrap_or_default(), strict);
+    }
+
     /// Takes everything but the model from `request`, and returns the schema that it carried.
     pub fn absorb(&mut self, request: Request, file_name: &str) -> Option<Schema> {
         let is_named_call = matches!(request.extras.tool_choice, Some(ToolChoice::Function(_)));

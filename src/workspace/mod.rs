@@ -31,6 +31,13 @@ pub fn lab_path(schema_path: &Path) -> PathBuf {
     schema_path.with_file_name(name_of(schema_path) + LAB_SUFFIX)
 }
 
+/// For a lab file, the schema beside it; any other path as it is.
+pub fn schema_path(path: &Path) -> PathBuf {
+    let file = path.file_name().unwrap_or_default().to_string_lossy();
+    strip_suffix(&file, LAB_SUFFIX)
+        .map_or(path.to_owned(), |name| path.with_file_name(format!("{name}{SCHEMA_SUFFIX}")))
+}
+
 /// The `*.schema.json` files in and below `folder`, in order, leaving out hidden and build folders.
 pub fn schema_files(folder: &Path) -> Result<Vec<PathBuf>, StoreError> {
     json_files(folder, |file| strip_suffix(file, SCHEMA_SUFFIX).is_some())

@@ -37,10 +37,13 @@ impl Grammars {
         let known = self.compiled.iter().position(|(hash, _)| hash == schema.hash());
         let matcher = match known.and_then(|index| self.compiled.remove(index)) {
             Some((_, matcher)) => matcher,
-            None => Matcher::new(Ok(self
-                .factory
-                .create_parser(lint::grammar(schema.value()))
-                .map_err(refused)?)),
+            None => {
+                lint::check_grammar_size(schema.value()).map_err(refused)?;
+                Matcher::new(Ok(self
+                    .factory
+                    .create_parser(lint::grammar(schema.value()))
+                    .map_err(refused)?))
+            }
         };
         if self.compiled.len() == KEPT {
             self.compiled.pop_front();

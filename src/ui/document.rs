@@ -1,0 +1,411 @@
+//! One open schema: its text, its lab file, and how they stand to the disk.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use eframe::egui::Ui;
+use lucide_icons::Icon;
+
+use super::analysis::{Analysis, Parsed};
+use super::editor::Editor;
+use super::playground::Exchange;
+use super::shell::Shell;
+use super::tasks::{Derived, Job};
+use super::theme::Tone;
+use super::widgets;
+use crate::gateway::{Call, Gateway};
+use crate::lab;
+use crate::provider::catalog::{Choice, DEFAULT_PROVIDER};
+use crate::provider::target::Target;
+use crate::run::Purse;
+use crate::schema::import::Imported;
+use crate::schema::outline::Outline;
+use crate::schema::text::{self, Span, Syntax};
+use crate::schema::{Schema, pointer, print};
+use crate::wire::{BadRequest, Message, Request, Role};
+use crate::workspace::{self, Contents, LabFile, SaveError};
+
+const BLANK: &str = "{\n  \"type\": \"object\",\n  \"properties\": {\n    \"answer\": { \"type\": \"string\" }\n  },\n  \
+    \"required\": [\"answer\"],\n  \"additionalProperties\": false\n}\n";
+
+#[derive(PartialEq)]
+pub enum Load {
+    /// Listed in the sidebar, and not read until it is chosen.
+    Listed,
+    Reading,
+    Failed(String),
+    Ready,
+}
+
+type Rewrite = Box<dyn FnOnce(&str, &text::Document) -> Result<String, String> + Send>;
+
+pub struct Document {
+    pub id: u64,
+    pub name: String,
+    pub path: Option<PathBuf>,
+    pub is_example: bool,
+    pub load: Load,
+    pub editor: Editor,
+    lab: LabFile,
+    lab_revision: u64,
+    /// What the disk held when it was last read or written.
+    pub base: Arc<Contents>,
+    /// What the disk holds now, when both it and the editor have changed.
+    pub conflict: Option<Arc<Contents>>,
+    /// Saves begun and finished. A reading of the disk from before the last one is stale.
+    pub saves: (u64, u64),
+    pub analysis: Option<Arc<Analysis>>,
+    /// Places that a violation or a shrink points at, with the revision that they belong to.
+    pub marked: (u64, Vec<Span>),
+    /// The `$ref` values to offer, from the last revision that parsed.
+    pub references: (u64, Vec<String>),
+    /// Why it cannot be sent: the body's text is not a request.
+    pub blocked: Option<String>,
+    pub exchange: Exchange,
+    dirty: ((u64, u64), bool),
+    quick: Derived<u64, Analysis>,
+    full: Derived<u64, Analysis>,
+    rewrites: VecDeque<Rewrite>,
+    rewriting: Job<(u64, Result<String, String>)>,
+}
+
+impl Document {
+    pub fn new(name: &str, path: Option<PathBuf>, contents: Contents) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            name: name.to_owned(),
+            path,
+            is_example: false,
+            load: Load::Ready,
+            editor: Editor::new(contents.text.clone()),
+            lab: contents.lab.clone(),
+            lab_revision: 0,
+            base: Arc::new(contents),
+            conflict: None,
+            saves: (0, 0),
+            analysis: None,
+            marked: (0, Vec::new()),
+            references: (0, Vec::new()),
+            blocked: None,
+            exchange: Exchange::default(),
+            dirty: ((u64::MAX, 0), false),
+            quick: Derived::default(),
+            full: Derived::default(),
+            rewrites: VecDeque::new(),
+            rewriting: Job::default(),
+        }
+    }
+
+    /// A document that exists nowhere else yet.
+    pub fn unsaved(name: &str, contents: Contents) -> Self {
+        Self { base: Arc::default(), ..Self::new(name, None, contents) }
+    }
+
+    pub fn blank() -> Self {
+        let mut lab = LabFile::default();
+        (lab.request.messages, lab.request.max_tokens) = (vec![Message::new(Role::User, "")], Some(512));
+        Self::new("untitled", None, Contents { text: BLANK.into(), lab })
+    }
+
+    pub fn lab(&self) -> &LabFile {
+        &self.lab
+    }
+
+    pub fn edit_lab(&mut self, change: impl FnOnce(&mut LabFile)) {
+        change(&mut self.lab);
+        self.lab_revision += 1;
+    }
+
+    /// Changes with every edit to the text or the lab file.
+    pub fn revision(&self) -> (u64, u64) {
+        (self.editor.buffer.revision(), self.lab_revision)
+    }
+
+    pub fn contents(&self) -> Contents {
+        Contents { text: self.editor.buffer.text().to_owned(), lab: self.lab.clone() }
+    }
+
+    /// Replaces both parts. The text's change can be undone.
+    pub fn set_contents(&mut self, contents: &Contents) {
+        self.editor.buffer.replace_all(&contents.text);
+        self.edit_lab(|lab| lab.clone_from(&contents.lab));
+    }
+
+    pub fn set_base(&mut self, base: Arc<Contents>) {
+        self.base = base;
+        self.lab_revision += 1;
+    }
+
+    pub fn is_dirty(&mut self) -> bool {
+        if self.dirty.0 != self.revision() {
+            self.dirty =
+                (self.revision(), self.editor.buffer.text() != self.base.text || self.lab != self.base.lab);
+        }
+        self.dirty.1
+    }
+
+    /// Follows the disk where only it has changed, and flags a conflict where both have.
+    pub fn disk_holds(&mut self, disk: Contents) {
+        if self.load != Load::Ready {
+            (self.editor, self.lab, self.load) =
+                (Editor::new(disk.text.clone()), disk.lab.clone(), Load::Ready);
+            return self.set_base(Arc::new(disk));
+        }
+        fn merge<T: PartialEq>(base: &T, ours: T, theirs: T) -> Option<T> {
+            if ours == *base { Some(theirs) } else { (theirs == *base || theirs == ours).then_some(ours) }
+        }
+        self.conflict = None;
+        if disk == *self.base {
+            return;
+        }
+        let ours = self.contents();
+        match merge(&self.base.text, ours.text, disk.text.clone()).zip(merge(
+            &self.base.lab,
+            ours.lab,
+            disk.lab.clone(),
+        )) {
+            Some((text, lab)) => {
+                self.set_contents(&Contents { text, lab });
+                self.set_base(Arc::new(disk));
+            }
+            None => self.conflict = Some(Arc::new(disk)),
+        }
+    }
+
+    /// Saves to its own file, or to a new one that the user has agreed to replace.
+    pub fn save(&mut self, shell: &Shell, new_path: Option<PathBuf>) {
+        let expected = new_path.is_none().then(|| self.base.clone());
+        let Some(path) = new_path
+            .or(self.path.clone())
+            .filter(|_| self.load == Load::Ready && self.saves.0 == self.saves.1)
+        else {
+            return;
+        };
+        let (id, contents) = (self.id, self.contents());
+        self.saves.0 += 1;
+        let write = async move |_| {
+            (
+                contents.write(&path, expected.as_deref()).map(|()| contents),
+                path.canonicalize().unwrap_or(path),
+            )
+        };
+        shell.spawn(write, move |bench, (written, path)| {
+            let Some(document) = bench.documents.by_id(id) else { return };
+            document.saves.1 += 1;
+            match written {
+                Ok(contents) => {
+                    (document.name, document.is_example, document.conflict) =
+                        (workspace::name_of(&path), false, None);
+                    document.path = Some(path);
+                    document.set_base(Arc::new(contents));
+                    bench.documents.saved(id);
+                }
+                Err(SaveError::Conflict(disk)) => {
+                    document.disk_holds(*disk);
+                    match document.conflict {
+                        Some(_) => bench.shell.say(
+                            Tone::Warn,
+                            "Not saved: the file changed on disk. Choose which version to keep.",
+                        ),
+                        None => document.save(&bench.shell, None),
+                    }
+                }
+                Err(error) => bench.shell.say(Tone::Bad, format!("Not saved. {error}")),
+            }
+        });
+    }
+
+    /// Queues a change to the text that needs it parsed. It runs in the background, and is one undo.
+    pub fn rewrite(
+        &mut self,
+        change: impl FnOnce(&str, &text::Document) -> Result<String, String> + Send + 'static,
+    ) {
+        self.rewrites.push_back(Box::new(change));
+    }
+
+    /// Keeps the analysis and the queued changes moving.
+    pub fn update(&mut self, shell: &mut Shell) {
+        let buffer = &mut self.editor.buffer;
+        match self.rewriting.take() {
+            Some((revision, Ok(text))) if revision == buffer.revision() => buffer.replace_all(&text),
+            Some((_, Ok(_))) => {
+                shell.say(Tone::Warn, "The text changed meanwhile, so that change was not made.")
+            }
+            Some((_, Err(message))) => shell.say(Tone::Warn, message),
+            None => {}
+        }
+        let revision = buffer.revision();
+        if !self.rewriting.is_running()
+            && let Some(change) = self.rewrites.pop_front()
+        {
+            let text = buffer.text().to_owned();
+            self.rewriting = shell.tasks.spawn(async move || {
+                let parsed = text::Document::parse(&text, Syntax::Relaxed)
+                    .map_err(|error| format!("Mend the syntax first, at {error}."));
+                (revision, parsed.and_then(|document| change(&text, &document)))
+            });
+        }
+        let quick = self.quick.get(&shell.tasks, revision, || {
+            let text = Arc::from(buffer.text());
+            async move || Analysis::new(revision, text)
+        });
+        let Some(quick) = quick else { return };
+        let full = self.full.get(&shell.tasks, quick.revision, || {
+            let quick = quick.clone();
+            async move || quick.with_local()
+        });
+        self.analysis = Some(full.filter(|full| full.revision == quick.revision).unwrap_or(quick));
+    }
+
+    /// The parse of exactly the text in the editor.
+    pub fn parsed(&self) -> Option<Arc<Parsed>> {
+        self.analysis
+            .as_ref()
+            .filter(|analysis| analysis.revision == self.editor.buffer.revision())?
+            .parsed
+            .clone()
+            .ok()
+    }
+
+    /// Highlights these places in the schema, and scrolls to the first.
+    pub fn mark(&mut self, pointers: &[String]) {
+        let Some(parsed) = self.parsed() else { return };
+        let spans: Vec<Span> = pointers.iter().map(|pointer| parsed.document.whole_span(pointer)).collect();
+        spans.first().into_iter().for_each(|span| self.editor.reveal(span.start..span.start));
+        self.marked = (self.editor.buffer.revision(), spans);
+    }
+
+    pub fn follow_reference(&mut self, shell: &mut Shell, offset: usize) {
+        let target = self.parsed().and_then(|parsed| {
+            let at = parsed.document.pointer_at(offset);
+            let outline = Outline::new(&parsed.document.value);
+            let place = outline
+                .places
+                .iter()
+                .rfind(|place| place.target.is_some() && pointer::is_within(&at, &place.pointer))?;
+            Some(parsed.document.label_span(&outline.places[place.target?].pointer))
+        });
+        match target {
+            Some(span) => self.editor.reveal(span),
+            None => shell.say(Tone::Warn, "Put the cursor on a $ref that leads somewhere in this schema."),
+        }
+    }
+
+    /// Takes the schema, and the request if there is one, out of something pasted or opened.
+    pub fn import(&mut self, imported: Imported) -> Result<(), BadRequest> {
+        let mut lab = self.lab.clone();
+        let schema = match imported {
+            Imported::Schema => None,
+            Imported::PythonDict(json) => {
+                self.editor.buffer.replace_all(&json);
+                None
+            }
+            Imported::Wrapper { name, description, strict, schema } => {
+                lab.request.absorb_labels(name, description, strict);
+                Some(Schema::new(schema))
+            }
+            Imported::Body(body) => {
+                let request = Request::read(body)?;
+                // A hosted model's id means nothing to a provider in this process.
+                if lab.provider.as_deref().is_some_and(|name| !["local", "rehearsal"].contains(&name))
+                    && !request.model.is_empty()
+                {
+                    lab.model = Some(request.model.clone());
+                }
+                Some(
+                    lab.request
+                        .absorb(request, &self.name)
+                        .unwrap_or_else(|| Schema::new(serde_json::json!({}))),
+                )
+            }
+        };
+        schema
+            .into_iter()
+            .for_each(|schema| self.editor.buffer.replace_all(&(print::pretty(schema.value()) + "\n")));
+        self.edit_lab(|old| *old = lab);
+        Ok(())
+    }
+
+    pub fn choice(&self) -> Choice {
+        Choice::new(self.lab.provider.as_deref().unwrap_or(DEFAULT_PROVIDER), self.lab.model.as_deref())
+    }
+
+    pub fn purse(&self, shell: &Shell) -> Purse {
+        let wire = shell
+            .catalog()
+            .and_then(|catalog| catalog.entry(&self.choice().provider).ok())
+            .map(|(_, preset)| preset.wire);
+        wire.map_or(Purse::Real, |wire| wire.purse())
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let (request, rules, cases) = (
+            self.lab.request.clone(),
+            self.lab.rules.clone(),
+            self.lab.cases.iter().take(1).cloned().collect(),
+        );
+        Snapshot {
+            name: self.name.clone(),
+            choice: self.choice(),
+            schema: self
+                .parsed()
+                .map(|parsed| parsed.schema.clone())
+                .ok_or_else(|| self.editor.buffer.text().to_owned()),
+            lab: LabFile { request, rules, cases, ..LabFile::default() },
+        }
+    }
+
+    /// Says why the document cannot be shown, unless it can.
+    pub fn ready_ui(&self, ui: &mut Ui) -> bool {
+        if let Load::Failed(why) = &self.load {
+            widgets::empty_state(ui, Icon::FileX, &format!("{} cannot be opened", self.name), why);
+        }
+        self.load == Load::Ready
+    }
+}
+
+/// A document at one moment, for work in the background.
+pub struct Snapshot {
+    pub name: String,
+    pub choice: Choice,
+    /// The text, where it has not been parsed yet.
+    schema: Result<Schema, String>,
+    /// With its first case only.
+    lab: LabFile,
+}
+
+impl Snapshot {
+    pub fn schema(&self) -> Result<Schema, String> {
+        let parse = |text: String| {
+            text::parse_value(&text)
+                .map(Schema::new)
+                .map_err(|error| format!("The schema has a syntax error at {error}."))
+        };
+        self.schema.clone().or_else(parse)
+    }
+
+    /// The call with `{{input}}` still unfilled.
+    pub fn template(&self) -> Result<Call, String> {
+        Ok(lab::call_from(&self.name, Some(&self.schema()?), &self.lab))
+    }
+
+    /// The call as a single send makes it.
+    pub fn single(&self, call: Call) -> Call {
+        lab::with_first_case(call, &self.lab)
+    }
+
+    /// The target for `choice` and the call on it, with `{{input}}` still unfilled.
+    pub async fn route(&self, gateway: &Gateway, choice: &Choice) -> Result<(Target, Call), String> {
+        let catalog = gateway.catalog().map_err(|error| error.to_string())?;
+        let target = catalog.target(choice).await.map_err(|error| error.to_string())?;
+        let mut call = self.template()?;
+        call.keep = catalog.settings.keep_history;
+        if self.lab.request.adapt {
+            call.adapt_to(&target).map_err(|error| error.to_string())?;
+        }
+        Ok((target, call))
+    }
+}

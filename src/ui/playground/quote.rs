@@ -1,0 +1,181 @@
+//! Before sending: the size of the call, its hold, what is known of its grammar, and the Send button.
+
+use eframe::egui::{self, Ui};
+use jiff::Timestamp;
+
+use crate::gateway::{Gateway, Plan};
+use crate::provider::local::Presence;
+use crate::provider::target::KeySource;
+use crate::run::{Money, Price, Route, Sightings, Wire, local_time};
+use crate::schema::text::grouped;
+use crate::ui::command::Command;
+use crate::ui::document::{Document, Snapshot};
+use crate::ui::shell::Shell;
+use crate::ui::theme::{Tone, tokens};
+use crate::ui::widgets as w;
+
+/// What would happen if the request were sent now.
+pub struct Preview {
+    /// The revision of the document that it describes.
+    pub revision: (u64, u64),
+    pub route: Option<Route>,
+    pub price: Option<Price>,
+    pub plan: Result<Plan, String>,
+    /// The provider has to be set up before anything can be sent.
+    pub needs_setup: bool,
+    pub missing_model: Option<Option<u64>>,
+    /// `None` where no schema is sent.
+    sightings: Option<Option<Sightings>>,
+}
+
+impl Preview {
+    pub async fn new(gateway: &Gateway, snapshot: &Snapshot, revision: (u64, u64)) -> Self {
+        let mut preview = Self {
+            revision,
+            route: None,
+            price: None,
+            plan: Err(String::new()),
+            needs_setup: false,
+            missing_model: None,
+            sightings: None,
+        };
+        match snapshot.route(gateway, &snapshot.choice).await {
+            Err(why) => (preview.needs_setup, preview.plan) = (snapshot.schema().is_ok(), Err(why)),
+            Ok((target, call)) => {
+                let call = snapshot.single(call);
+                preview.plan =
+                    Plan::new(&target, &call).map_err(|refusal| format!("This would be a 400: {refusal}"));
+                preview.sightings = call
+                    .sent_schema()
+                    .map(|schema| gateway.history.sightings(&target.route, schema).ok().flatten());
+                if target.route.wire == Wire::Local
+                    && let Presence::Missing { download_bytes } = gateway.engine.presence(&target.route.model)
+                {
+                    preview.missing_model = Some(download_bytes);
+                }
+                (preview.needs_setup, preview.price, preview.route) =
+                    (target.key == KeySource::Missing, target.price, Some(target.route));
+            }
+        }
+        preview
+    }
+}
+
+pub fn ui(ui: &mut Ui, shell: &mut Shell, document: &Document, preview: Option<&Preview>) {
+    ui.spacing_mut().item_spacing.y = 4.0;
+    match (&document.blocked, preview) {
+        (Some(why), _) => drop(w::toned(ui, Tone::Bad, why)),
+        (None, Some(preview)) => figures(ui, shell, preview),
+        (None, None) => {}
+    }
+    ui.add_space(3.0);
+    let size = egui::vec2(ui.available_width(), 34.0);
+    if document.exchange.is_running() {
+        if ui.add_sized(size, egui::Button::new(w::strong("Cancel"))).clicked() {
+            document.exchange.cancel();
+        }
+    } else if ui.add_enabled_ui(document.blocked.is_none(), |ui| w::run_button(ui, "Send")).inner.clicked() {
+        shell.commands.push(Command::Run);
+    }
+}
+
+fn figures(ui: &mut Ui, shell: &mut Shell, preview: &Preview) {
+    match &preview.plan {
+        Err(why) => drop(w::toned(ui, Tone::Bad, why)),
+        Ok(plan) => {
+            let quote = plan.quote;
+            let share = quote.schema as f32 / quote.input.max(1) as f32;
+            w::key_value(
+                ui,
+                "Input",
+                format!("≈ {} tokens, {:.0}% schema", grouped(quote.input), share * 100.0),
+            );
+            w::bar(ui, &[(share, tokens(ui).violet), (1.0 - share, tokens(ui).accent)]);
+            match (preview.price, &preview.route) {
+                (Some(price), Some(route)) => {
+                    let practice = route.wire.is_in_process();
+                    w::key_value(
+                        ui,
+                        "Will hold",
+                        format!("{}{}", quote.hold(&price), if practice { " of practice money" } else { "" }),
+                    );
+                }
+                (None, Some(route)) => {
+                    w::toned(
+                        ui,
+                        Tone::Warn,
+                        format!(
+                            "What does {} cost? Dollars per million tokens; zero is an answer.",
+                            route.model
+                        ),
+                    );
+                    price_form(ui, shell, &route.provider, &route.model, None);
+                }
+                _ => {}
+            }
+        }
+    }
+    let Some(route) = &preview.route else { return setup_link(ui, shell, preview, "Set up providers…") };
+    match preview.sightings.as_ref().filter(|_| route.wire != Wire::Local) {
+        Some(None) => w::key_value(ui, "Grammar", "not sent from here yet"),
+        Some(Some(seen)) => {
+            let line = ui
+                .scope(|ui| w::key_value(ui, "Grammar", format!("first sent {}", ago(seen.first_sent))))
+                .response;
+            line.on_hover_text(format!(
+                "From this computer: first {}, last {}.",
+                local_time(seen.first_sent),
+                local_time(seen.last_sent)
+            ));
+            w::key_value(
+                ui,
+                "Cache lapses",
+                seen.lapses(route.dialect)
+                    .map_or("unknown".into(), |at| format!("by {}", &local_time(at)[..16])),
+            );
+        }
+        None => {}
+    }
+    w::key_value(ui, "Goes to", route.host());
+    setup_link(ui, shell, preview, "No key is set for this host. Add one…");
+}
+
+fn setup_link(ui: &mut Ui, shell: &mut Shell, preview: &Preview, label: &str) {
+    if preview.needs_setup && w::link(ui, label).clicked() {
+        shell.commands.push(Command::Providers);
+    }
+}
+
+fn ago(at: Timestamp) -> String {
+    match Timestamp::now().duration_since(at).as_mins() {
+        ..1 => "just now".into(),
+        minutes @ ..120 => format!("{minutes} min ago"),
+        minutes @ ..2880 => format!("{} h ago", minutes / 60),
+        minutes => format!("{} days ago", minutes / 1440),
+    }
+}
+
+/// Two rates and a button that saves them for a model.
+pub fn price_form(ui: &mut Ui, shell: &Shell, provider: &str, model: &str, current: Option<Price>) {
+    let id = ui.make_persistent_id(("price", provider, model));
+    let shown = |price: Price| [price.input, price.output].map(|rate| rate.usd().to_string());
+    let mut rates: [String; 2] = ui.data(|data| data.get_temp(id)).or(current.map(shown)).unwrap_or_default();
+    ui.horizontal(|ui| {
+        let width = ((ui.available_width() - 100.0) / 2.0).min(110.0);
+        for (rate, name) in rates.iter_mut().zip(["Input price", "Output price"]) {
+            w::sized(ui, width, |ui| ui.add(w::text_box(rate, name)).accessible_name(name));
+        }
+        let parsed =
+            rates[0].parse::<Money>().ok().zip(rates[1].parse::<Money>().ok()).filter(|_| !model.is_empty());
+        if ui.add_enabled(parsed.is_some(), egui::Button::new("Set price")).clicked()
+            && let Some((input, output)) = parsed
+        {
+            let (provider, model) = (provider.to_owned(), model.to_owned());
+            let price = Price { input, output, ..current.unwrap_or_default() };
+            shell.change(async move |gateway| {
+                gateway.catalog()?.set_price(&provider, &model, price).map(|()| format!("{model}: {price}."))
+            });
+        }
+    });
+    ui.data_mut(|data| data.insert_temp(id, rates));
+}

@@ -1,0 +1,238 @@
+//! What every experiment has in the window: its cost shown first, a start button, live results, and cancel.
+
+use std::sync::Arc;
+
+use eframe::egui::{self, Panel, Ui};
+use tokio_util::sync::CancellationToken;
+
+use crate::gateway::{Call, Gateway};
+use crate::lab::{Live, Runner};
+use crate::provider::local::{Preparing, Presence};
+use crate::provider::target::{SetupError, Target};
+use crate::run::{Money, Wire};
+use crate::ui::command::Command;
+use crate::ui::document::{Document, Snapshot};
+use crate::ui::playground::{LIVE_REFRESH, megabytes, preparing_ui};
+use crate::ui::shell::Shell;
+use crate::ui::tasks::{Derived, Job};
+use crate::ui::theme::{Tone, tokens};
+use crate::ui::widgets as w;
+
+pub type Routes = Vec<(Target, Call)>;
+
+/// An experiment that is ready to start.
+pub struct Planned<P> {
+    pub setup: P,
+    most: Money,
+    hosts: String,
+    practice: bool,
+    download: Option<Option<u64>>,
+}
+
+/// The part that does not depend on the kind of experiment.
+#[derive(Default)]
+pub struct Control {
+    pub cancel: CancellationToken,
+    pub wants_start: bool,
+    job: Job<()>,
+    preparing: Option<Live<Option<Preparing>>>,
+}
+
+impl Control {
+    pub fn is_running(&self) -> bool {
+        self.job.is_running()
+    }
+
+    pub fn update(&mut self, shell: &mut Shell) {
+        shell.stamp += u64::from(self.job.take().is_some());
+    }
+}
+
+/// `P` is what it needs to run, and `R` its results.
+pub struct Experiment<P, R> {
+    pub control: Control,
+    pub live: Option<Live<R>>,
+    planned: Derived<String, Result<Planned<P>, String>>,
+}
+
+impl<P, R> Default for Experiment<P, R> {
+    fn default() -> Self {
+        Self { control: Control::default(), live: None, planned: Derived::default() }
+    }
+}
+
+async fn plan<P>(
+    gateway: &Gateway,
+    snapshot: Snapshot,
+    others: Vec<crate::provider::catalog::Choice>,
+    build: impl FnOnce(&Snapshot, Routes) -> Result<(P, Money), SetupError>,
+    needs_sent_schema: bool,
+) -> Result<Planned<P>, String> {
+    let mut routes = Vec::new();
+    for choice in std::iter::once(&snapshot.choice).chain(&others) {
+        routes.push(snapshot.route(gateway, choice).await?);
+    }
+    if needs_sent_schema && routes[0].1.sent_schema().is_none() {
+        return Err("This needs the format json_schema or tool call, since the others send no schema.".into());
+    }
+    let targets = || routes.iter().map(|route| &route.0.route);
+    let hosts: indexmap::IndexSet<String> = targets().map(|route| route.host()).collect();
+    let practice = targets().all(|route| route.wire.is_in_process());
+    let download = targets().filter(|route| route.wire == Wire::Local).find_map(|route| {
+        match gateway.engine.presence(&route.model) {
+            Presence::Missing { download_bytes } => Some(download_bytes),
+            Presence::Ready => None,
+        }
+    });
+    let (setup, most) = build(&snapshot, routes).map_err(|error| error.to_string())?;
+    Ok(Planned { setup, most, hosts: crate::schema::text::listed(hosts), practice, download })
+}
+
+/// How an experiment is planned.
+pub struct Recipe<'a> {
+    /// The start button's label.
+    pub action: &'a str,
+    pub several_routes: bool,
+    pub needs_sent_schema: bool,
+    /// The screen's own settings, so that a change plans it again.
+    pub options: String,
+}
+
+impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
+    pub fn results(&self) -> Option<R> {
+        self.live.as_ref().map(|live| live.get().clone())
+    }
+
+    /// Draws the cost and the button. Gives the plan when the experiment is to start.
+    pub fn launcher<B>(
+        &mut self,
+        ui: &mut Ui,
+        shell: &mut Shell,
+        document: &Document,
+        recipe: Recipe,
+        build: impl FnOnce() -> B,
+    ) -> Option<Arc<Result<Planned<P>, String>>>
+    where
+        B: FnOnce(&Snapshot, Routes) -> Result<(P, Money), SetupError> + Send + 'static,
+    {
+        let others = if recipe.several_routes { shell.other_routes.clone() } else { Vec::new() };
+        let key = format!("{:?} {} {others:?} {}", document.revision(), shell.stamp, recipe.options);
+        let planned = self.planned.get(&shell.tasks, key, || {
+            let (gateway, snapshot, build, needs) =
+                (shell.gateway.clone(), document.snapshot(), build(), recipe.needs_sent_schema);
+            async move || plan(&gateway, snapshot, others, build, needs).await
+        });
+        ui.spacing_mut().item_spacing.y = 4.0;
+        match planned.as_deref() {
+            Some(Ok(planned)) => {
+                w::key_value(
+                    ui,
+                    "Costs at most",
+                    format!(
+                        "{}{}",
+                        planned.most.min(shell.max_spend),
+                        if planned.practice { " (practice)" } else { "" }
+                    ),
+                );
+                w::key_value(ui, "Goes to", &planned.hosts);
+                planned.download.iter().for_each(|size| {
+                    drop(w::toned(
+                        ui,
+                        Tone::Warn,
+                        format!("First it downloads the model: {}.", megabytes(*size)),
+                    ))
+                });
+            }
+            Some(Err(why)) => {
+                w::toned(ui, Tone::Bad, why);
+                if w::link(ui, "Providers and prices…").clicked() {
+                    shell.commands.push(Command::Providers);
+                }
+            }
+            None => {}
+        }
+        ui.horizontal(|ui| {
+            w::muted(ui, "Spending limit");
+            let typed = w::right(ui, |ui| {
+                w::sized(ui, 90.0, |ui| {
+                    w::committed(ui, "Spending limit in dollars", &shell.max_spend.to_string(), "")
+                })
+            });
+            match typed.map(|text| text.parse()) {
+                Some(Ok(limit)) => shell.max_spend = limit,
+                Some(Err(error)) => shell.say(Tone::Warn, error),
+                None => {}
+            }
+        });
+        ui.add_space(3.0);
+        if self.control.is_running() {
+            self.control
+                .preparing
+                .iter()
+                .filter_map(|live| live.get().clone())
+                .for_each(|stage| preparing_ui(ui, &stage));
+            if ui.add_sized([ui.available_width(), 34.0], egui::Button::new(w::strong("Cancel"))).clicked() {
+                self.control.cancel.cancel();
+            }
+            self.control.wants_start = false;
+            return None;
+        }
+        let can_start = matches!(planned.as_deref(), Some(Ok(_)));
+        self.control.wants_start |=
+            ui.add_enabled_ui(can_start, |ui| w::run_button(ui, recipe.action)).inner.clicked();
+        planned.filter(|_| self.planned.is_current() && std::mem::take(&mut self.control.wants_start))
+    }
+
+    pub fn start(
+        &mut self,
+        shell: &Shell,
+        planned: Arc<Result<Planned<P>, String>>,
+        begin: impl FnOnce(&P) -> R,
+        run: impl AsyncFnOnce(&Runner, &P, &Live<R>) + Send + 'static,
+    ) {
+        let Ok(Planned { setup, .. }) = &*planned else { return };
+        let wake = || {
+            let ctx = shell.tasks.ctx.clone();
+            move || ctx.request_repaint_after(LIVE_REFRESH)
+        };
+        let (wake_results, wake_stage) = (wake(), wake());
+        let (live, preparing) =
+            (Live::new(begin(setup), move |_| wake_results()), Live::new(None, move |_| wake_stage()));
+        (self.live, self.control.preparing, self.control.cancel) =
+            (Some(live.clone()), Some(preparing.clone()), CancellationToken::new());
+        let runner =
+            Runner::new(shell.gateway.clone(), shell.max_spend, self.control.cancel.clone(), move |stage| {
+                preparing.update(|now| *now = stage)
+            });
+        self.control.job = shell.tasks.spawn(async move || {
+            if let Ok(planned) = &*planned {
+                run(&runner, &planned.setup, &live).await;
+            }
+        });
+        shell.tasks.ctx.request_repaint();
+    }
+}
+
+/// The panel on an experiment's left. `contents` draws the footer first, then the settings.
+pub fn side_panel(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
+    let width = if ui.available_width() < 1100.0 { 300.0 } else { 340.0 };
+    Panel::left("experiment").resizable(false).exact_size(width).frame(egui::Frame::NONE).show(ui, |ui| {
+        w::header(ui, title, |_| {});
+        contents(ui);
+    });
+}
+
+pub fn footer<T>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> T) -> T {
+    Panel::bottom("launcher").frame(w::flat(tokens(ui).surface)).show(ui, |ui| w::padded(ui, contents)).inner
+}
+
+pub fn report_button(ui: &mut Ui, shell: &mut Shell) {
+    if w::tab(ui, false, "Export report…").clicked() {
+        shell.commands.push(Command::ExportReport);
+    }
+}
+
+pub fn count_field(ui: &mut Ui, name: &str, value: &mut Option<usize>, default: usize, most: usize) -> usize {
+    w::optional_field(ui, name, value, &default.to_string());
+    value.unwrap_or(default).clamp(1, most)
+}

@@ -1,0 +1,65 @@
+//! The screens beside the playground.
+
+mod case_table;
+mod cases;
+mod compare;
+mod experiment;
+mod history;
+mod matrix;
+mod rules;
+mod shrink;
+mod warm;
+
+use super::command::Screen;
+use super::shell::Shell;
+use crate::lab::report::Subject;
+
+#[derive(Default)]
+pub struct Screens {
+    pub warm: warm::WarmScreen,
+    pub cases: cases::CasesScreen,
+    pub matrix: matrix::MatrixScreen,
+    pub history: history::HistoryScreen,
+    pub shrink: shrink::ShrinkPanel,
+    pub side_by_side: compare::SideBySide,
+}
+
+impl Screens {
+    fn controls(&mut self) -> [&mut experiment::Control; 5] {
+        [
+            &mut self.warm.experiment.control,
+            &mut self.cases.experiment.control,
+            &mut self.matrix.experiment.control,
+            &mut self.shrink.experiment.control,
+            &mut self.side_by_side.experiment.control,
+        ]
+    }
+
+    pub fn update(&mut self, shell: &mut Shell) {
+        self.controls().into_iter().for_each(|control| control.update(shell));
+    }
+
+    pub fn cancel(&mut self) {
+        self.controls().into_iter().for_each(|control| control.cancel.cancel());
+    }
+
+    /// Starts the screen's experiment as soon as it is ready to.
+    pub fn start(&mut self, screen: Screen) {
+        match screen {
+            Screen::WarmUp => self.warm.experiment.control.wants_start = true,
+            Screen::Cases => self.cases.experiment.control.wants_start = true,
+            Screen::Matrix => self.matrix.experiment.control.wants_start = true,
+            Screen::Playground | Screen::History => {}
+        }
+    }
+
+    pub fn report(&self, screen: Screen) -> Option<Subject> {
+        match screen {
+            Screen::WarmUp => self.warm.experiment.results().map(|warm_up| Subject::WarmUps(vec![warm_up])),
+            Screen::Cases => self.cases.experiment.results().map(Subject::Cases),
+            Screen::Matrix => self.matrix.experiment.results().map(Subject::Matrix),
+            Screen::History => self.history.selected_runs().map(Subject::Runs),
+            Screen::Playground => None,
+        }
+    }
+}

@@ -1,0 +1,10 @@
+mod engine;
+mod export;
+mod fields;
+mod fix;
+mod import;
+mod lint;
+mod patch;
+mod sample;
+mod text;
+mod tiny_model;
