@@ -67,7 +67,11 @@ fn meets(actual: &Value, expected: &Value) -> bool {
             serde_json::from_str(cell).is_ok_and(|parsed: Value| same(actual, &parsed))
         }
         (_, Value::String(cell)) => {
-            let cell = cell.trim().to_lowercase();
+            let mut cell = cell.trim().to_lowercase();
+            // A decimal comma, unless it may be a thousands separator.
+            if cell.split_once(',').is_some_and(|(whole, decimals)| decimals.len() != 3 || whole == "0") {
+                cell = cell.replace(',', ".");
+            }
             serde_json::from_str(&cell).is_ok_and(|parsed: Value| same(actual, &parsed))
         }
         _ => same(actual, expected),

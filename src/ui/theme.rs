@@ -73,7 +73,7 @@ const LIGHT: Tokens = Tokens {
     json_literal: rgb(0xb4530a),
 };
 
-pub const RADIUS: u8 = 6;
+pub const RADIUS: u8 = 5;
 
 pub fn tokens(ui: &egui::Ui) -> &'static Tokens {
     if ui.visuals().dark_mode { &DARK } else { &LIGHT }
@@ -120,6 +120,10 @@ pub fn install(ctx: &egui::Context) {
     fonts
         .font_data
         .extend(faces.map(|(name, bytes)| (name.to_owned(), Arc::new(FontData::from_static(bytes)))));
+    // The icons sit higher than the text's middle.
+    if let Some(icons) = fonts.font_data.get_mut("icons") {
+        Arc::make_mut(icons).tweak.y_offset_factor = 0.1;
+    }
     let fallbacks = fonts.families[&FontFamily::Proportional].clone();
     for (family, face) in
         [(FontFamily::Proportional, "text"), (strong(0.0).family, "strong"), (FontFamily::Monospace, "code")]
@@ -146,6 +150,7 @@ fn apply(style: &mut egui::Style, tokens: &Tokens) {
     spacing.button_padding = vec2(10.0, 6.0);
     spacing.interact_size = vec2(24.0, 20.0);
     spacing.window_margin = 18.into();
+    (spacing.icon_width, spacing.icon_width_inner, spacing.icon_spacing) = (17.0, 9.0, 6.0);
     spacing.menu_margin = 6.into();
     spacing.combo_height = 460.0;
     spacing.tooltip_width = 380.0;

@@ -344,7 +344,7 @@ pub fn choice<T: Clone + PartialEq>(
 
 /// Contents in a column of a fixed width.
 pub fn sized<R>(ui: &mut Ui, width: f32, contents: impl FnOnce(&mut Ui) -> R) -> R {
-    let shown = ui.allocate_ui_with_layout(vec2(width, 0.0), Layout::top_down(Align::Min), |ui| {
+    let shown = ui.allocate_ui_with_layout(vec2(width, ROW_HEIGHT), Layout::top_down(Align::Min), |ui| {
         ui.set_width(width);
         contents(ui)
     });

@@ -132,6 +132,13 @@ fn table(text: &str) -> Result<impl Iterator<Item = Result<Case, CasesError>>, C
                 ),
             ));
         }
+        // The reader lets an unclosed quote swallow the rest of the file.
+        let start = row.position().map_or(0, |position| position.byte() as usize);
+        if row.iter().next_back().is_some_and(|cell| cell.contains('\n') && text.ends_with(cell))
+            && text[start..].matches('"').count() % 2 == 1
+        {
+            return Err(at(&row, "a quote opens here and never closes".into()));
+        }
         let mut case = Case::default();
         for (column, cell) in columns.iter().zip(&row).filter(|(_, cell)| !cell.trim().is_empty()) {
             match column {

@@ -1,0 +1,150 @@
+//! Warm-up, Cases, Matrix, History, shrinking and the tour.
+
+use eframe::egui::{Key, Modifiers};
+use serde_json::json;
+
+use super::{Window, route_to};
+use crate::support::{ANSWER, Reply, Sandbox, Server, body, object, weather};
+
+fn on(server: &Server) -> (Sandbox, Window) {
+    let sandbox = Sandbox::new();
+    route_to(&sandbox, server);
+    let window = Window::open(&sandbox, Some("weather.schema.json"));
+    (sandbox, window)
+}
+
+#[test]
+fn a_warm_up_shows_its_cost_first_and_exports_a_report() {
+    let server = Server::new(|seen| Reply::chat("<img src=x>").after(if seen.number == 0 { 500 } else { 0 }));
+    let (sandbox, mut window) = on(&server);
+    window
+        .click("Warm-up")
+        .sees("Costs at most")
+        .fill("Warm calls", "2")
+        .click("Start warm-up")
+        .sees("Warm.")
+        .sees("estimated ±")
+        .sees("3 calls");
+    window.click("Measure cold again").sees("equivalent schema");
+    assert!(server.seen().len() == 6 && *server.last().schema() != weather());
+    window.click("Export report…").click("Include schemas").sees("prompts and answers").click("Save report…");
+    window.fill("Path", &sandbox.path("r.html").display().to_string()).click("Save");
+    assert!(sandbox.read("r.html").contains("<svg") && !sandbox.read("r.html").contains("celsius"));
+}
+
+#[test]
+fn cases_are_saved_from_runs_imported_edited_ruled_and_run() {
+    let server = Server::always(Reply::chat(ANSWER));
+    let (sandbox, mut window) = on(&server);
+    sandbox.write("more.csv", "Input;expect.city\nParis?;Paris\n");
+    window
+        .click("Send")
+        .click("Save as a case")
+        .command("import cases")
+        .fill("Path", &sandbox.path("more.csv").display().to_string())
+        .click("Open");
+    window
+        .sees("2 cases")
+        .click("Run the cases")
+        .sees("50%")
+        .sees("city is \"Lyon\", expected \"Paris\"")
+        .click("Wrong value")
+        .sees("finish_reason stop")
+        .click("Close");
+    window.click("Inputs").fill("city of case 2", "Lyon").click("Run the cases").sees("100%").sees("+1  −0");
+    window
+        .click("Rules")
+        .click("Add a rule")
+        .fill("Expression of rule 1", "answer.celsius <")
+        .sees("Column")
+        .fill("Expression of rule 1", "answer.celsius < 0");
+    window
+        .sees("it does not hold")
+        .click("Playground")
+        .click("Send")
+        .sees("Rule failed")
+        .sees("✓ Fits the schema")
+        .sees("✗ Passes the rules");
+}
+
+#[test]
+fn the_matrix_has_a_column_for_each_route_and_evidence_for_each_cell() {
+    let server = Server::always(Reply::chat(ANSWER));
+    let (_sandbox, mut window) = on(&server);
+    window
+        .click("Matrix")
+        .click("+ Add a route")
+        .click("Run the matrix")
+        .sees("skipped, The schema has no enum")
+        .sees("held, Held in 3 of 3");
+    window.click("ignored, It answered").sees("Repeat this JSON exactly");
+}
+
+#[test]
+fn shrinking_leads_to_the_place_in_the_editor() {
+    let server = Server::new(|seen| {
+        if seen.text.contains("celsius") { Reply::error(400, "Invalid schema.") } else { Reply::chat("{}") }
+    });
+    let (_sandbox, mut window) = on(&server);
+    window
+        .click("Send")
+        .sees("Schema rejected")
+        .click("Shrink…")
+        .click("Shrink")
+        .sees("smallest part")
+        .click("Show /properties/celsius in the editor");
+    assert!(!window.text().contains("smallest part"));
+}
+
+#[test]
+fn history_has_the_command_lines_runs_and_compares_restores_and_erases() {
+    let server =
+        Server::new(|seen| Reply::chat(if seen.number == 0 { r#"{"town":"Nice"}"# } else { ANSWER }));
+    let sandbox = Sandbox::new();
+    route_to(&sandbox, &server);
+    sandbox.send(&body(object(json!({"town": {"type": "string"}}))), &server, "test", "");
+    let mut window = Window::open(&sandbox, Some("weather.schema.json"));
+    window.click("Send").click("History").sees("All 2").click(", weather, ");
+    window.find(", body, ").click_modifiers(Modifiers::COMMAND);
+    window
+        .settle()
+        .sees("-   \"town\": \"Nice\"")
+        .sees("+     \"city\"")
+        .fill("Search history", "nice")
+        .sees("All 1")
+        .click(", body, ")
+        .click("Rerun");
+    assert!(
+        window.schema().contains("town")
+            && server.last().schema() == server.seen()[0].schema()
+            && server.seen().len() == 3
+    );
+    window
+        .command("several routes")
+        .click("+ Add a route")
+        .click("Send to all")
+        .sees("rehearsal · sample")
+        .press(Modifiers::NONE, Key::Escape);
+    window.click("History").click("Delete all…").click("Erase").sees("All 0");
+}
+
+#[test]
+fn the_tour_shows_each_lesson_and_touches_nothing_of_the_users() {
+    let server = Server::always(Reply::chat(ANSWER));
+    let (sandbox, mut window) = on(&server);
+    window.click("Tour").sees("200 · finish_reason stop").sees("Practice wallet");
+    assert!(!window.text().contains("weather.schema.json"));
+    for lesson in [
+        "502 · timeout",
+        "Matches the schema",
+        "502 · schema_rejected",
+        "✓ Passes the rules",
+        "Bad request",
+        "reports broken output",
+        "Per 1,000 calls",
+    ] {
+        window.click("Next").sees(lesson);
+    }
+    window.click("End tour").sees("weather.schema.json · saved").click("History").sees("All 0");
+    sandbox.json("wallet --practice").has(0, json!({"spent_usd": 0}));
+}
