@@ -37,7 +37,8 @@ def samples(case: dict[str, Any]) -> Iterator[Any]:
         yield {**first, "unlisted": 1}
         for name in first:
             yield {key: value for key, value in first.items() if key != name}
-            for value in [None, 3, [], *case.get("values", {}).get(name, [])]:
+            values: list[object] = [None, 3, [], *case.get("values", {}).get(name, [])]
+            for value in values:
                 yield {**first, name: value}
 
 

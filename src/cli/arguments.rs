@@ -66,6 +66,13 @@ fn time_budget(text: &str) -> Result<Duration, String> {
     })
 }
 
+/// Checked at the start, so that no money is spent on results that have nowhere to go.
+fn output_file(text: &str) -> Result<PathBuf, String> {
+    let path = std::path::absolute(text).map_err(|error| error.to_string())?;
+    let has_place = path.parent().is_some_and(std::path::Path::is_dir) && !path.is_dir();
+    if has_place { Ok(text.into()) } else { Err("give a file in a folder that exists".into()) }
+}
+
 fn count(range: std::ops::RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(range)
 }
@@ -141,7 +148,7 @@ pub struct CallFlags {
     #[arg(long)]
     pub no_history: bool,
     /// Also write an HTML report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = output_file)]
     pub report: Option<PathBuf>,
     #[command(flatten)]
     pub request: RequestFlags,
@@ -182,13 +189,28 @@ pub struct Lint {
 
 #[derive(Args)]
 pub struct Fix {
-    pub file: PathBuf,
+    /// A schema, or a request body that holds one
+    #[arg(value_name = "FILE", required = true)]
+    words: Vec<PathBuf>,
     /// openai, bedrock, anthropic, gemini or local; give several to suit them all
-    #[arg(long = "dialect", value_name = "D", value_delimiter = ',', num_args = 1.., required = true)]
-    pub dialects: Vec<Dialect>,
+    #[arg(long = "dialect", value_name = "D", value_delimiter = ',', required = true)]
+    dialects: Vec<Dialect>,
     /// Change the file instead of printing the result
     #[arg(long)]
     pub write: bool,
+}
+
+impl Fix {
+    /// Both `FILE --dialect A B` and `--dialect A FILE` work, since a dialect is known by its name.
+    pub fn file_and_dialects(&self) -> Result<(&PathBuf, Vec<Dialect>), String> {
+        let dialect =
+            |word: &PathBuf| word.to_str()?.parse::<Dialect>().ok().filter(|_| self.words.len() > 1);
+        let mut files = self.words.iter().filter(|word| dialect(word).is_none());
+        let (Some(file), None) = (files.next(), files.next()) else {
+            return Err("fix takes one file at a time.".into());
+        };
+        Ok((file, self.dialects.iter().copied().chain(self.words.iter().filter_map(dialect)).collect()))
+    }
 }
 
 #[derive(Args)]
@@ -236,10 +258,10 @@ pub struct Test {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = count(1..=1000))]
     pub repeat: usize,
     /// Also write the results as CSV
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = output_file)]
     pub csv: Option<PathBuf>,
     /// Also write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = output_file)]
     pub junit: Option<PathBuf>,
     #[command(flatten)]
     pub routes: Routes,

@@ -15,7 +15,7 @@ use crate::rules::Rules;
 use crate::run::Verdict;
 use crate::schema::lint::{self, Effect};
 use crate::schema::text::{self, Document, Lines, Syntax, counted};
-use crate::schema::{Dialect, fix, patch, pointer};
+use crate::schema::{Dialect, fix, keywords, patch, pointer, print};
 use crate::store::{self, Access, StoreError};
 use crate::workspace;
 
@@ -73,20 +73,18 @@ fn lint_file(path: &Path, asked: &[Dialect]) -> Result<Linted, Error> {
                 fix: None,
             }]
         }
-        Ok(document) => match input::schema_pointer(&document.value) {
-            Some("") => lint::check_document(&document, &dialects).findings,
-            Some(at) => {
-                let findings =
-                    lint::check(document.value.pointer(at).unwrap_or_default(), &dialects).findings;
+        Ok(document) => match input::find_schema(path, &document.value)? {
+            (_, Some(at)) if at.is_empty() => lint::check_document(&document, &dialects).findings,
+            (schema, at) => {
+                let span = |inner: &str| {
+                    document.label_span(&at.as_ref().map_or(String::new(), |at| format!("{at}{inner}")))
+                };
+                let findings = lint::check(&schema, &dialects).findings;
                 findings
                     .into_iter()
-                    .map(|it| lint::Finding {
-                        span: document.label_span(&format!("{at}{}", it.pointer)),
-                        ..it
-                    })
+                    .map(|finding| lint::Finding { span: span(&finding.pointer), ..finding })
                     .collect()
             }
-            None => Vec::new(),
         },
     };
     findings.sort_by_key(|finding| finding.span.start);
@@ -157,7 +155,7 @@ pub fn lint(arguments: &arguments::Lint, out: Output) -> Outcome {
 }
 
 pub fn fix(arguments: &arguments::Fix, out: Output) -> Outcome {
-    let path = &arguments.file;
+    let (path, dialects) = arguments.file_and_dialects().map_err(Error::Usage)?;
     if arguments.write && path == "-" {
         return Err(Error::Usage("--write needs a file, not standard input.".into()));
     }
@@ -165,16 +163,36 @@ pub fn fix(arguments: &arguments::Fix, out: Output) -> Outcome {
     let parse =
         |text: &str| Document::parse(text, Syntax::Relaxed).map_err(|error| StoreError::content(path, error));
     let document = parse(&text)?;
-    let at = input::schema_pointer(&document.value)
-        .ok_or_else(|| StoreError::content(path, "this request holds no schema"))?;
-    let fixed = if at.is_empty() {
-        fix::all(&text, &document, &arguments.dialects)
-    } else {
-        let inner = &text[document.nearest(at).span.clone()];
-        let fixed = fix::all(inner, &parse(inner)?, &arguments.dialects);
-        let mut whole = document.value.clone();
-        whole.pointer_mut(at).into_iter().for_each(|slot| *slot = fixed.value.clone());
-        fix::Fixed { text: patch::rewrite(&text, &document, &whole), ..fixed }
+    let (schema, at) = input::find_schema(path, &document.value)?;
+    let mut keywords = schema.as_object().into_iter().flat_map(|members| members.keys());
+    if arguments.write
+        && !keywords.any(|key| {
+            keywords::constrains(key) || ["$schema", "$defs", "definitions"].contains(&key.as_str())
+        })
+    {
+        return Err(
+            StoreError::content(path, "this does not look like a schema, so it was left as it is").into()
+        );
+    }
+    let fixed = match at.as_deref() {
+        Some("") => fix::all(&text, &document, &dialects),
+        None if arguments.write => {
+            return Err(StoreError::content(
+                path,
+                "its schema is held in a string. Leave out --write to print the fixed schema",
+            )
+            .into());
+        }
+        _ => {
+            let inner = print::pretty(&schema);
+            let mut fixed = fix::all(&inner, &parse(&inner)?, &dialects);
+            let mut whole = document.value.clone();
+            if let Some(slot) = at.and_then(|at| whole.pointer_mut(&at)) {
+                slot.clone_from(&fixed.value);
+                fixed.text = patch::rewrite(&text, &document, &whole);
+            }
+            fixed
+        }
     };
     if !out.json {
         for change in &fixed.changes {

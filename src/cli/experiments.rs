@@ -135,8 +135,8 @@ pub async fn warm(arguments: &arguments::Warm, session: &Session) -> Outcome {
         json!({"warmed": warmed, "timeouts": timeouts, "first_use_ms": null, "steady_ms": null, "compile_ms": null, "files": files})
     };
     let skipped = unreadable.iter().map(|(_, error)| format!("Not warmed: {error}\n"));
+    out.write_report(flags.report.as_deref(), || Subject::WarmUps(all.clone()))?;
     out.result(document, || all.iter().map(warm_for_people).chain(skipped).collect());
-    out.write_report(flags.report.as_deref(), || Subject::WarmUps(all))?;
     Ok(warmed)
 }
 
@@ -209,6 +209,14 @@ pub async fn test(arguments: &arguments::Test, session: &Session) -> Outcome {
     let input = Input::read_schema(&flags.file)?;
     let cases =
         arguments.cases.as_deref().map_or_else(|| Ok(input.lab.cases.clone()), workspace::cases::read)?;
+    let real = |path: &Option<std::path::PathBuf>| path.as_ref()?.canonicalize().ok();
+    if real(&arguments.cases).is_some_and(|cases| {
+        [&arguments.csv, &arguments.junit, &flags.report].map(real).contains(&Some(cases))
+    }) {
+        return Err(Error::Usage(
+            "The results would overwrite the cases. Write them to another file.".into(),
+        ));
+    }
     if cases.is_empty() {
         return Err(Error::Usage(
             "There are no cases. Give them with --cases, or save some in the schema's .lab.json.".into(),
@@ -242,10 +250,10 @@ pub async fn test(arguments: &arguments::Test, session: &Session) -> Outcome {
         could_run(results.stop.as_ref())?;
     }
     out.progress("", false);
-    out.result(|| test_document(&results, runner.spent()), || test_for_people(&results));
     out.write_file(arguments.csv.as_deref(), || tables::csv(&results))?;
     out.write_file(arguments.junit.as_deref(), || tables::junit(&results))?;
     out.write_report(flags.report.as_deref(), || Subject::Cases(results.clone()))?;
+    out.result(|| test_document(&results, runner.spent()), || test_for_people(&results));
     Ok(results.results.iter().filter(|result| result.passed()).count() == results.total)
 }
 
@@ -334,7 +342,7 @@ pub async fn matrix(arguments: &arguments::Matrix, session: &Session) -> Outcome
         .unwrap_or(matrix::REFUSAL_PROMPT.into());
     let setup = matrix::Setup { routes, refusal_prompt, tries: arguments.tries };
     let (calls, most) = setup.most_cost()?;
-    let work = format!("Up to {}", counted(calls, "call"));
+    let work = format!("Up to {} and their retries", counted(calls, "call"));
     let Some(runner) = begin(session, &arguments.spend, &setup.routes, &work, most).await? else {
         return Ok(true);
     };
@@ -366,6 +374,7 @@ pub async fn matrix(arguments: &arguments::Matrix, session: &Session) -> Outcome
         json!({"checks": checks, "keywords": keywords, "stopped": matrix.stop.as_ref().map(Stop::to_string), "spent_usd": runner.spent().usd()})
     };
     out.progress("", false);
+    out.write_report(flags.report.as_deref(), || Subject::Matrix(matrix.clone()))?;
     out.result(document, || {
         let labels = matrix.row_labels();
         let lines = cells().map(|(row, route, cell)| {
@@ -376,7 +385,6 @@ pub async fn matrix(arguments: &arguments::Matrix, session: &Session) -> Outcome
         });
         lines.collect::<String>() + &matrix.stop.as_ref().map(Stop::to_string).unwrap_or_default()
     });
-    out.write_report(flags.report.as_deref(), || Subject::Matrix(matrix.clone()))?;
     Ok(matrix.stop.is_none()
         && cells().all(|(_, _, cell)| cell.is_none_or(|cell| cell.outcome != matrix::Outcome::Fail)))
 }
@@ -400,6 +408,7 @@ pub async fn shrink(arguments: &arguments::Shrink, session: &Session) -> Outcome
         could_run(found.stop.as_ref())?;
     }
     out.progress("", false);
+    out.write_report(flags.report.as_deref(), || Subject::Shrink(found.clone()))?;
     out.result(
         || json!({"schema": found.schema, "calls": found.calls, "pointers": found.pointers, "message": found.message, "status": found.status}),
         || {
@@ -408,6 +417,5 @@ pub async fn shrink(arguments: &arguments::Shrink, session: &Session) -> Outcome
             format!("{}{marks}{} ({})", schema.unwrap_or_default(), found.status, counted(found.calls, "call"))
         },
     );
-    out.write_report(flags.report.as_deref(), || Subject::Shrink(found.clone()))?;
     Ok(found.stop.is_none())
 }

@@ -1,5 +1,6 @@
 //! Reads FILE, and lays the flags over what it says.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use serde_json::Value;
@@ -10,12 +11,14 @@ use crate::gateway::Call;
 use crate::lab;
 use crate::provider::catalog::{Catalog, Choice};
 use crate::provider::target::Target;
-use crate::schema::Schema;
 use crate::schema::import::{self, Imported};
 use crate::schema::text::{self, Document, Syntax};
+use crate::schema::{Schema, pointer};
 use crate::store::{self, StoreError};
 use crate::wire::{BadRequest, Message, Request, Role};
 use crate::workspace::{self, LabFile};
+
+const NO_SCHEMA: &str = "this request holds no schema where an OpenAI body has one";
 
 pub struct Input {
     pub name: String,
@@ -30,23 +33,35 @@ pub fn read_lab(path: &Path) -> Result<LabFile, StoreError> {
     if path == "-" { Ok(LabFile::default()) } else { workspace::read_lab(path) }
 }
 
-/// Where the schema lies in a file that may be a wrapper or a whole body.
-pub fn schema_pointer(value: &Value) -> Option<&'static str> {
-    const PLACES: [&str; 9] = [
-        "/response_format/json_schema/schema",
-        "/text/format/schema",
-        "/json_schema/schema",
-        "/format/schema",
-        "/schema",
-        "/function/parameters",
-        "/parameters",
-        "/tools/0/function/parameters",
-        "/tools/0/parameters",
-    ];
-    match import::classify(value) {
-        Imported::Schema => Some(""),
-        _ => PLACES.into_iter().find(|place| value.pointer(place).is_some()),
+/// The schema in a file that may be a wrapper or a whole body, and its pointer there.
+/// A wrapper that holds its schema as a string gives no pointer.
+pub fn find_schema<'a>(
+    path: &Path,
+    value: &'a Value,
+) -> Result<(Cow<'a, Value>, Option<String>), StoreError> {
+    let schema = match import::classify(value) {
+        Imported::Wrapper { schema, .. } => schema,
+        Imported::Body(body) => {
+            let request = Request::read(body).map_err(|refusal| StoreError::content(path, refusal))?;
+            let named = request.answer_schema().or_else(|| request.schemas().next());
+            named.ok_or_else(|| StoreError::content(path, NO_SCHEMA))?.schema.value().clone()
+        }
+        Imported::Schema | Imported::PythonDict(_) => return Ok((Cow::Borrowed(value), Some(String::new()))),
+    };
+    let at = position(value, &schema);
+    Ok((Cow::Owned(schema), at))
+}
+
+fn position(within: &Value, wanted: &Value) -> Option<String> {
+    if within == wanted {
+        return Some(String::new());
     }
+    let members = within.as_object().into_iter().flatten().map(|(key, child)| (key.clone(), child));
+    let items =
+        within.as_array().into_iter().flatten().enumerate().map(|(index, child)| (index.to_string(), child));
+    members
+        .chain(items)
+        .find_map(|(segment, child)| Some(pointer::join("", &segment) + &position(child, wanted)?))
 }
 
 impl Input {
@@ -88,9 +103,7 @@ impl Input {
     pub fn read_schema(path: &Path) -> Result<Self, Error> {
         match Self::read(path)? {
             Self { refused: Some((_, refusal)), .. } => Err(refusal.into()),
-            Self { schema: None, .. } => {
-                Err(StoreError::content(path, "this request holds no schema").into())
-            }
+            Self { schema: None, .. } => Err(StoreError::content(path, NO_SCHEMA).into()),
             input => Ok(input),
         }
     }
@@ -162,9 +175,9 @@ impl Input {
         let catalog = session.gateway.catalog()?;
         let first = self.choice(&flags.request.route, Some(crate::provider::catalog::DEFAULT_PROVIDER))?;
         let others = others.iter().map(|route| match route.split_once(':').unwrap_or((route, "")) {
-            // Another model of the same provider keeps its URL and key.
+            // Another model of the same provider keeps its URL and key, but has a price of its own.
             (provider, model) if provider == first.provider => {
-                Choice { model: Some(model.to_owned()), ..first.clone() }
+                Choice { model: Some(model.to_owned()), price: None, ..first.clone() }
             }
             (provider, model) => Choice::new(provider, Some(model)),
         });

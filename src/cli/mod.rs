@@ -104,6 +104,21 @@ fn dispatch(command: Command, out: Output) -> Outcome {
     }
 }
 
+/// Ctrl-C, or the SIGTERM with which a CI job is stopped.
+async fn interrupted() {
+    #[cfg(unix)]
+    let terminated = async {
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?.recv().await
+    };
+    #[cfg(not(unix))]
+    let terminated = async { None };
+    tokio::select! {
+        Ok(()) = tokio::signal::ctrl_c() => {}
+        Some(()) = terminated => {}
+        else => std::future::pending().await,
+    }
+}
+
 fn in_session(out: Output, command: impl AsyncFnOnce(&Session) -> Outcome) -> Outcome {
     let gateway = Arc::new(Gateway::new(Home::locate()?, Keyring::system()));
     let session = Session { gateway, cancel: CancellationToken::new(), out };
@@ -112,12 +127,11 @@ fn in_session(out: Output, command: impl AsyncFnOnce(&Session) -> Outcome) -> Ou
     let runtime = runtime.map_err(|error| Error::Usage(error.to_string()))?;
     let cancel = session.cancel.clone();
     runtime.spawn(async move {
-        if tokio::signal::ctrl_c().await.is_ok() {
-            cancel.cancel();
-            // Whatever does not listen for the cancel gives way to a second Ctrl-C.
-            let _ = tokio::signal::ctrl_c().await;
-            std::process::exit(130);
-        }
+        interrupted().await;
+        cancel.cancel();
+        // Whatever does not listen for the cancel gives way to a second signal.
+        interrupted().await;
+        std::process::exit(130);
     });
     let outcome = runtime.block_on(command(&session));
     runtime.shutdown_background();

@@ -70,6 +70,7 @@ impl Output {
         }
     }
 
+    /// Call this before [`Self::result`], so that a failure is the only JSON document printed.
     pub fn write_file(self, path: Option<&Path>, content: impl FnOnce() -> String) -> Result<(), Error> {
         let Some(path) = path else { return Ok(()) };
         store::write_atomic(path, &content(), Access::Usual)?;

@@ -43,10 +43,9 @@ pub async fn send(arguments: &arguments::Send, session: &Session) -> Outcome {
     }
     let run = sent.run;
     out.progress("", false);
+    out.write_report(flags.report.as_deref(), || Subject::Runs(vec![run.clone()]))?;
     out.result(|| document(&run), || for_people(&run));
-    let is_valid = run.verdict() == Verdict::Valid;
-    out.write_report(flags.report.as_deref(), || Subject::Runs(vec![run]))?;
-    Ok(is_valid)
+    Ok(run.verdict() == Verdict::Valid)
 }
 
 pub fn problems(judgement: &Judgement) -> Value {

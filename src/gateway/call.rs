@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::{Gateway, OnProgress, Plan, Progress};
-use crate::provider::keys::Credentials;
+use crate::provider::keys::{Credentials, HIDDEN};
 use crate::provider::local::{self, Job, Session};
 use crate::provider::protocol::{self, Protocol};
 use crate::provider::rehearsal::Performance;
@@ -174,6 +174,9 @@ fn hide_secrets(run: &mut Run, credentials: &Credentials) {
             *text = hidden;
             run.raw_reply = "The raw reply is not kept, because it repeats the key.".into();
         }
+    }
+    if run.reply.answer().contains(HIDDEN) {
+        run.notes.push("The answer repeated the key, which was hidden before the answer was judged.".into());
     }
 }
 

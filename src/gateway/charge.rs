@@ -15,8 +15,9 @@ pub fn assess(run: &mut Run, ended: Ended, hold: &Hold, quote: &Quote, price: &P
     run.cost = Cost { held: hold.amount, schema_tokens: Some(quote.schema), ..Cost::default() };
     if ended == Ended::Failed {
         // Nobody sends a bill for what ran in this process.
-        let possibly_billed = run.failure.as_ref().is_some_and(|failure| failure.possibly_billed)
-            && !run.route.wire.is_in_process();
+        let may_have_worked =
+            run.failed_slowly() || run.failure.as_ref().is_some_and(|failure| failure.possibly_billed);
+        let possibly_billed = may_have_worked && !run.route.wire.is_in_process();
         run.cost.possibly_billed = if possibly_billed { hold.estimate } else { Money::ZERO };
         return Ending::Release { possibly_billed };
     }

@@ -45,10 +45,12 @@ pub(super) fn judge_run(run: &mut Run, call: &Call, output_limit: u32) -> Judgem
     let restored = adapted.restore(&document.value);
     run.adaptation = Some(Adaptation {
         changes: adapted.changes.clone(),
-        restored: (restored != document.value).then(|| restored.to_string()),
+        restored: (restored.value != document.value).then(|| restored.value.to_string()),
         raw_violations: schema.validate(&document.value).unwrap_or_default(),
     });
-    check(&restored, &document, Some(schema), &call.rules, &run.input)
+    let mut judgement = check(&restored.value, &document, Some(schema), &call.rules, &run.input);
+    judgement.warnings.extend(restored.repeated_keys.iter().map(|key| repeated(&format!("{key:?}"))));
+    judgement
 }
 
 /// The verdict on any JSON text, as if a model had given it and stopped normally.
@@ -120,6 +122,10 @@ fn truncated(reply: &Reply, limit: u32) -> Judgement {
         )
     };
     Judgement::new(Verdict::Truncated, explanation, next_step)
+}
+
+fn repeated(key: &str) -> String {
+    format!("The key {key} is repeated; its last value counts.")
 }
 
 fn malformed(explanation: &str) -> Judgement {
@@ -201,10 +207,7 @@ fn check(
             Judgement { rules, ..judgement }
         }
     };
-    let repeated = document
-        .repeated_keys
-        .iter()
-        .map(|key| format!("The key {} is repeated; its last value counts.", key.pointer));
+    let repeated = document.repeated_keys.iter().map(|key| repeated(&key.pointer));
     let rounded = document.rounded_numbers.iter().map(|number| {
         format!(
             "The number at {} is too long for 64 bits, and was checked rounded.",

@@ -1,6 +1,6 @@
 //! Admitting and translating a request, and sizing its hold. The preview and the real call share this.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Call;
 use crate::provider::local::{self, Job, Turn};
@@ -64,6 +64,13 @@ impl Plan {
                 "Added an output limit of {DEFAULT_OUTPUT_LIMIT} tokens, since the hold needs one."
             ));
         }
+        if request
+            .schemas()
+            .any(|named| named.schema.compact().contains("e+") && has_long_integer(named.schema.value()))
+        {
+            notes
+                .push("Sent the schema's numbers that are too long for 64 bits rounded to 17 digits.".into());
+        }
         let output_limit = *request.max_tokens.get_or_insert(DEFAULT_OUTPUT_LIMIT);
         let mut translation = Translation {
             request: &request,
@@ -120,6 +127,17 @@ impl Plan {
             request.effort
         ]);
         u64::from_str_radix(&sha256(&settings.to_string())[..12], 16).unwrap_or_default()
+    }
+}
+
+fn has_long_integer(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => {
+            number.is_f64() && number.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64)
+        }
+        Value::Array(items) => items.iter().any(has_long_integer),
+        Value::Object(members) => members.values().any(has_long_integer),
+        _ => false,
     }
 }
 

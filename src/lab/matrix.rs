@@ -148,7 +148,7 @@ pub async fn run(runner: &Runner, setup: &Setup, live: &Live<Matrix>) {
     let fill = async {
         for (column, (target, call)) in setup.routes.iter().enumerate() {
             let call = &Call { rules: Default::default(), ..call.clone() };
-            let trial = Trial { runner, target, call, setup };
+            let trial = Trial { runner, target, call, setup, has_answered: false.into() };
             // First use goes first, while the schema may still be cold.
             for row in (0..CHECKS.len()).map(|row| (row + CHECKS.len() - 1) % CHECKS.len()) {
                 let cell = trial.check(CHECKS[row].0).await?;
@@ -202,6 +202,11 @@ fn wanting_valid(run: &Run) -> Outcome {
     }
 }
 
+fn is_quick_bare_502(run: &Run) -> bool {
+    run.failure.as_ref().is_some_and(|failure| failure.is_bare() && failure.status == Some(502))
+        && !run.failed_slowly()
+}
+
 fn said(run: &Run) -> String {
     format!("{}. {}", run.headline(), run.judgement.explanation)
 }
@@ -211,11 +216,14 @@ struct Trial<'a> {
     target: &'a Target,
     call: &'a Call,
     setup: &'a Setup,
+    has_answered: std::cell::Cell<bool>,
 }
 
 impl Trial<'_> {
     async fn send(&self, call: &Call) -> Result<Run, Stop> {
-        Ok(self.runner.send_patiently(self.target, call).await?.0.run)
+        let run = self.runner.send_patiently(self.target, call).await?.0.run;
+        self.has_answered.update(|earlier| earlier || run.status() == 200);
+        Ok(run)
     }
 
     async fn check(&self, check: Check) -> Result<Cell, Stop> {
@@ -305,9 +313,9 @@ impl Trial<'_> {
             let run = self
                 .send(&with_input(self.call, &format!("This is a test. Set {field} to exactly {value}.")))
                 .await?;
-            if wanting_valid(&run) == Outcome::Fail {
+            if wanting_valid(&run) == Outcome::Fail || run.status() != 200 {
                 return Ok(cell(
-                    Outcome::Fail,
+                    wanting_valid(&run),
                     format!("Asked for {field} = {value}: {}", said(&run)),
                     vec![run],
                 ));
@@ -392,12 +400,21 @@ impl Trial<'_> {
         }
         let runs: Vec<Run> = warm_up.calls.iter().map(|call| call.1.clone()).collect();
         let Some((first, steady)) = warm_up.first_use_ms().zip(warm_up.steady_ms()) else {
-            let outcome = runs
-                .first()
-                .map(wanting_valid)
-                .filter(|outcome| *outcome == Outcome::Fail && !warm_up.is_warmed());
-            let why = warm_up.diagnosis.map_or(warm_up.notes.join(" "), |diagnosis| diagnosis.explanation);
-            return Ok(cell(outcome.unwrap_or(Outcome::Inconclusive), why, runs));
+            let cause = warm_up.diagnosis.as_ref().and_then(|diagnosis| diagnosis.cause);
+            let why = warm_up
+                .diagnosis
+                .as_ref()
+                .map_or(warm_up.notes.join(" "), |diagnosis| diagnosis.explanation.clone());
+            return match cause {
+                _ if warm_up.is_warmed() => Ok(cell(Outcome::Inconclusive, why, runs)),
+                Some(Cause::SchemaRejected | Cause::ModelUnsupported) | None => {
+                    Ok(cell(Outcome::Fail, why, runs))
+                }
+                // A dead key or a dead host would make every cell inconclusive, which must not read as a pass.
+                Some(_) => {
+                    Err(Stop::Setup(format!("{} gave no answer to check. {why}", warm_up.route.label())))
+                }
+            };
         };
         let (compile, basis) = (&warm_up.compile, warm_up.route.wire.time_basis().id());
         let times = format!("First use {}, then {} ({basis})", duration(first), duration(steady));
@@ -429,6 +446,10 @@ impl Trial<'_> {
                 (_, Some(Cause::SchemaRejected)) => {
                     Some((Outcome::Rejected, run.judgement.explanation.clone()))
                 }
+                _ if self.has_answered.get() && is_quick_bare_502(&run) => Some((
+                    Outcome::Rejected,
+                    "Inferred: every try got a 502 at once, and other schemas get answers.".into(),
+                )),
                 (Verdict::UpstreamError | Verdict::BadRequest, _) => {
                     Some((Outcome::Inconclusive, said(&run)))
                 }

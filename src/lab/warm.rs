@@ -20,8 +20,6 @@ pub const DEFAULT_TIME_BUDGET: Duration = Duration::from_secs(300);
 const MAX_FIRST_ATTEMPTS: usize = 20;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// A refusal comes at once. A failure that took this long was waiting for something.
-const SLOW_FAILURE_MS: f64 = 900.0;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -306,11 +304,8 @@ fn suspect(call: &Call, run: &Run) -> Option<String> {
 pub(super) fn infer(failed: &Run, control: &Run, call: &Call) -> Diagnosis {
     let (took, control_took) = (failed.timing.call_ms.unwrap_or(0.0), control.timing.call_ms.unwrap_or(0.0));
     let control_passed = control.verdict() != Verdict::UpstreamError;
-    let is_slow = if control_passed {
-        took > (2.0 * control_took + 200.0).min(5000.0)
-    } else {
-        took >= SLOW_FAILURE_MS
-    };
+    let is_slow =
+        if control_passed { took > (2.0 * control_took + 200.0).min(5000.0) } else { failed.failed_slowly() };
     let after = duration(took);
     let (cause, explanation) = if is_slow {
         (
@@ -319,7 +314,7 @@ pub(super) fn infer(failed: &Run, control: &Run, call: &Call) -> Diagnosis {
                 "It failed only after {after}, and refusals come at once. The schema is probably still compiling, not broken."
             ),
         )
-    } else if control_passed || control_took >= SLOW_FAILURE_MS {
+    } else if control_passed || control.failed_slowly() || control.cause() == Some(Cause::Timeout) {
         let lint = suspect(call, failed)
             .unwrap_or("Lint sees nothing wrong; shrink can find the part at fault.".into());
         (

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use aws_smithy_eventstream::frame::{DecodedFrame, MessageFrameDecoder};
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use serde_json::{Value, json};
 use sse_core::{SseDecoder, SseEvent};
 
@@ -13,8 +13,8 @@ use crate::run::Failure;
 
 pub enum Framing {
     ServerSent(SseDecoder),
-    /// AWS's binary event stream.
-    Binary(MessageFrameDecoder),
+    /// AWS's binary event stream. Its decoder leaves an unfinished frame for the caller to keep.
+    Binary(MessageFrameDecoder, BytesMut),
 }
 
 pub struct Event {
@@ -28,7 +28,7 @@ impl Framing {
     }
 
     pub fn binary() -> Self {
-        Self::Binary(MessageFrameDecoder::new_with_size_limits())
+        Self::Binary(MessageFrameDecoder::new_with_size_limits(), BytesMut::new())
     }
 
     /// The next whole event in `bytes`, or `None` once they are used up.
@@ -44,9 +44,10 @@ impl Framing {
                     None => return Ok(None),
                 }
             },
-            Self::Binary(decoder) => {
+            Self::Binary(decoder, pending) => {
+                pending.extend_from_slice(&std::mem::take(bytes));
                 let DecodedFrame::Complete(frame) =
-                    decoder.decode_frame(bytes).map_err(|error| broken(&error))?
+                    decoder.decode_frame(pending).map_err(|error| broken(&error))?
                 else {
                     return Ok(None);
                 };

@@ -9,8 +9,15 @@ use crate::store::lock;
 
 pub const HIDDEN: &str = "[hidden]";
 const KEYCHAIN_SERVICE: &str = "schemalab";
-/// A shorter "key" is a placeholder such as `none`, and hiding it would mangle answers.
-const SHORTEST_SECRET: usize = 8;
+/// Local servers are given keys such as `none` or `placeholder`. Hiding those would mangle answers.
+fn is_placeholder(key: &str) -> bool {
+    key.len() < 8 || (key.len() <= 12 && key.bytes().all(|byte| byte.is_ascii_lowercase()))
+}
+
+/// Whether `name` has the usual form of a variable's name, which a key pasted in its place has not.
+pub fn is_variable_name(name: &str) -> bool {
+    name.len() <= 64 && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+}
 
 /// A variable's value, unless it is unset or blank.
 pub fn variable(name: &str) -> Option<String> {
@@ -95,7 +102,7 @@ impl Credentials {
     }
 
     fn add_secret(&mut self, secret: &str) {
-        if secret.len() >= SHORTEST_SECRET {
+        if !is_placeholder(secret) {
             self.secrets.push(secret.to_owned());
             self.secrets.extend(secret.contains('/').then(|| secret.replace('/', r"\/")));
         }

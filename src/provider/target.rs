@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 
 use super::aws::Signer;
-use super::keys::{Credentials, HIDDEN, Keyring, variable};
+use super::keys::{Credentials, HIDDEN, Keyring, is_variable_name, variable};
 use super::presets::Preset;
 use crate::run::{Price, Route, Wire};
 use crate::store::StoreError;
@@ -102,8 +102,11 @@ impl Target {
 
     async fn load_credentials(&self) -> Result<Credentials, SetupError> {
         let missing = |advice: String| SetupError::MissingKey { host: self.route.host(), advice };
-        let read =
-            |name: &str| variable(name).ok_or_else(|| missing(format!("The variable {name} is not set.")));
+        let read = |name: &str| {
+            let shown =
+                if is_variable_name(name) { name } else { "that was named (give its name, not the key)" };
+            variable(name).ok_or_else(|| missing(format!("The variable {shown} is not set.")))
+        };
         let usual =
             || format!("Set {}, or save a key under Providers", self.preset.key_variables.join(" or "));
         let (header, prefix) = self.key_header();

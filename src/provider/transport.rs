@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
 use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::{Client, Method, Response};
 use serde_json::Value;
@@ -214,11 +214,11 @@ async fn stream(
     let mut framing = if is_binary { Framing::binary() } else { Framing::server_sent() };
     let (mut size, mut shown, mut done) = (0, 0, false);
     // The bytes since the last event, where Gemini may put an error with no framing at all.
-    let mut unframed = Vec::new();
+    let mut since_last_event = Vec::new();
     while !done && let Some(mut piece) = next_piece(&mut response, &mut size).await? {
-        unframed.extend_from_slice(&piece);
+        since_last_event.push(piece.clone());
         while !done && let Some(event) = framing.next(&mut piece)? {
-            unframed.drain(..unframed.len() - piece.remaining());
+            since_last_event = vec![piece.clone()];
             let data = post.credentials.hide(&event.data);
             let name =
                 if event.name == "message" { String::new() } else { format!("event: {}\n", event.name) };
@@ -251,9 +251,9 @@ async fn stream(
     if done {
         // Reading to the end lets the next call reuse the connection.
         tokio::spawn(tokio::time::timeout(Duration::from_millis(250), async move { response.chunk().await }));
-    } else if let Ok(error) =
-        serde_json::from_str::<Value>(&post.credentials.hide(&String::from_utf8_lossy(&unframed)))
-        && error.get("error").is_some()
+    } else if let Ok(error) = serde_json::from_str::<Value>(
+        &post.credentials.hide(&String::from_utf8_lossy(&since_last_event.concat())),
+    ) && error.get("error").is_some()
     {
         return Err(failure::in_reply("", &error));
     }

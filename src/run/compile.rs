@@ -7,8 +7,7 @@ use super::{Cause, Run, Verdict};
 use crate::schema::Dialect;
 
 const CACHE_LIFE: SignedDuration = SignedDuration::from_hours(24);
-/// A nameless server error that took this long may have been a gateway giving up on a compile.
-const SLOW_FAILURE_MS: f64 = 1000.0;
+
 /// Below this, a difference between two calls is the computer's own jitter.
 const NOISE_FLOOR_MS: f64 = 5.0;
 
@@ -111,10 +110,8 @@ impl Sightings {
 
     /// Whether the provider may have begun to compile the schema because of `run`.
     pub fn counts(run: &Run) -> bool {
-        let slow = run.timing.call_ms.is_some_and(|ms| ms >= SLOW_FAILURE_MS);
-        let failure_counts =
-            run.failure.as_ref().is_none_or(|it| it.cause == Cause::Timeout || (it.is_bare() && slow));
-        run.timing.call_ms.is_some() && failure_counts
+        run.timing.call_ms.is_some()
+            && (run.cause().is_none_or(|cause| cause == Cause::Timeout) || run.failed_slowly())
     }
 
     /// Notes `run`, keeping at most `keep` warm samples.

@@ -20,6 +20,9 @@ pub use money::{LongContext, Money, MoneyError, Price, Purse};
 pub use route::{Route, Wire};
 pub use verdict::{Cause, Failure, Judgement, RuleResult, Verdict};
 
+/// A refusal comes at once. A failure that took this long was waiting for something.
+const SLOW_FAILURE_MS: f64 = 900.0;
+
 /// Everything known about one call.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
@@ -153,6 +156,12 @@ impl Run {
 
     pub fn cause(&self) -> Option<Cause> {
         self.failure.as_ref().map(|failure| failure.cause)
+    }
+
+    /// Whether it ended in a nameless server error after a wait, as when a gateway gives up on a compile.
+    pub fn failed_slowly(&self) -> bool {
+        self.failure.as_ref().is_some_and(Failure::is_bare)
+            && self.timing.call_ms.is_some_and(|ms| ms >= SLOW_FAILURE_MS)
     }
 
     pub fn status(&self) -> u16 {

@@ -6,7 +6,7 @@ use eframe::egui;
 
 use super::app::Bench;
 use super::command::{Command, Screen};
-use super::dialogs::{Dialog, FixDialog, ImportDialog, ProvidersDialog, ReportDialog, WalletDialog};
+use super::dialogs::{Dialog, FixDialog, ProvidersDialog, ReportDialog, WalletDialog};
 use super::document::Document;
 use super::files::{self, Purpose};
 use super::playground::SchemaTab;
@@ -30,7 +30,7 @@ impl Bench {
         }
         match command {
             Command::New => self.add_document(Document::blank()),
-            Command::Import => shell.dialog = Some(Dialog::Import(ImportDialog::default())),
+            Command::Import => shell.dialog = Some(Dialog::Import(Box::default())),
             Command::Open => files::choose(shell, Purpose::OpenFile),
             Command::OpenFolder => files::choose(shell, Purpose::OpenFolder),
             Command::Save if document.path.is_some() => document.save(shell, None),

@@ -110,6 +110,11 @@ impl App {
         self.own.shell.tasks.is_idle()
     }
 
+    /// Whether the findings belong to the text as it is now.
+    pub fn has_current_findings(&mut self) -> bool {
+        self.bench().documents.current().parsed().is_some()
+    }
+
     /// The text in the schema editor.
     pub fn schema_text(&mut self) -> &str {
         self.bench().documents.current().editor.buffer.text()

@@ -39,6 +39,13 @@ pub enum Load {
     Ready,
 }
 
+/// Changes with every edit to the text or the lab file. No two documents share one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Revision {
+    pub text: u64,
+    pub lab: u64,
+}
+
 type Rewrite = Box<dyn FnOnce(&str, &text::Document) -> Result<String, String> + Send>;
 
 pub struct Document {
@@ -64,7 +71,7 @@ pub struct Document {
     /// Why it cannot be sent: the body's text is not a request.
     pub blocked: Option<String>,
     pub exchange: Exchange,
-    dirty: ((u64, u64), bool),
+    dirty: (Revision, bool),
     quick: Derived<u64, Analysis>,
     full: Derived<u64, Analysis>,
     rewrites: VecDeque<Rewrite>,
@@ -91,7 +98,7 @@ impl Document {
             references: (0, Vec::new()),
             blocked: None,
             exchange: Exchange::default(),
-            dirty: ((u64::MAX, 0), false),
+            dirty: (Revision::default(), false),
             quick: Derived::default(),
             full: Derived::default(),
             rewrites: VecDeque::new(),
@@ -119,9 +126,8 @@ impl Document {
         self.lab_revision += 1;
     }
 
-    /// Changes with every edit to the text or the lab file.
-    pub fn revision(&self) -> (u64, u64) {
-        (self.editor.buffer.revision(), self.lab_revision)
+    pub fn revision(&self) -> Revision {
+        Revision { text: self.editor.buffer.revision(), lab: self.lab_revision }
     }
 
     pub fn contents(&self) -> Contents {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::app::Bench;
-use super::document::{Document, Load};
+use super::document::{Document, Load, Revision};
 use super::shell::Shell;
 use super::tasks::Derived;
 use super::theme::Tone;
@@ -26,7 +26,7 @@ pub struct Documents {
     pub folder: Option<PathBuf>,
     pub current_id: u64,
     recovery: Option<Arc<Mutex<Recovery>>>,
-    copied: Derived<Vec<(u64, (u64, u64))>, Result<(), String>>,
+    copied: Derived<Vec<(u64, Revision)>, Result<(), String>>,
     copy_error: Option<String>,
     watched: Arc<Mutex<Vec<PathBuf>>>,
 }

@@ -37,7 +37,7 @@ pub async fn fetch_models(gateway: &Gateway, choice: Choice) -> Result<Vec<Strin
 pub fn picker(ui: &mut Ui, shell: &mut Shell, choice: &mut Choice, suffix: &str) -> bool {
     let Some(catalog) = shell.catalog() else { return false };
     let mut wants_folder = false;
-    ui.horizontal(|ui| {
+    w::line(ui, |ui| {
         ui.spacing_mut().item_spacing.x = 6.0;
         w::sized(ui, (ui.available_width() * 0.36).min(170.0), |ui| {
             let shown = provider_label(&choice.provider).to_owned();
@@ -186,7 +186,7 @@ pub fn list(ui: &mut Ui, shell: &mut Shell, document: &mut super::document::Docu
     let mut number = 1;
     others.retain_mut(|choice| {
         number += 1;
-        let row = ui.horizontal(|ui| {
+        let row = w::line(ui, |ui| {
             w::sized(ui, ui.available_width() - 32.0, |ui| picker(ui, shell, choice, &format!(" {number}")));
             w::icon_button(ui, Icon::X, &format!("Remove route {number}")).clicked()
         });

@@ -342,6 +342,15 @@ pub fn choice<T: Clone + PartialEq>(
     })
 }
 
+/// Controls side by side, centred on one line of their own height.
+pub fn line<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> egui::InnerResponse<R> {
+    ui.allocate_ui_with_layout(
+        vec2(ui.available_width(), ROW_HEIGHT),
+        Layout::left_to_right(Align::Center),
+        contents,
+    )
+}
+
 /// Contents in a column of a fixed width.
 pub fn sized<R>(ui: &mut Ui, width: f32, contents: impl FnOnce(&mut Ui) -> R) -> R {
     let shown = ui.allocate_ui_with_layout(vec2(width, ROW_HEIGHT), Layout::top_down(Align::Min), |ui| {

@@ -34,7 +34,7 @@ pub fn parse(text: &str) -> Result<Vec<Case>, CasesError> {
     let cases = rows.take(MAX_CASES + 1).collect::<Result<Vec<Case>, _>>()?;
     match cases.len() {
         0 => Err(CasesError::Empty),
-        ..=MAX_CASES => Ok(cases),
+        1..=MAX_CASES => Ok(cases),
         _ => Err(CasesError::TooMany),
     }
 }
@@ -97,6 +97,18 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord>
     reader.into_records().flatten()
 }
 
+/// The reader forgives a stray quote by merging cells and rows. Then `raw` does not spell the cells out.
+fn is_quoted_properly(raw: &str, row: &csv::StringRecord) -> bool {
+    let rest = row.iter().try_fold(raw.trim_start_matches(['\r', '\n']), |raw, cell| {
+        let after = match raw.strip_prefix('"') {
+            Some(inside) => inside.strip_prefix(&cell.replace('"', "\"\""))?.strip_prefix('"')?,
+            None => raw.strip_prefix(cell)?,
+        };
+        Some(after.get(1..).unwrap_or_default())
+    });
+    rest.is_some()
+}
+
 fn table(text: &str) -> Result<impl Iterator<Item = Result<Case, CasesError>>, CasesError> {
     let headers = SEPARATORS.into_iter().filter_map(|separator| {
         let has_input =
@@ -132,12 +144,8 @@ fn table(text: &str) -> Result<impl Iterator<Item = Result<Case, CasesError>>, C
                 ),
             ));
         }
-        // The reader lets an unclosed quote swallow the rest of the file.
-        let start = row.position().map_or(0, |position| position.byte() as usize);
-        if row.iter().next_back().is_some_and(|cell| cell.contains('\n') && text.ends_with(cell))
-            && text[start..].matches('"').count() % 2 == 1
-        {
-            return Err(at(&row, "a quote opens here and never closes".into()));
+        if !is_quoted_properly(&text[row.position().map_or(0, |position| position.byte() as usize)..], &row) {
+            return Err(at(&row, "a cell starts with a quote and does not end with it. Quote the whole cell, and double the quotes inside".into()));
         }
         let mut case = Case::default();
         for (column, cell) in columns.iter().zip(&row).filter(|(_, cell)| !cell.trim().is_empty()) {

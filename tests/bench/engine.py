@@ -58,7 +58,7 @@ class Sender:
         request.write_text(json.dumps(body))
         env = {name: value for name, value in os.environ.items() if not name.startswith(PROVIDER_VARIABLES)}
         env["SCHEMALAB_HOME"] = self.home
-        command = [self.binary, "send", request, "--json", *flags]
+        command = [str(self.binary), "send", str(request), "--json", *flags]
         with tempfile.TemporaryFile("w+") as output:
             started = time.perf_counter()
             process = subprocess.Popen(command, env=env, stdout=output, stderr=subprocess.DEVNULL)

@@ -52,7 +52,9 @@ fn an_ambiguous_file_names_its_line_and_cause() {
         ("input,expect.a\nx,1\nx, y,1", "line 3: more cells"),
         ("input,expect.a,expect.a\nx,1,2", "appears twice"),
         ("input,expect.a\n,1", "line 2: the input is empty"),
-        ("input,expect.a\n\"x,1\ny,2\n", "quote"),
+        ("input,expect.a\n\"x,1\ny,2\n", "line 2: a cell starts with a quote"),
+        ("input\tnote\n\"Hello\t1\na 5\" disk\t2\n", "line 2: a cell starts with a quote"),
+        ("input\n\"Big\" problem\n", "line 2: a cell starts with a quote"),
         ("{\"input\":\"a\"}\n{\"input\":", "line 2: not a JSON object"),
     ] {
         assert!(parse(text).unwrap_err().to_string().contains(words), "{text}");
@@ -152,8 +154,13 @@ fn concurrency_is_bounded_and_several_routes_each_get_every_case() {
         now.fetch_sub(1, Ordering::SeqCst);
         Reply::chat(ANSWER)
     });
-    let ran = test(&with_cases(6), &server, "--jobs 3 --also openai:other");
-    ran.has(0, json!({"total": 12, "routes": [{"passed": 6}, {"passed": 6, "route": "openai · other"}]}));
+    let sandbox = with_cases(6);
+    test(&sandbox, &server, "--also openai:unpriced").refused("price of unpriced");
+    test(&sandbox, &server, "--csv cases.csv").refused("overwrite the cases");
+    test(&sandbox, &server, "--junit nowhere/out.xml").refused("folder that exists");
+    let routes = json!([{"passed": 6, "charged_usd": 0.0012}, {"passed": 6, "charged_usd": 0.0024}]);
+    test(&sandbox, &server, "--jobs 3 --also openai:gpt-6.2-sol")
+        .has(0, json!({"total": 12, "routes": routes}));
     assert!((2..=3).contains(&most.load(Ordering::SeqCst)));
 }
 

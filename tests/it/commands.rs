@@ -75,6 +75,35 @@ fn lint_and_fix_find_the_schema_inside_a_request_body() {
     assert!(sandbox.read("body.json").contains("Lyon, 21.5 degrees."));
 }
 
+#[test]
+fn a_file_that_is_no_plain_schema_is_never_passed_unread_or_overwritten() {
+    let (sandbox, open) =
+        (Sandbox::new(), json!({"type": "object", "properties": {"a": {"type": "string"}}}));
+    let tool = |name: &str, schema: &serde_json::Value| json!({"type": "function", "function": {"name": name, "parameters": schema}});
+    let forced = json!({"messages": [], "tools": [tool("a", &weather()), tool("b", &open)], "tool_choice": {"type": "function", "function": {"name": "b"}}});
+    let in_a_string = json!({"name": "a", "schema": open.to_string()});
+    for holder in [json!({"name": "a", "input_schema": open}), forced, in_a_string.clone()] {
+        sandbox.write("held.json", holder.to_string());
+        assert!(
+            sandbox.json("lint held.json --dialect openai").has(1, json!({})).out.contains("/properties/a")
+        );
+        sandbox
+            .json("fix --dialect openai bedrock held.json")
+            .has(0, json!({"schema": {"additionalProperties": false}}));
+    }
+    for other in [
+        in_a_string,
+        json!([tool("a", &open)]),
+        json!({"version": 1, "request": {}}),
+        json!({"messages": []}),
+    ] {
+        sandbox.write("other.json", other.to_string());
+        sandbox.run("fix other.json --dialect openai --write").refused("other.json");
+        assert_eq!(sandbox.read("other.json"), other.to_string());
+    }
+    sandbox.run("lint other.json").refused("holds no schema");
+}
+
 #[cfg(unix)]
 #[test]
 fn an_exported_curl_command_keeps_text_as_text_and_imports_again() {

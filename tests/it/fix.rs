@@ -231,8 +231,8 @@ fn an_adapted_answer_maps_back() {
     let answer =
         json!({ "value": [3, { "stock": [{ "key": "a", "value": "[1]" }], "note": null, "seen": null }] });
     assert!(adapted.schema.accepts(&answer) && !original.accepts(&answer));
-    assert_eq!(adapted.restore(&answer), json!([3, { "stock": { "a": [1] }, "seen": null }]));
-    assert_eq!(adapted.restore(&json!("unexpected")), "unexpected");
+    assert_eq!(adapted.restore(&answer).value, json!([3, { "stock": { "a": [1] }, "seen": null }]));
+    assert_eq!(adapted.restore(&json!("unexpected")).value, "unexpected");
 }
 
 #[test]
@@ -244,7 +244,7 @@ fn restored_answers_fit_the_original_unless_a_change_loosened_it() {
         if adapted.changes.iter().all(|change| change.meaning != Meaning::Loosens) {
             for answer in samples(&adapted.schema) {
                 assert!(
-                    original.accepts(&adapted.restore(&answer)),
+                    original.accepts(&adapted.restore(&answer).value),
                     "seed {seed}: {original:?}\n{:?}\n{answer}",
                     adapted.schema
                 );

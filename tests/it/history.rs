@@ -12,7 +12,7 @@ fn a_run_comes_back_whole_with_its_schema_stored_once() {
     let (sandbox, server) = (Sandbox::new(), Server::always(whole(&scenario("valid", "bedrock"))));
     let mut schema = weather();
     schema["description"] = "long \"quoted\" ".repeat(20_000).into();
-    let printed = (0..5).map(|_| sandbox.send(&body(schema.clone()), &server, "bedrock", "")).last().unwrap();
+    let [.., printed] = [(); 5].map(|()| sandbox.send(&body(schema.clone()), &server, "bedrock", ""));
     let run = History::new(&sandbox.path("data")).load(5).unwrap().unwrap();
     assert_eq!((run.schema.as_ref().unwrap().value(), &run.body()), (&schema, &printed.json["body"]));
     assert_eq!(

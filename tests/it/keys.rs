@@ -74,11 +74,9 @@ fn the_usual_variable_goes_to_the_sdks_own_url_but_not_to_a_saved_host() {
         ("TENANT", "tenant-secret".into()),
     ]);
     let send = |flags: &str| {
-        drop(
-            sandbox
-                .json(&format!("send weather.schema.json --prompt hi --model m --price 0,0 {flags}"))
-                .has(0, json!({})),
-        )
+        sandbox
+            .json(&format!("send weather.schema.json --prompt hi --model m --price 0,0 {flags}"))
+            .has(0, json!({}));
     };
     send("--provider openai");
     assert_eq!(server.last().headers["authorization"], format!("Bearer {KEY}"));
@@ -195,7 +193,12 @@ fn stored_data_is_for_the_owner_only() {
     let sandbox = Sandbox::new();
     sandbox.send(&body(weather()), &Server::always(Reply::chat(ANSWER)), "openai", "").has(0, json!({}));
     for entry in walkdir::WalkDir::new(sandbox.path("data")).into_iter().flatten() {
-        assert_eq!(entry.path().metadata().unwrap().permissions().mode() & 0o077, 0, "{}", entry.path().display());
+        assert_eq!(
+            entry.path().metadata().unwrap().permissions().mode() & 0o077,
+            0,
+            "{}",
+            entry.path().display()
+        );
     }
     assert_eq!(
         sandbox.files_with("data", "Lyon, 21.5"),

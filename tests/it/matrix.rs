@@ -60,18 +60,15 @@ fn the_matrix_tells_held_from_ignored_from_rejected() {
 }
 
 #[test]
-fn rehearsal_rejects_what_bedrock_does_and_throttling_is_never_a_failure() {
+fn rehearsal_rejects_what_bedrock_does_and_a_route_that_never_answers_is_no_pass() {
     let sandbox = Sandbox::new();
     sandbox.write("s.schema.json", object(json!({"n": {"type": "integer", "minimum": 1}})).to_string());
     let ran = sandbox.json("matrix s.schema.json --provider rehearsal --compile-time 0");
     ran.has(1, json!({"keywords": [{"result": "held"}, {"result": "held"}, {"keyword": "minimum", "result": "rejected"}]}));
-    let busy = Server::always(Reply::error(429, "insufficient_quota"));
-    let ran = sandbox.json(&format!("matrix weather.schema.json {}", busy.flags("openai")));
-    assert!(
-        ran.json["checks"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|check| check["result"] == "inconclusive" || check["result"] == "skipped")
-    );
+    for dead in [Reply::error(429, "insufficient_quota"), Reply::error(401, "No")].map(Server::always) {
+        sandbox
+            .json(&format!("matrix weather.schema.json {}", dead.flags("openai")))
+            .refused("gave no answer to check");
+        assert_eq!(dead.seen().len(), 1);
+    }
 }

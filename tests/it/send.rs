@@ -155,6 +155,11 @@ fn a_schema_outside_the_subset_is_sent_anyway_and_adapted_only_on_request() {
     let ran = sandbox.send(&body(schema.clone()), &sampling, "openai", "--adapt --dialect openai");
     ran.has(0, json!({"verdict": "valid", "adapted": {"raw_verdict": "invalid"}}));
     assert_ne!(*sampling.last().schema(), schema);
+    let twice = Server::always(Reply::chat(r#"{"value":[{"key":"x","value":1},{"key":"x","value":2}]}"#));
+    let warnings = ["The key \"x\" is repeated; its last value counts."];
+    sandbox
+        .send(&body(schema), &twice, "openai", "--adapt --dialect openai")
+        .has(0, json!({"answer": "{\"x\":2}", "warnings": warnings}));
 }
 
 #[test]

@@ -89,6 +89,7 @@ fn a_bare_502_has_its_cause_inferred() {
             .number("/timeouts")
             >= 1.0
     );
+    assert!(sandbox.json("wallet").number("/possibly_billed_usd") > 0.0);
     warm(&sandbox, &Server::always(bare()), "")
         .has(1, json!({"cause": "model_unsupported", "inferred": true, "calls": 2}));
     sandbox.write("weather.schema.json", object(json!({"n": {"type": "integer", "minimum": 1}})).to_string());

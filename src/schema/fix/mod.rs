@@ -59,7 +59,7 @@ pub struct Adapted {
 
 impl Adapted {
     /// `answer` in the shape of the original schema. Parts that do not fit the adapted one stay as they are.
-    pub fn restore(&self, answer: &Value) -> Value {
+    pub fn restore(&self, answer: &Value) -> restore::Restored {
         restore::restore(self.guide.value(), answer)
     }
 }

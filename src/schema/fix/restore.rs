@@ -1,7 +1,7 @@
 //! Maps an answer to an adapted schema back to the shape of the original.
 //! Fixes leave markers on what they reshape, and these travel with a subschema through later fixes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -40,11 +40,19 @@ pub fn unmarked(value: &Value) -> Value {
     }
 }
 
-pub fn restore(guide: &Value, answer: &Value) -> Value {
+pub struct Restored {
+    pub value: Value,
+    /// Map keys that came in more than one pair. The last value counts.
+    pub repeated_keys: Vec<String>,
+}
+
+pub fn restore(guide: &Value, answer: &Value) -> Restored {
     let outline = Outline::new(guide);
     let named = outline.places.iter().enumerate().filter(|(_, place)| place.keyword == "properties");
     let fields = named.filter_map(|(index, place)| Some(((place.parent?, place.name?), index))).collect();
-    Restorer { outline: &outline, fields, fitting: HashMap::new() }.value(0, answer, 0)
+    let mut restorer =
+        Restorer { outline: &outline, fields, fitting: HashMap::new(), repeated_keys: Vec::new() };
+    Restored { value: restorer.value(0, answer, 0), repeated_keys: restorer.repeated_keys }
 }
 
 struct Restorer<'a> {
@@ -52,6 +60,7 @@ struct Restorer<'a> {
     fields: HashMap<(usize, &'a str), usize>,
     /// By place and by the address of a part of the answer, so that unions of unions stay cheap.
     fitting: HashMap<(usize, *const Value), bool>,
+    repeated_keys: Vec<String>,
 }
 
 fn shape(place: &Place) -> Option<Shape> {
@@ -89,6 +98,11 @@ impl Restorer<'_> {
                 .collect(),
             scalar => scalar.clone(),
         };
+        if let (Some(Shape::Pairs), Some(pairs)) = (shape(place), restored.as_array()) {
+            let mut seen = HashSet::new();
+            let keys = pairs.iter().filter_map(|pair| pair["key"].as_str());
+            self.repeated_keys.extend(keys.filter(|key| !seen.insert(*key)).map(str::to_owned));
+        }
         shape(place).and_then(|shape| undo(&shape, &restored)).unwrap_or(restored)
     }
 

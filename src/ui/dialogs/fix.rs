@@ -25,9 +25,12 @@ enum Scope {
     Conflict(Arc<[String; 2]>),
 }
 
+/// The fix, unless this only compares, and its diff; or why there is none.
+type Proposal = Result<(Option<Fixed>, Diff), String>;
+
 pub struct FixDialog {
     scope: Scope,
-    proposal: Derived<(u64, Vec<Dialect>), Result<(Option<Fixed>, Diff), String>>,
+    proposal: Derived<(u64, Vec<Dialect>), Proposal>,
 }
 
 impl FixDialog {

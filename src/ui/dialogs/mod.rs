@@ -22,7 +22,7 @@ use crate::lab::report::Subject;
 use crate::run::{Run, local_time};
 pub use diff::Diff;
 pub use fix::FixDialog;
-pub use import::ImportDialog;
+use import::ImportDialog;
 pub use path::PathDialog;
 pub use providers::ProvidersDialog;
 pub use report::ReportDialog;
@@ -31,7 +31,7 @@ pub use wallet::WalletDialog;
 pub enum Dialog {
     Confirm { question: String, action: &'static str, then: Option<Delivery> },
     Fix(FixDialog),
-    Import(ImportDialog),
+    Import(Box<ImportDialog>),
     Palette(palette::Palette),
     Path(PathDialog),
     Providers(Box<ProvidersDialog>),
@@ -125,7 +125,7 @@ fn height(ui: &Ui, wanted: f32, other: f32) -> f32 {
 
 /// The main button and Cancel. `Some(true)` is the former.
 fn answer_buttons(ui: &mut Ui, action: &str, enabled: bool) -> Option<bool> {
-    let row = ui.horizontal(|ui| {
+    let row = w::line(ui, |ui| {
         w::right(ui, |ui| {
             let accepted = ui.add_enabled(enabled, w::primary(ui, action)).clicked();
             (ui.button("Cancel").clicked() || accepted).then_some(accepted)
@@ -154,7 +154,8 @@ fn run(ui: &mut Ui, shell: &mut Shell, view: &mut RunView) {
 
 /// What can be done with any past run.
 pub fn run_buttons(ui: &mut Ui, shell: &Shell, run: &Arc<Run>) {
-    let actions: [(&str, &str, fn(&mut Bench, &Run)); 3] = [
+    type Action = fn(&mut Bench, &Run);
+    let actions: [(&str, &str, Action); 3] = [
         ("Restore", "Open its schema and request as a new document", |bench, run| bench.restore(run, false)),
         ("Rerun", "Restore it and send it again", |bench, run| bench.restore(run, true)),
         ("Save as a case", "Add its input and answer to the schema's cases", Bench::save_as_case),

@@ -37,10 +37,11 @@ impl Palette {
             .iter()
             .map(|document| (document.name.as_str(), "schema".to_owned(), Choice::Document(document.id)));
         let typed = self.typed.to_lowercase();
-        let found: Vec<_> = commands
+        let mut found: Vec<_> = commands
             .chain(documents)
             .filter(|(label, ..)| typed.split_whitespace().all(|word| label.to_lowercase().contains(word)))
             .collect();
+        found.sort_by_key(|(label, ..)| !label.to_lowercase().starts_with(&typed));
         if found.is_empty() {
             w::muted(ui, "Nothing matches.");
             return false;

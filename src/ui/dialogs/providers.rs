@@ -5,7 +5,7 @@ use lucide_icons::Icon;
 
 use super::height;
 use crate::provider::catalog::{Catalog, Choice};
-use crate::provider::keys::Kept;
+use crate::provider::keys::{Kept, is_variable_name};
 use crate::provider::presets::{self, Preset};
 use crate::provider::prices::{PUBLIC_PRICE_FILE, PriceTable};
 use crate::provider::settings::{SavedProvider, Settings};
@@ -201,7 +201,7 @@ impl ProvidersDialog {
         let mut number = 0;
         self.headers.retain_mut(|(name, variable)| {
             number += 1;
-            let row = ui.horizontal(|ui| {
+            let row = w::line(ui, |ui| {
                 let width = (ui.available_width() - 44.0) / 2.0;
                 w::sized(ui, width, |ui| {
                     ui.add(w::text_box(name, "Header name"))
@@ -222,9 +222,6 @@ impl ProvidersDialog {
 
     /// What stands in the way of saving. A key pasted where a variable's name belongs must not reach the file.
     fn objection(&self, catalog: &Catalog) -> Option<&'static str> {
-        let is_variable = |name: &String| {
-            name.len() <= 64 && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
-        };
         let name = self.entry.name.trim();
         if name.is_empty() || name.contains([':', ' ']) {
             Some("Give it a name, without spaces or colons.")
@@ -235,7 +232,7 @@ impl ProvidersDialog {
             .key_variable
             .iter()
             .chain(self.headers.iter().map(|header| &header.1))
-            .all(is_variable)
+            .all(|name| is_variable_name(name))
         {
             Some("A variable's name has only capitals, digits and _. A key itself goes in the Key box.")
         } else {
@@ -335,7 +332,7 @@ impl ProvidersDialog {
         if self.priced.is_empty() && !ui.memory(|memory| memory.focused().is_some()) {
             self.priced = self.entry.model.clone().unwrap_or_default();
         }
-        ui.horizontal(|ui| {
+        w::line(ui, |ui| {
             w::sized(ui, ui.available_width() - 330.0, |ui| {
                 ui.add(w::text_box(&mut self.priced, "Model id")).accessible_name("Model to price")
             });

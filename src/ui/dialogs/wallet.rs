@@ -48,7 +48,7 @@ impl WalletDialog {
             ],
         );
         let mut new_funds = None;
-        ui.horizontal(|ui| {
+        w::line(ui, |ui| {
             if purse == Purse::Practice {
                 new_funds =
                     ui.button(format!("Refill to {OPENING_PRACTICE}")).clicked().then_some(OPENING_PRACTICE);

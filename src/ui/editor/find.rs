@@ -38,7 +38,8 @@ impl Editor {
                     from = Some(selection.start);
                 }
                 let entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-                closes = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Escape));
+                closes = field.lost_focus()
+                    && ui.input_mut(|input| input.consume_key(Default::default(), Key::Escape));
                 if std::mem::take(&mut find.wants_focus) || entered {
                     field.request_focus();
                 }

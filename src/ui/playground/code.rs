@@ -6,7 +6,7 @@ use crate::lab::export::{self, FALLBACK_PROVIDER, Kind};
 use crate::provider::catalog::Choice;
 use crate::schema::export::Code;
 use crate::schema::text::{listed, shorten};
-use crate::ui::document::{Document, Snapshot};
+use crate::ui::document::{Document, Revision, Snapshot};
 use crate::ui::editor::{Language, View, Viewer};
 use crate::ui::shell::Shell;
 use crate::ui::tasks::Derived;
@@ -23,7 +23,7 @@ const KINDS: [(Kind, &str, &str); 7] = [
     (Kind::Schema, "Schema as sent", "sent.json"),
 ];
 
-type Key = (Kind, (u64, u64));
+type Key = (Kind, Revision);
 
 #[derive(Default)]
 pub struct CodeTab {
@@ -49,7 +49,7 @@ impl CodeTab {
         });
         let (_, label, extension) = KINDS[self.kind as usize];
         w::padded(ui, |ui| {
-            ui.horizontal(|ui| {
+            w::line(ui, |ui| {
                 w::sized(ui, ui.available_width() - 132.0, |ui| {
                     w::menu(ui, "Export as", label, |ui| {
                         KINDS

@@ -90,7 +90,7 @@ impl FieldsTab {
 fn details(ui: &mut Ui, row: &Row) -> Option<Edit> {
     let mut edit = None;
     let mut propose = |proposed: Option<Edit>| edit = edit.take().or(proposed);
-    ui.horizontal(|ui| {
+    w::line(ui, |ui| {
         if let Some(name) = &row.name {
             propose(
                 w::sized(ui, ui.available_width() - 132.0, |ui| w::committed(ui, "Field name", name, "Name"))
@@ -128,7 +128,7 @@ fn details(ui: &mut Ui, row: &Row) -> Option<Edit> {
         };
         propose(typed.map(split).map(Edit::SetOptions));
     }
-    ui.horizontal(|ui| {
+    w::line(ui, |ui| {
         if let Some(mut required) = row.required {
             propose(ui.checkbox(&mut required, "required").changed().then_some(Edit::SetRequired(required)));
         }

@@ -22,9 +22,13 @@ pub fn ui(ui: &mut Ui, shell: &mut Shell, document: &mut Document) {
     ui.spacing_mut().item_spacing.y = 7.0;
     ui.add_space(4.0);
     let mut draft = document.lab().request.clone();
+    if draft.messages.is_empty() {
+        draft.messages.push(Message::new(Role::User, ""));
+    }
+    let shown = draft.clone();
     messages(ui, &mut draft.messages);
     settings(ui, &mut draft, &document.name);
-    if draft != document.lab().request {
+    if draft != shown {
         document.edit_lab(|lab| lab.request = draft);
     }
 }

@@ -9,7 +9,7 @@ use crate::provider::target::KeySource;
 use crate::run::{Money, Price, Route, Sightings, Wire, local_time};
 use crate::schema::text::grouped;
 use crate::ui::command::Command;
-use crate::ui::document::{Document, Snapshot};
+use crate::ui::document::{Document, Revision, Snapshot};
 use crate::ui::shell::Shell;
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets as w;
@@ -17,25 +17,27 @@ use crate::ui::widgets as w;
 /// What would happen if the request were sent now.
 pub struct Preview {
     /// The revision of the document that it describes.
-    pub revision: (u64, u64),
+    pub revision: Revision,
     pub route: Option<Route>,
     pub price: Option<Price>,
     pub plan: Result<Plan, String>,
     /// The provider has to be set up before anything can be sent.
     pub needs_setup: bool,
+    needs_message: bool,
     pub missing_model: Option<Option<u64>>,
     /// `None` where no schema is sent.
     sightings: Option<Option<Sightings>>,
 }
 
 impl Preview {
-    pub async fn new(gateway: &Gateway, snapshot: &Snapshot, revision: (u64, u64)) -> Self {
+    pub async fn new(gateway: &Gateway, snapshot: &Snapshot, revision: Revision) -> Self {
         let mut preview = Self {
             revision,
             route: None,
             price: None,
             plan: Err(String::new()),
             needs_setup: false,
+            needs_message: false,
             missing_model: None,
             sightings: None,
         };
@@ -43,6 +45,7 @@ impl Preview {
             Err(why) => (preview.needs_setup, preview.plan) = (snapshot.schema().is_ok(), Err(why)),
             Ok((target, call)) => {
                 let call = snapshot.single(call);
+                preview.needs_message = call.request.messages.is_empty();
                 preview.plan =
                     Plan::new(&target, &call).map_err(|refusal| format!("This would be a 400: {refusal}"));
                 preview.sightings = call
@@ -81,6 +84,7 @@ pub fn ui(ui: &mut Ui, shell: &mut Shell, document: &Document, preview: Option<&
 
 fn figures(ui: &mut Ui, shell: &mut Shell, preview: &Preview) {
     match &preview.plan {
+        Err(_) if preview.needs_message => drop(w::muted(ui, "Write a message to see its size and cost.")),
         Err(why) => drop(w::toned(ui, Tone::Bad, why)),
         Ok(plan) => {
             let quote = plan.quote;
@@ -160,7 +164,7 @@ pub fn price_form(ui: &mut Ui, shell: &Shell, provider: &str, model: &str, curre
     let id = ui.make_persistent_id(("price", provider, model));
     let shown = |price: Price| [price.input, price.output].map(|rate| rate.usd().to_string());
     let mut rates: [String; 2] = ui.data(|data| data.get_temp(id)).or(current.map(shown)).unwrap_or_default();
-    ui.horizontal(|ui| {
+    w::line(ui, |ui| {
         let width = ((ui.available_width() - 100.0) / 2.0).min(110.0);
         for (rate, name) in rates.iter_mut().zip(["Input price", "Output price"]) {
             w::sized(ui, width, |ui| ui.add(w::text_box(rate, name)).accessible_name(name));

@@ -8,7 +8,7 @@ use super::form;
 use super::quote::{self, Preview};
 use crate::schema::text::{self, Span, Syntax};
 use crate::schema::{patch, print};
-use crate::ui::document::Document;
+use crate::ui::document::{Document, Revision};
 use crate::ui::editor::{Editor, Language, View, Viewer};
 use crate::ui::run_view::upstream_text;
 use crate::ui::shell::Shell;
@@ -31,18 +31,18 @@ type BodyError = (String, Option<Span>);
 #[derive(Default)]
 pub struct RequestPane {
     tab: Tab,
-    preview: Derived<((u64, u64), u64), Preview>,
-    upstream: Viewer<((u64, u64), String)>,
+    preview: Derived<(Revision, u64), Preview>,
+    upstream: Viewer<(Revision, String)>,
     body: Editor,
     /// The revisions of the document and of the body's text when they last agreed.
-    agreed: ((u64, u64), u64),
-    written: Derived<(u64, u64), Option<String>>,
+    agreed: (Revision, u64),
+    written: Derived<Revision, Option<String>>,
     read: Derived<u64, Result<(Request, Option<String>), BodyError>>,
 }
 
 impl RequestPane {
     pub fn preview(&mut self, shell: &Shell, document: &Document) -> Option<Arc<Preview>> {
-        let revision = (document.analysis.as_ref()?.revision, document.revision().1);
+        let revision = Revision { text: document.analysis.as_ref()?.revision, ..document.revision() };
         self.preview.get(&shell.tasks, (revision, shell.stamp), || {
             let (gateway, snapshot) = (shell.gateway.clone(), document.snapshot());
             async move || Preview::new(&gateway, &snapshot, revision).await

@@ -17,11 +17,13 @@ use crate::ui::tasks::{Derived, Job};
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets::{self as w, Cell};
 
+/// The verdict, and where each violation lies.
+type Judged = (Judgement, Vec<(Span, Tone)>);
+
 #[derive(Default)]
 pub struct ScratchTab {
     editor: Editor,
-    /// The verdict, and where each violation lies.
-    judged: Derived<(u64, u64, u64), (Judgement, Vec<(Span, Tone)>)>,
+    judged: Derived<[u64; 3], Judged>,
     sampling: Job<Option<String>>,
 }
 
@@ -41,7 +43,7 @@ impl ScratchTab {
         }
         let judged = self.judged.get(
             &shell.tasks,
-            (revision, document.revision().1, self.editor.buffer.revision()),
+            [revision, document.revision().lab, self.editor.buffer.revision()],
             || {
                 let (text, schema, snapshot) =
                     (self.editor.buffer.text().to_owned(), parsed.schema.clone(), document.snapshot());

@@ -75,7 +75,7 @@ impl CaseTable {
     }
 
     fn toolbar(&mut self, ui: &mut Ui, shell: &mut Shell, document: &mut Document) {
-        ui.horizontal(|ui| {
+        w::line(ui, |ui| {
             if ui.button("Add a case").clicked() {
                 document.edit_lab(|lab| lab.cases.insert(0, Case::default()));
             }

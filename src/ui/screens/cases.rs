@@ -142,7 +142,7 @@ impl CasesScreen {
         for (route, summary) in results.routes.iter().zip(summaries.iter().flat_map(|all| all.iter())) {
             summary_ui(ui, &results.name, route, summary);
         }
-        ui.horizontal(|ui| {
+        w::line(ui, |ui| {
             ui.checkbox(&mut self.failures_only, "Failures and changes only");
             w::right(ui, |ui| {
                 if !is_running {

@@ -151,7 +151,7 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
             }
             None => {}
         }
-        ui.horizontal(|ui| {
+        w::line(ui, |ui| {
             w::muted(ui, "Spending limit");
             let typed = w::right(ui, |ui| {
                 w::sized(ui, 90.0, |ui| {

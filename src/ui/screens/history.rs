@@ -148,6 +148,8 @@ impl HistoryScreen {
     }
 
     fn detail(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        // Or the panel would shrink to nothing while the run loads.
+        ui.set_min_width(ui.available_width());
         let loaded = self.loading.get(&shell.tasks, self.selected.clone(), || {
             let (gateway, mut numbers) = (shell.gateway.clone(), self.selected.clone());
             numbers.sort_unstable();

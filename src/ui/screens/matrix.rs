@@ -123,7 +123,7 @@ impl MatrixScreen {
                         .collect::<Vec<_>>(),
                 );
             }
-            ui.horizontal(|ui| {
+            w::line(ui, |ui| {
                 if w::sized(ui, LABEL_WIDTH, |ui| w::row(ui, false, &[Cell(0.0, label, tokens(ui).text)]))
                     .clicked()
                 {

@@ -5,7 +5,7 @@ use lucide_icons::Icon;
 
 use crate::rules::{Rule, Rules};
 use crate::schema::{sample, text};
-use crate::ui::document::Document;
+use crate::ui::document::{Document, Revision};
 use crate::ui::shell::Shell;
 use crate::ui::tasks::Derived;
 use crate::ui::theme::{self, Tone};
@@ -13,7 +13,7 @@ use crate::ui::widgets as w;
 
 #[derive(Default)]
 pub struct RulesTab {
-    remarks: Derived<((u64, u64), u64), Vec<(Tone, String)>>,
+    remarks: Derived<(Revision, u64), Vec<(Tone, String)>>,
 }
 
 impl RulesTab {
@@ -53,7 +53,7 @@ impl RulesTab {
             rules.retain_mut(|rule| {
                 index += 1;
                 w::card(ui, theme::tokens(ui).raised, |ui| {
-                    let row = ui.horizontal(|ui| {
+                    let row = w::line(ui, |ui| {
                         w::sized(ui, ui.available_width() - 32.0, |ui| {
                             ui.add(w::text_box(&mut rule.name, "What it demands, in words"))
                                 .accessible_name(format!("Name of rule {index}"))

@@ -181,6 +181,7 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
         .height((ui.available_height() * 0.55).max(150.0))
         .legend(Legend::default())
         .show_grid([false, true])
+        .grid_color(colors.line)
         .show_background(false);
     let plot = plot
         .allow_drag(false)

@@ -143,7 +143,7 @@ fn fields_edit_the_same_text() {
 #[test]
 fn weight_code_and_scratch_follow_the_schema() {
     let (_sandbox, mut window) = editing(&weather().to_string());
-    window.click("Weight").sees("Per 1,000 calls").sees("celsius").click("Code").sees("celsius: float");
+    window.click("Weight").sees("Per 1,000 calls").sees("celsius").click("Code").sees("class S(BaseModel)");
     window
         .click("Scratch")
         .click("Fill with a sample")
