@@ -24,12 +24,13 @@ fn inert(text: &str) -> String {
 impl Output {
     /// Prints whichever form was asked for. A closed pipe is the reader's choice, not an error.
     pub fn result<T: Serialize>(self, document: impl FnOnce() -> T, for_people: impl FnOnce() -> String) {
-        let text = if self.json {
-            serde_json::to_string(&document()).unwrap_or_default()
+        let mut out = std::io::BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+        let written = if self.json {
+            serde_json::to_writer(&mut out, &document()).map_err(Into::into)
         } else {
-            inert(&for_people())
+            out.write_all(inert(&for_people()).trim_end().as_bytes())
         };
-        let _ = writeln!(std::io::stdout(), "{}", text.trim_end());
+        let _ = written.and_then(|()| writeln!(out));
     }
 
     pub fn note(self, text: &str) {

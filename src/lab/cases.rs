@@ -20,7 +20,7 @@ const KEPT_ANSWER_CHARACTERS: usize = 4000;
 pub struct Suite {
     /// Each route with its call, which differs where the schema is adapted.
     pub routes: Vec<(Target, Call)>,
-    pub cases: Arc<[Case]>,
+    pub cases: Arc<[Arc<Case>]>,
     pub repeat: usize,
     pub jobs: usize,
     /// Tells this set from others of the same name, to compare it with its own last run.
@@ -36,7 +36,7 @@ impl Suite {
 
     /// The sum of the holds, without retries. The longest input stands in for every case.
     pub fn most_cost(&self) -> Result<Money, SetupError> {
-        let ceiling = |case: &&Case| crate::schema::tokens::ceiling(&case.input);
+        let ceiling = |case: &&Arc<Case>| crate::schema::tokens::ceiling(&case.input);
         let longest = self.cases.iter().max_by_key(ceiling).map_or("", |case| &case.input);
         let each = self.routes.iter().map(|(target, call)| most_cost(target, &with_input(call, longest)));
         Ok(each.sum::<Result<Money, _>>()?.times(self.cases.len() * self.repeat))
@@ -75,7 +75,7 @@ impl CaseResult {
 pub struct Results {
     pub name: String,
     pub routes: Vec<Route>,
-    pub cases: Arc<[Case]>,
+    pub cases: Arc<[Arc<Case>]>,
     pub total: usize,
     pub results: Vec<CaseResult>,
     pub stop: Option<Stop>,

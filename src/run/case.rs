@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 pub const INPUT_PLACEHOLDER: &str = "{{input}}";
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Case {
     pub input: String,

@@ -173,7 +173,7 @@ impl Bench {
             expect: fields.map(|(name, value)| (name.clone(), value.clone())).collect(),
         };
         let document = self.documents.named_or_current(&run.name);
-        document.edit_lab(|lab| lab.cases.push(case));
+        document.edit_lab(|lab| lab.cases.push(case.into()));
         let message = format!(
             "Added case {} to {}. Check what it expects under Cases.",
             document.lab().cases.len(),

@@ -1,6 +1,7 @@
 //! Imports cases from CSV, TSV or JSON Lines, as spreadsheets and scripts really write them.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
@@ -24,8 +25,10 @@ pub enum CasesError {
     Line { line: u64, message: String },
 }
 
-pub fn read(path: &Path) -> Result<Vec<Case>, StoreError> {
-    parse(&store::read_text(path, super::MAX_LAB_BYTES)?).map_err(|error| StoreError::content(path, error))
+pub fn read(path: &Path) -> Result<Vec<Arc<Case>>, StoreError> {
+    let cases = parse(&store::read_text(path, super::MAX_LAB_BYTES)?)
+        .map_err(|error| StoreError::content(path, error))?;
+    Ok(cases.into_iter().map(Arc::new).collect())
 }
 
 pub fn parse(text: &str) -> Result<Vec<Case>, CasesError> {

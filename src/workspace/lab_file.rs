@@ -1,6 +1,7 @@
 //! `NAME.lab.json`: a schema's messages, settings, target dialects, rules and cases.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -31,8 +32,9 @@ pub struct LabFile {
     pub dialects: Vec<Dialect>,
     #[serde(skip_serializing_if = "is_default")]
     pub rules: Vec<Rule>,
+    /// Shared, so that copying and comparing 100,000 of them stays within a frame.
     #[serde(skip_serializing_if = "is_default")]
-    pub cases: Vec<Case>,
+    pub cases: Vec<Arc<Case>>,
     /// The matrix's refusal prompt, where it is not the usual one.
     #[serde(skip_serializing_if = "is_default")]
     pub refusal_prompt: Option<String>,

@@ -1,4 +1,5 @@
-//! Times the window: `xvfb-run cargo bench --bench window [-- FOLDER_OF_LARGE_SCHEMAS]`.
+//! Times the window. Run it with
+//! `xvfb-run -s "-screen 0 1440x900x24 -noreset" cargo bench --bench window [-- FOLDER_OF_LARGE_SCHEMAS]`.
 //! A frame here is the app's own work and tessellation, without the graphics driver.
 
 use std::path::{Path, PathBuf};

@@ -62,11 +62,11 @@ impl CaseTable {
                 );
                 let mut removed = None;
                 w::rows(ui, "cases", ROW_HEIGHT, count, |ui, index| {
-                    let mut case = document.lab().cases[index].clone();
+                    let mut case = Case::clone(&document.lab().cases[index]);
                     if self.row(ui, index, &mut case, input_width) {
                         removed = Some(index);
-                    } else if case != document.lab().cases[index] {
-                        document.edit_lab(|lab| lab.cases[index] = case);
+                    } else if case != *document.lab().cases[index] {
+                        document.edit_lab(|lab| lab.cases[index] = case.into());
                     }
                 });
                 removed.into_iter().for_each(|index| document.edit_lab(|lab| drop(lab.cases.remove(index))));
@@ -77,7 +77,7 @@ impl CaseTable {
     fn toolbar(&mut self, ui: &mut Ui, shell: &mut Shell, document: &mut Document) {
         w::line(ui, |ui| {
             if ui.button("Add a case").clicked() {
-                document.edit_lab(|lab| lab.cases.insert(0, Case::default()));
+                document.edit_lab(|lab| lab.cases.insert(0, Default::default()));
             }
             if ui.button("Import…").clicked() {
                 shell.commands.push(Command::ImportCases);
