@@ -239,11 +239,16 @@ pub struct Warm {
     pub call: CallFlags,
 }
 
+/// For the commands that make many calls on one or several routes.
 #[derive(Args)]
-pub struct Routes {
+pub struct ManyCalls {
     /// Another route to run on, as PROVIDER or PROVIDER:MODEL
     #[arg(long = "also", value_name = "ROUTE")]
     pub others: Vec<String>,
+    #[command(flatten)]
+    pub spend: SpendFlags,
+    #[command(flatten)]
+    pub call: CallFlags,
 }
 
 #[derive(Args)]
@@ -264,11 +269,7 @@ pub struct Test {
     #[arg(long, value_name = "FILE", value_parser = output_file)]
     pub junit: Option<PathBuf>,
     #[command(flatten)]
-    pub routes: Routes,
-    #[command(flatten)]
-    pub spend: SpendFlags,
-    #[command(flatten)]
-    pub call: CallFlags,
+    pub many: ManyCalls,
 }
 
 #[derive(Args)]
@@ -280,11 +281,7 @@ pub struct Matrix {
     #[arg(long, value_name = "TEXT")]
     pub refusal_prompt: Option<String>,
     #[command(flatten)]
-    pub routes: Routes,
-    #[command(flatten)]
-    pub spend: SpendFlags,
-    #[command(flatten)]
-    pub call: CallFlags,
+    pub many: ManyCalls,
 }
 
 #[derive(Args)]

@@ -2,11 +2,15 @@
 
 mod arguments;
 mod design;
-mod experiments;
+mod experiment;
 mod input;
+mod matrix;
 mod output;
 mod send;
 mod setup;
+mod shrink;
+mod test;
+mod warm;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -81,19 +85,11 @@ fn dispatch(command: Command, out: Output) -> Outcome {
         Command::Export(arguments) => {
             in_session(out, async |session| design::export(&arguments, session).await)
         }
-        Command::Send(arguments) => in_session(out, async |session| send::send(&arguments, session).await),
-        Command::Warm(arguments) => {
-            in_session(out, async |session| experiments::warm(&arguments, session).await)
-        }
-        Command::Test(arguments) => {
-            in_session(out, async |session| experiments::test(&arguments, session).await)
-        }
-        Command::Matrix(arguments) => {
-            in_session(out, async |session| experiments::matrix(&arguments, session).await)
-        }
-        Command::Shrink(arguments) => {
-            in_session(out, async |session| experiments::shrink(&arguments, session).await)
-        }
+        Command::Send(arguments) => in_session(out, async |session| send::run(&arguments, session).await),
+        Command::Warm(arguments) => in_session(out, async |session| warm::run(&arguments, session).await),
+        Command::Test(arguments) => in_session(out, async |session| test::run(&arguments, session).await),
+        Command::Matrix(arguments) => in_session(out, async |session| matrix::run(&arguments, session).await),
+        Command::Shrink(arguments) => in_session(out, async |session| shrink::run(&arguments, session).await),
         Command::Wallet(arguments) => in_session(out, async |session| setup::wallet(&arguments, session)),
         Command::Models(arguments) => {
             in_session(out, async |session| setup::models(&arguments, session).await)

@@ -12,7 +12,7 @@ use crate::run::{Judgement, Money, Purse, Run, Verdict, duration};
 use crate::schema::pointer;
 use crate::schema::text::counted;
 
-pub async fn send(arguments: &arguments::Send, session: &Session) -> Outcome {
+pub async fn run(arguments: &arguments::Send, session: &Session) -> Outcome {
     let flags = &arguments.call;
     let input = Input::read(&flags.file)?;
     let (target, call) = input.routes(flags, &[], session).await?.remove(0);

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::run::{Route, Run, Sightings};
+use crate::run::{Compile, Route, Run, Sightings};
 use crate::schema::{Schema, text};
 use crate::store::{Database, StoreError};
 pub use query::{Filter, Outcome, Page, Summary};
@@ -75,8 +75,11 @@ impl History {
                 let mut uses = known.unwrap_or_else(|| Sightings::starting(run.started));
                 run.timing.first_use = !uses.is_answered();
                 uses.record(run, used.settings, KEPT_WARM_SAMPLES);
+                // A provider in this process reports its own compile time, if it gets as far as answering.
                 if !run.route.wire.is_in_process() {
                     run.timing.compile = uses.estimate();
+                } else if run.status() != 200 {
+                    run.timing.compile = Compile::Unknown { why: "it did not answer".into() };
                 }
                 let mut save = connection.prepare_cached("REPLACE INTO sightings VALUES (?, ?, ?)")?;
                 save.execute([&run.route.key(), used.schema.hash(), &to_json(&uses)])?;

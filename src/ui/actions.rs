@@ -19,7 +19,8 @@ use crate::run::{Case, Run};
 use crate::schema::{print, text};
 use crate::workspace::{Contents, LabFile};
 
-const PRESENTATION_ZOOM: f32 = 1.3;
+/// Presentation zoom enlarges the window's contents until they are this many points wide.
+const NARROWEST_LAYOUT: f32 = 990.0;
 
 impl Bench {
     pub(super) fn carry_out(&mut self, command: Command) {
@@ -105,7 +106,8 @@ impl Bench {
                 egui::Theme::Dark
             }),
             Command::Presentation => {
-                ctx.set_zoom_factor(if ctx.zoom_factor() > 1.0 { 1.0 } else { PRESENTATION_ZOOM })
+                let fitting = (ctx.content_rect().width() / NARROWEST_LAYOUT).clamp(1.1, 1.6);
+                ctx.set_zoom_factor(if ctx.zoom_factor() > 1.0 { 1.0 } else { fitting });
             }
             Command::Palette => shell.dialog = Some(Dialog::Palette(Default::default())),
             // It swaps one bench for another, so the app sees to it.

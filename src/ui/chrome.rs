@@ -24,6 +24,10 @@ pub fn top_bar(ui: &mut Ui, bench: &mut Bench, is_touring: bool) {
             w::tabs(ui, &mut bench.screen, &SCREENS);
             w::right(ui, |ui| {
                 wallet_button(ui, bench);
+                // Each of the rest is also in the menu, and gives way when the wallet needs the room.
+                if ui.available_width() < 230.0 {
+                    return;
+                }
                 let search = Button::new(
                     RichText::new(if is_wide { "Search commands" } else { "Search" }).color(tokens(ui).muted),
                 );

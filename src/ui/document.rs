@@ -12,13 +12,11 @@ use super::analysis::{Analysis, Parsed};
 use super::editor::Editor;
 use super::playground::Exchange;
 use super::shell::Shell;
+use super::snapshot::Snapshot;
 use super::tasks::{Derived, Job};
 use super::theme::Tone;
 use super::widgets;
-use crate::gateway::{Call, Gateway};
-use crate::lab;
 use crate::provider::catalog::{Choice, DEFAULT_PROVIDER};
-use crate::provider::target::Target;
 use crate::run::Purse;
 use crate::schema::import::Imported;
 use crate::schema::outline::Outline;
@@ -370,48 +368,5 @@ impl Document {
             widgets::empty_state(ui, Icon::FileX, &format!("{} cannot be opened", self.name), why);
         }
         self.load == Load::Ready
-    }
-}
-
-/// A document at one moment, for work in the background.
-pub struct Snapshot {
-    pub name: String,
-    pub choice: Choice,
-    /// The text, where it has not been parsed yet.
-    schema: Result<Schema, String>,
-    /// With its first case only.
-    lab: LabFile,
-}
-
-impl Snapshot {
-    pub fn schema(&self) -> Result<Schema, String> {
-        let parse = |text: String| {
-            text::parse_value(&text)
-                .map(Schema::new)
-                .map_err(|error| format!("The schema has a syntax error at {error}."))
-        };
-        self.schema.clone().or_else(parse)
-    }
-
-    /// The call with `{{input}}` still unfilled.
-    pub fn template(&self) -> Result<Call, String> {
-        Ok(lab::call_from(&self.name, Some(&self.schema()?), &self.lab))
-    }
-
-    /// The call as a single send makes it.
-    pub fn single(&self, call: Call) -> Call {
-        lab::with_first_case(call, &self.lab)
-    }
-
-    /// The target for `choice` and the call on it, with `{{input}}` still unfilled.
-    pub async fn route(&self, gateway: &Gateway, choice: &Choice) -> Result<(Target, Call), String> {
-        let catalog = gateway.catalog().map_err(|error| error.to_string())?;
-        let target = catalog.target(choice).await.map_err(|error| error.to_string())?;
-        let mut call = self.template()?;
-        call.keep = catalog.settings.keep_history;
-        if self.lab.request.adapt {
-            call.adapt_to(&target).map_err(|error| error.to_string())?;
-        }
-        Ok((target, call))
     }
 }

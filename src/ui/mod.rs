@@ -15,6 +15,7 @@ mod routes;
 mod run_view;
 mod screens;
 mod shell;
+mod snapshot;
 mod tasks;
 mod theme;
 mod tour;

@@ -39,7 +39,7 @@ pub fn picker(ui: &mut Ui, shell: &mut Shell, choice: &mut Choice, suffix: &str)
     let mut wants_folder = false;
     w::line(ui, |ui| {
         ui.spacing_mut().item_spacing.x = 6.0;
-        w::sized(ui, (ui.available_width() * 0.36).min(170.0), |ui| {
+        w::sized(ui, (ui.available_width() * 0.36).clamp(104.0, 170.0), |ui| {
             let shown = provider_label(&choice.provider).to_owned();
             w::menu(ui, &format!("Provider{suffix}"), &shown, |ui| {
                 ui.spacing_mut().item_spacing.y = 0.0;

@@ -55,7 +55,11 @@ pub fn padded<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
 
 /// A padded area that scrolls and fills what is left.
 pub fn scrolling(ui: &mut Ui, salt: &str, contents: impl FnOnce(&mut Ui)) {
-    egui::ScrollArea::vertical().id_salt(salt).auto_shrink(false).show(ui, |ui| padded(ui, contents));
+    egui::ScrollArea::vertical()
+        .id_salt(salt)
+        .auto_shrink(false)
+        .min_scrolled_height(0.0)
+        .show(ui, |ui| padded(ui, contents));
 }
 
 pub fn right<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
@@ -323,7 +327,11 @@ pub fn menu(ui: &mut Ui, name: &str, selected: &str, items: impl FnOnce(&mut Ui)
         .truncate()
         .icon(chevron)
         .selected_text(selected);
-    combo.show_ui(ui, items).response.accessible_name(name)
+    let shown = ui.scope(|ui| {
+        (ui.spacing_mut().icon_width, ui.spacing_mut().icon_spacing) = (10.0, 2.0);
+        combo.show_ui(ui, items).response
+    });
+    shown.inner.accessible_name(name)
 }
 
 pub fn choice<T: Clone + PartialEq>(
@@ -410,7 +418,7 @@ fn paint_cells(ui: &Ui, rect: Rect, cells: &[Cell], size: f32) {
 pub fn rows(ui: &mut Ui, salt: &str, height: f32, count: usize, mut draw: impl FnMut(&mut Ui, usize)) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
-        egui::ScrollArea::vertical().id_salt(salt).auto_shrink(false).show_rows(
+        egui::ScrollArea::vertical().id_salt(salt).auto_shrink(false).min_scrolled_height(height).show_rows(
             ui,
             height,
             count,

@@ -9,8 +9,9 @@ use crate::provider::target::KeySource;
 use crate::run::{Money, Price, Route, Sightings, Wire, local_time};
 use crate::schema::text::grouped;
 use crate::ui::command::Command;
-use crate::ui::document::{Document, Revision, Snapshot};
+use crate::ui::document::{Document, Revision};
 use crate::ui::shell::Shell;
+use crate::ui::snapshot::Snapshot;
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets as w;
 
@@ -101,7 +102,7 @@ fn figures(ui: &mut Ui, shell: &mut Shell, preview: &Preview) {
                     w::key_value(
                         ui,
                         "Will hold",
-                        format!("{}{}", quote.hold(&price), if practice { " of practice money" } else { "" }),
+                        format!("{}{}", quote.hold(&price), if practice { " (practice)" } else { "" }),
                     );
                 }
                 (None, Some(route)) => {

@@ -68,10 +68,15 @@ impl SchemaPane {
         let analysis = document.analysis.clone();
         if let Some(analysis) = analysis.as_ref().filter(|_| matches!(self.tab, Json | Fields)) {
             let selected = preview.and_then(|preview| preview.route.as_ref()?.dialect);
-            let panel = Panel::bottom("problems")
-                .resizable(true)
-                .default_size(190.0)
-                .size_range(70.0..=ui.available_height() * 0.7);
+            let height = ui.available_height();
+            let panel = if analysis.problems.is_empty() && analysis.parsed.is_ok() && self.only.is_none() {
+                Panel::bottom("no problems").exact_size(42.0)
+            } else {
+                Panel::bottom("problems")
+                    .resizable(true)
+                    .default_size(190.0_f32.min(height * 0.35))
+                    .size_range(70.0..=(height * 0.7).max(70.0))
+            };
             panel.frame(w::flat(tokens(ui).surface)).show(ui, |ui| {
                 let is_unknown = preview.is_some_and(|preview| {
                     preview.route.as_ref().is_some_and(|route| route.dialect.is_none())

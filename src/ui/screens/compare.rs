@@ -8,9 +8,10 @@ use crate::lab::{self, Stop};
 use crate::run::{Money, Run, duration, local_time};
 use crate::schema::text::shorten;
 use crate::ui::dialogs::{Dialog, ReportDialog};
-use crate::ui::document::{Document, Snapshot};
+use crate::ui::document::Document;
 use crate::ui::run_view::{self, readable};
 use crate::ui::shell::Shell;
+use crate::ui::snapshot::Snapshot;
 use crate::ui::theme::{self, Tone};
 use crate::ui::{routes, widgets as w};
 

@@ -7,10 +7,11 @@ use super::experiment::{self, Experiment, Recipe};
 use crate::lab::matrix::{self, CHECKS, Matrix, Outcome, Setup};
 use crate::run::local_time;
 use crate::ui::dialogs::Dialog;
-use crate::ui::document::{Document, Snapshot};
+use crate::ui::document::Document;
 use crate::ui::routes;
 use crate::ui::run_view::RunView;
 use crate::ui::shell::Shell;
+use crate::ui::snapshot::Snapshot;
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets::{self as w, Cell};
 

@@ -11,9 +11,10 @@ use crate::schema::text::counted;
 use crate::schema::{pointer, print};
 use crate::ui::command::{Command, Screen};
 use crate::ui::dialogs::{Dialog, ReportDialog};
-use crate::ui::document::{Document, Snapshot};
+use crate::ui::document::Document;
 use crate::ui::editor::{Language, View, Viewer};
 use crate::ui::shell::Shell;
+use crate::ui::snapshot::Snapshot;
 use crate::ui::{routes, widgets as w};
 
 #[derive(Default)]

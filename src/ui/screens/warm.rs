@@ -14,10 +14,11 @@ use crate::run::{Cause, Purse, duration};
 use crate::schema::text::counted;
 use crate::ui::command::Command;
 use crate::ui::dialogs::Dialog;
-use crate::ui::document::{Document, Snapshot};
+use crate::ui::document::Document;
 use crate::ui::routes;
 use crate::ui::run_view::RunView;
 use crate::ui::shell::Shell;
+use crate::ui::snapshot::Snapshot;
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets::{self as w, Cell};
 
