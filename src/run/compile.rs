@@ -202,6 +202,7 @@ pub fn median(values: &[f64]) -> Option<f64> {
 /// Milliseconds, for people.
 pub fn duration(ms: f64) -> String {
     match ms {
+        0.0 => "0 ms".into(),
         ..0.1 => format!("{ms:.2} ms"),
         ..10.0 => format!("{ms:.1} ms"),
         ..1000.0 => format!("{ms:.0} ms"),

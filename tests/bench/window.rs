@@ -2,6 +2,7 @@
 //! `xvfb-run -s "-screen 0 1440x900x24 -noreset" cargo bench --bench window [-- FOLDER_OF_LARGE_SCHEMAS]`.
 //! A frame here is the app's own work and tessellation, without the graphics driver.
 
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -46,6 +47,19 @@ fn main() {
             Driver::new(&folder.path().join("home"), Some(folder.path().join(format!("set{count}"))));
         driver.report(&format!("open a folder of {count} schemas"), vec![]);
     }
+    for pieces in [20_000, 200_000] {
+        let provider =
+            json!({"name": "test", "preset": "ollama", "base_url": streaming_server(pieces), "model": "m"});
+        write("streamed/settings.json", &json!({"version": 1, "providers": [provider]}).to_string());
+        let request = json!({"messages": [{"role": "user", "content": "hi"}], "stream": true});
+        write("long.lab.json", &json!({"version": 1, "provider": "test", "request": request}).to_string());
+        let mut driver = Driver::new(
+            &folder.path().join("streamed"),
+            Some(write("long.schema.json", &wide(1).to_string())),
+        );
+        driver.until(vec![], |app| app.is_idle());
+        driver.report(&format!("an answer streamed in {pieces} pieces"), vec![key(Key::Enter)]);
+    }
     for count in [10_000, 100_000] {
         let cases: Vec<Value> =
             (0..count).map(|n| json!({"input": format!("Case number {n}"), "expect": {"f0": "x"}})).collect();
@@ -77,6 +91,31 @@ fn wide(fields: usize) -> Value {
     let field =
         |n| (format!("f{n}"), json!({"type": "string", "description": format!("What field {n} is for")}));
     json!({"type": "object", "properties": (0..fields).map(field).collect::<Value>(), "additionalProperties": false})
+}
+
+/// Streams one long answer, a thousand pieces every 10 ms, and gives its URL.
+fn streaming_server(pieces: usize) -> String {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let event = |text: &str, end: Option<&str>| {
+        format!("data: {}\n\n", json!({"choices": [{"delta": {"content": text}, "finish_reason": end}]}))
+    };
+    std::thread::spawn(move || {
+        let mut stream = listener.accept()?.0;
+        let _request = stream.read(&mut [0; 8192])?;
+        write!(
+            stream,
+            "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\n{}",
+            event("{\"f0\":\"", None)
+        )?;
+        for _ in 0..pieces / 1000 {
+            stream.write_all(event("word ", None).repeat(1000).as_bytes())?;
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        write!(stream, "{}data: [DONE]\n\n", event("\"}", Some("stop")))?;
+        stream.read_to_end(&mut Vec::new())
+    });
+    url
 }
 
 fn key(key: Key) -> Event {

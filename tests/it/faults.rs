@@ -294,13 +294,7 @@ fn mangled_requests_and_case_files_never_panic() {
     let mut random = fastrand::Rng::with_seed(3);
     let mut accepted = 0;
     for round in 0..6000 {
-        let mut characters: Vec<char> = seeds[round % 3].chars().collect();
-        for _ in 0..random.usize(1..4) {
-            let at = random.usize(..characters.len());
-            let replacement = random.choice(["", "\"", "null", "{", "[", ",", "é", "\n", "0", "\t"]).unwrap();
-            characters.splice(at..(at + random.usize(..3)).min(characters.len()), replacement.chars());
-        }
-        let text: String = characters.into_iter().collect();
+        let text = crate::support::mangled(&seeds[round % 3], &mut random);
         accepted += usize::from(schemalab::workspace::cases::parse(&text).is_ok());
         if let Some(read) = text.parse().ok().and_then(|value| schemalab::wire::Request::read(value).ok()) {
             assert_eq!(schemalab::wire::Request::read(read.body()).as_ref(), Ok(&read), "{text}");

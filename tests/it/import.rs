@@ -67,6 +67,23 @@ fn a_python_dict_is_converted() {
 }
 
 #[test]
+fn mangled_pastes_never_panic_and_a_converted_dict_is_json() {
+    let seeds = [
+        r#"schema = {'a': (1, 2.5e3, None), "b": r'\d\'', 'é': '''x\u00e9\n''', 'c': [True,], } # note"#,
+        "curl -d $'{\"a\": \"it\\'s \\x41\"}' -H 'x: é' --data-raw='{\"b\": 1}' <<EOF\n{\"c\": 2}\nEOF",
+    ];
+    let (mut random, mut understood) = (fastrand::Rng::with_seed(11), 0);
+    for round in 0..6000 {
+        let imported = import::recognise(&crate::support::mangled(seeds[round % 2], &mut random));
+        understood += usize::from(imported.is_some());
+        if let Some(Imported::PythonDict(json)) = imported {
+            text::parse_value(&json).unwrap();
+        }
+    }
+    assert!(understood > 1000);
+}
+
+#[test]
 fn an_inferred_schema_is_strict_and_takes_its_samples() {
     let samples = [
         json!({ "n": 1, "on": "2026-01-02", "tags": [], "who": null, "mixed": [1, "a"] }),

@@ -49,7 +49,7 @@ impl Subject {
         let optional = [
             (include.schemas, "schemas"),
             (include.prompts, "prompts"),
-            (include.answers, "answers and explanations"),
+            (include.answers, "answers with their explanations"),
         ];
         let chosen = optional.into_iter().filter(|part| part.0).map(|part| part.1);
         format!(

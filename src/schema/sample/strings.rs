@@ -10,7 +10,7 @@ const SKIPPED: &str = "lookaround";
 
 const WORDS: &[&str] =
     &["harbour", "maple", "signal", "orbit", "lantern", "meadow", "copper", "summit", "willow", "delta"];
-const PEOPLE: &[&str] = &["Amara Okafor", "Lucas Meyer", "Mei Tanaka", "Sofia Rossi", "Omar Haddad"];
+const NAMES: &[&str] = &["Sample Name", "Example Name", "Test Name"];
 const SENTENCES: &[&str] = &[
     "The parcel arrived two days late.",
     "Everything needed is in the first paragraph.",
@@ -29,7 +29,7 @@ const BY_NAME: &[(&[&str], &[&str])] = &[
         &["summary", "descri", "reason", "text", "comment", "message", "note", "explan", "answer", "body"],
         SENTENCES,
     ),
-    (&["author", "customer", "person", "owner", "name"], PEOPLE),
+    (&["author", "customer", "person", "owner", "name"], NAMES),
 ];
 
 fn pick(choices: &[&'static str], rng: &mut Rng) -> &'static str {

@@ -177,6 +177,9 @@ impl Editor {
         });
 
         let offset_at = |editor: &Self, at: Pos2| {
+            if at.y > origin.y + count as f32 * ROW_HEIGHT {
+                return editor.buffer.text().len();
+            }
             let index = row_at(at.y - rect.top());
             let row = placed.get(index.wrapping_sub(visible.start));
             let column = row.map_or(0, |row| row.characters_before(at.x)) + editor.rows.all[index].hang;

@@ -43,7 +43,7 @@ pub fn sidebar(ui: &mut Ui, bench: &mut Bench) {
                         let row = w::row(
                             ui,
                             false,
-                            &[Cell(0.0, run.outcome.label(), color), Cell(-46.0, &time, tokens(ui).muted)],
+                            &[Cell(0.0, run.outcome.label(), color), Cell(-50.0, &time, tokens(ui).muted)],
                         );
                         if row.on_hover_text(format!("{} on {}", run.name, run.route)).clicked() {
                             bench.shell.open_run(run.number);

@@ -182,6 +182,18 @@ pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     }
 }
 
+/// `text` with a few characters dropped, added or replaced.
+pub fn mangled(text: &str, random: &mut fastrand::Rng) -> String {
+    let mut characters: Vec<char> = text.chars().collect();
+    for _ in 0..random.usize(1..4) {
+        let at = random.usize(..characters.len());
+        let replacement =
+            random.choice(["", "\"", "'", "\\", "null", "{", "}", "[", ",", "é", "\n", "0", "\t"]).unwrap();
+        characters.splice(at..(at + random.usize(..3)).min(characters.len()), replacement.chars());
+    }
+    characters.into_iter().collect()
+}
+
 pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
