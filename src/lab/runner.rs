@@ -50,8 +50,8 @@ struct Spending {
     spent: Money,
     reserved: Money,
     in_flight: usize,
-    /// What the wallet had when first asked, plus what had been spent by then.
-    funds: Option<Money>,
+    /// What each purse had when first asked, plus what had been spent by then.
+    funds: [Option<Money>; 2],
 }
 
 pub struct Runner {
@@ -91,15 +91,17 @@ impl Runner {
             let call_ended = self.call_ended.notified();
             {
                 let mut spending = lock(&self.spending);
-                if spending.funds.is_none() {
-                    let balance =
-                        self.gateway.wallet.balance(target.route.wire.purse()).map_err(SetupError::from)?;
-                    spending.funds = Some(balance.available() + spending.spent);
+                let purse = target.route.wire.purse();
+                if spending.funds[purse as usize].is_none() {
+                    let balance = self.gateway.wallet.balance(purse).map_err(SetupError::from)?;
+                    spending.funds[purse as usize] = Some(balance.available() + spending.spent);
                 }
                 let needed = spending.spent + spending.reserved + hold;
                 let is_alone = spending.in_flight == 0;
                 let is_over = hold > Money::ZERO && needed > self.max_spend;
-                if !is_over && (is_alone || hold == Money::ZERO || Some(needed) <= spending.funds) {
+                if !is_over
+                    && (is_alone || hold == Money::ZERO || Some(needed) <= spending.funds[purse as usize])
+                {
                     spending.reserved = spending.reserved + hold;
                     spending.in_flight += 1;
                     return Ok(());

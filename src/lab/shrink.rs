@@ -92,7 +92,13 @@ pub async fn run(runner: &Runner, target: &Target, call: &Call, live: &Live<Shri
         saw_timeout: false,
     };
     let stop = search.narrow(findings.iter().map(|finding| finding.pointer.as_str())).await.err();
-    let pointers = search.remains();
+    // Where lint objects to what is left, that says more than which field happened to be kept.
+    let objections = rejections(&search.build(&search.removed), &search.dialects)
+        .into_iter()
+        .map(|finding| finding.pointer);
+    let objections: indexmap::IndexSet<String> =
+        objections.filter(|at| target.route.dialect.is_some() && original.pointer(at).is_some()).collect();
+    let pointers = search.remains(objections.into_iter().collect());
     live.update(|shrink| {
         shrink.status = match (&stop, &shrink.schema) {
             (Some(stop), _) => stop.to_string(),
@@ -237,15 +243,18 @@ impl Search<'_> {
         keywords.filter(|keyword| !self.removed.contains(keyword)).collect()
     }
 
-    /// The keywords that could not be removed, or else the innermost places left.
-    fn remains(&self) -> Vec<String> {
+    /// The keywords that could not be removed, or else lint's `objections`, or else the innermost places left.
+    fn remains(&self, objections: Vec<String>) -> Vec<String> {
         let (keywords, alive) = (self.optional_keywords(), self.alive(&self.removed));
         let is_leaf = |index: &usize| {
             alive[*index] && self.outline.next(*index).all(|next| !alive[next] || next <= *index)
         };
         let leaves = (0..alive.len()).filter(is_leaf).map(|index| &self.outline.places[index]);
         let leaves = leaves.filter(|place| place.schema.is_object()).map(|place| place.pointer.clone());
-        if keywords.is_empty() { leaves.collect() } else { keywords }
+        [keywords, objections]
+            .into_iter()
+            .find(|pointers| !pointers.is_empty())
+            .unwrap_or_else(|| leaves.collect())
     }
 
     fn build(&self, removed: &HashSet<String>) -> Value {

@@ -96,6 +96,9 @@ impl Document {
         let parsed = parsed.map_err(|error| {
             let message = match error.kind() {
                 ParseErrorKind::NestingDepthExceeded => too_deep(),
+                _ if text.trim_start().starts_with("```") => {
+                    "The JSON is fenced in Markdown; remove the ``` lines".into()
+                }
                 kind => kind.to_string(),
             };
             fail(message, error.range().start..error.range().end)

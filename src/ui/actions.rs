@@ -34,7 +34,12 @@ impl Bench {
             Command::Import => shell.dialog = Some(Dialog::Import(Box::default())),
             Command::Open => files::choose(shell, Purpose::OpenFile),
             Command::OpenFolder => files::choose(shell, Purpose::OpenFolder),
-            Command::Save if document.path.is_some() => document.save(shell, None),
+            Command::Save if document.path.is_some() => {
+                if document.blocked.is_some() {
+                    shell.say(Tone::Warn, "The body's unfinished edit is not part of what was saved.");
+                }
+                document.save(shell, None);
+            }
             Command::Save | Command::SaveAs => {
                 let suggested = format!("{}{}", document.name, crate::workspace::SCHEMA_SUFFIX);
                 let purpose = Purpose::SaveSchema {
@@ -52,6 +57,12 @@ impl Bench {
             Command::ImportCases => files::choose(shell, Purpose::ImportCases(document.id)),
             Command::ExportReport => self.export_report(),
             Command::Quit => ctx.send_viewport_cmd(egui::ViewportCommand::Close),
+            Command::Undo | Command::Redo if self.screen != Screen::Playground => {
+                shell.say(
+                    Tone::Warn,
+                    "Undo is for the schema's text. To take back other edits, discard the unsaved changes.",
+                );
+            }
             Command::Undo => document.editor.buffer.undo(),
             Command::Redo => document.editor.buffer.redo(),
             Command::Find => document.editor.open_find(),
@@ -65,6 +76,12 @@ impl Bench {
             }),
             Command::GoToRef => document.follow_reference(shell, document.editor.buffer.cursor()),
             Command::Fix => shell.dialog = Some(Dialog::Fix(FixDialog::everything(document, shell))),
+            Command::Run if matches!(shell.dialog, Some(Dialog::Shrink)) => {
+                self.screens.shrink.experiment.control.wants_start = true
+            }
+            Command::Run if matches!(shell.dialog, Some(Dialog::SideBySide)) => {
+                self.screens.side_by_side.experiment.control.wants_start = true
+            }
             Command::Run => match self.screen {
                 Screen::Playground => self.send(LocalOptions { trace: true, unconstrained: false }),
                 Screen::History => {}
@@ -153,7 +170,7 @@ impl Bench {
                 .view
                 .as_ref()
                 .map(|view| Subject::Runs(vec![(*view.run).clone()])),
-            screen => self.screens.report(screen),
+            screen => self.screens.report(screen, self.documents.current()),
         };
         match subject {
             Some(subject) => self.shell.dialog = Some(Dialog::Report(ReportDialog::new(subject))),

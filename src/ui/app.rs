@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use eframe::egui::{self, Ui};
 
 use super::command::{self, Command, Screen};
+use super::dialogs::Dialog;
 use super::documents::Documents;
 use super::playground::Playground;
 use super::screens::Screens;
@@ -60,6 +61,20 @@ impl Bench {
         self.documents.update(&mut self.shell);
         self.screens.update(&mut self.shell);
         self.shell.refresh();
+    }
+
+    /// Commands wait for edits that are still being typed or applied, so that Save and Send include them.
+    fn ready_commands(&mut self, ui: &Ui) -> Vec<Command> {
+        self.documents.all.iter_mut().for_each(|document| document.apply_abandoned_edit());
+        let document = self.documents.current();
+        if self.shell.commands.is_empty() || !document.has_pending_edits() {
+            return std::mem::take(&mut self.shell.commands);
+        }
+        if document.half_typed.is_some() {
+            ui.memory_mut(egui::Memory::stop_text_input);
+            ui.request_repaint();
+        }
+        Vec::new()
     }
 
     pub(super) fn cancel(&mut self) {
@@ -147,9 +162,10 @@ impl eframe::App for App {
         let is_touring = self.tour.is_some();
         let bench = self.bench();
         let pressed = command::pressed(ui.ctx());
-        // Behind a dialog, only what changes how it looks.
-        let is_allowed = |command: &Command| {
-            bench.shell.dialog.is_none() || matches!(command, Command::Presentation | Command::Quit)
+        let is_allowed = |command: &Command| match bench.shell.dialog {
+            Some(Dialog::Shrink | Dialog::SideBySide) if *command == Command::Run => true,
+            Some(_) => matches!(command, Command::Presentation | Command::Quit),
+            None => true,
         };
         let pressed: Vec<Command> = pressed.into_iter().filter(is_allowed).collect();
         bench.shell.commands.extend(pressed);
@@ -163,7 +179,7 @@ impl eframe::App for App {
         chrome::top_bar(ui, bench, is_touring);
         self.tour.iter_mut().for_each(|tour| tour.ui(ui));
         self.bench().ui(ui);
-        for command in std::mem::take(&mut self.bench().shell.commands) {
+        for command in self.bench().ready_commands(ui) {
             if command == Command::Tour {
                 self.toggle_tour()
             } else {
@@ -173,6 +189,9 @@ impl eframe::App for App {
         }
         // What this frame changed has to reach the background, even if no other frame follows.
         self.bench().update();
+        if !self.bench().shell.commands.is_empty() {
+            ui.request_repaint_after_secs(0.02);
+        }
         let document = self.bench().documents.current();
         let mark = if document.is_dirty() { " •" } else { "" };
         let title = format!("{}{mark} – Schemalab", document.name);

@@ -10,7 +10,7 @@ use lucide_icons::Icon;
 
 use super::analysis::{Analysis, Parsed};
 use super::editor::Editor;
-use super::playground::Exchange;
+use super::playground::{BodyEditor, Exchange};
 use super::shell::Shell;
 use super::snapshot::Snapshot;
 use super::tasks::{Derived, Job};
@@ -37,6 +37,12 @@ pub enum Load {
     Ready,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Editor,
+    Disk,
+}
+
 /// Changes with every edit to the text or the lab file. No two documents share one.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Revision {
@@ -44,7 +50,7 @@ pub struct Revision {
     pub lab: u64,
 }
 
-type Rewrite = Box<dyn FnOnce(&str, &text::Document) -> Result<String, String> + Send>;
+pub type Rewrite = Box<dyn FnOnce(&str, &text::Document) -> Result<String, String> + Send>;
 
 pub struct Document {
     pub id: u64,
@@ -68,6 +74,9 @@ pub struct Document {
     pub references: (u64, Vec<String>),
     /// Why it cannot be sent: the body's text is not a request.
     pub blocked: Option<String>,
+    pub body: BodyEditor,
+    /// A Fields edit whose box still has the focus, and whether that box was drawn this frame.
+    pub half_typed: Option<(Rewrite, bool)>,
     pub exchange: Exchange,
     dirty: (Revision, bool),
     quick: Derived<u64, Analysis>,
@@ -95,6 +104,8 @@ impl Document {
             marked: (0, Vec::new()),
             references: (0, Vec::new()),
             blocked: None,
+            body: BodyEditor::default(),
+            half_typed: None,
             exchange: Exchange::default(),
             dirty: (Revision::default(), false),
             quick: Derived::default(),
@@ -139,8 +150,7 @@ impl Document {
     }
 
     pub fn set_base(&mut self, base: Arc<Contents>) {
-        self.base = base;
-        self.lab_revision += 1;
+        (self.base, self.dirty.0) = (base, Revision::default());
     }
 
     pub fn is_dirty(&mut self) -> bool {
@@ -158,24 +168,31 @@ impl Document {
                 (Editor::new(disk.text.clone()), disk.lab.clone(), Load::Ready);
             return self.set_base(Arc::new(disk));
         }
-        fn merge<T: PartialEq>(base: &T, ours: T, theirs: T) -> Option<T> {
-            if ours == *base { Some(theirs) } else { (theirs == *base || theirs == ours).then_some(ours) }
-        }
         self.conflict = None;
-        if disk == *self.base {
-            return;
+        if disk != *self.base {
+            self.merge(Arc::new(disk), None);
+        }
+    }
+
+    /// Takes each of the two files from the side that changed it. Where both did, `winner` decides,
+    /// and without one nothing changes but the conflict is flagged.
+    pub fn merge(&mut self, disk: Arc<Contents>, winner: Option<Side>) {
+        fn pick<T: PartialEq>(base: &T, ours: T, theirs: T, winner: Option<Side>) -> Option<T> {
+            match winner {
+                _ if ours == *base => Some(theirs),
+                _ if theirs == *base || theirs == ours => Some(ours),
+                _ => winner.map(|side| if side == Side::Disk { theirs } else { ours }),
+            }
         }
         let ours = self.contents();
-        match merge(&self.base.text, ours.text, disk.text.clone()).zip(merge(
-            &self.base.lab,
-            ours.lab,
-            disk.lab.clone(),
-        )) {
+        let text = pick(&self.base.text, ours.text, disk.text.clone(), winner);
+        match text.zip(pick(&self.base.lab, ours.lab, disk.lab.clone(), winner)) {
             Some((text, lab)) => {
                 self.set_contents(&Contents { text, lab });
-                self.set_base(Arc::new(disk));
+                self.set_base(disk);
+                self.conflict = None;
             }
-            None => self.conflict = Some(Arc::new(disk)),
+            None => self.conflict = Some(disk),
         }
     }
 
@@ -230,8 +247,17 @@ impl Document {
         self.rewrites.push_back(Box::new(change));
     }
 
-    /// Keeps the analysis and the queued changes moving.
-    pub fn update(&mut self, shell: &mut Shell) {
+    /// Once a frame: an edit whose box has left the screen counts as finished.
+    pub fn apply_abandoned_edit(&mut self) {
+        let abandoned = self.half_typed.take_if(|(_, was_drawn)| !std::mem::take(was_drawn));
+        self.rewrites.extend(abandoned.map(|(rewrite, _)| rewrite));
+    }
+
+    pub fn has_pending_edits(&self) -> bool {
+        self.half_typed.is_some() || !self.rewrites.is_empty() || self.rewriting.is_running()
+    }
+
+    pub fn apply_rewrites(&mut self, shell: &mut Shell) {
         let buffer = &mut self.editor.buffer;
         match self.rewriting.take() {
             Some((revision, Ok(text))) if revision == buffer.revision() => buffer.replace_all(&text),
@@ -252,6 +278,10 @@ impl Document {
                 (revision, parsed.and_then(|document| change(&text, &document)))
             });
         }
+    }
+
+    pub fn analyse(&mut self, shell: &Shell) {
+        let (buffer, revision) = (&self.editor.buffer, self.editor.buffer.revision());
         let quick = self.quick.get(&shell.tasks, revision, || {
             let text = Arc::from(buffer.text());
             async move || Analysis::new(revision, text)

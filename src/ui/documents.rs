@@ -204,12 +204,13 @@ impl Documents {
     }
 
     pub fn update(&mut self, shell: &mut Shell) {
+        self.all.iter_mut().for_each(|document| document.apply_rewrites(shell));
         let current = self.current();
         if current.load == Load::Listed {
             current.load = Load::Reading;
             read(shell, current);
         } else if current.load == Load::Ready {
-            current.update(shell);
+            current.analyse(shell);
         }
         self.all.iter_mut().for_each(|document| document.exchange.update(shell));
 

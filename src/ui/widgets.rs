@@ -309,12 +309,24 @@ pub fn optional_field<T: FromStr + Display>(
     })
 }
 
-/// A text box whose new content is given only once the user leaves it.
-pub fn committed(ui: &mut Ui, name: &str, current: &str, hint: &str) -> Option<String> {
+/// Text that differs from what it stands for.
+pub struct Typed {
+    pub text: String,
+    /// The user has left the box. Until then the text may be half-typed.
+    pub is_final: bool,
+}
+
+/// A text box over a value that changes elsewhere. Escape abandons the edit.
+pub fn typed(ui: &mut Ui, name: &str, current: &str, hint: &str) -> Option<Typed> {
     let (response, text) = buffered(ui, name, current.to_owned(), hint, |_| None);
     let response = response.accessible_name(name);
-    (response.lost_focus() && text != current && !ui.input(|input| input.key_pressed(egui::Key::Escape)))
-        .then_some(text)
+    let is_final = response.lost_focus() && !ui.input(|input| input.key_pressed(egui::Key::Escape));
+    ((is_final || response.has_focus()) && text != current).then_some(Typed { text, is_final })
+}
+
+/// As [`typed`], giving only the final text.
+pub fn committed(ui: &mut Ui, name: &str, current: &str, hint: &str) -> Option<String> {
+    typed(ui, name, current, hint).filter(|typed| typed.is_final).map(|typed| typed.text)
 }
 
 pub fn menu(ui: &mut Ui, name: &str, selected: &str, items: impl FnOnce(&mut Ui)) -> Response {

@@ -32,6 +32,9 @@ pub fn read(path: &Path) -> Result<Vec<Arc<Case>>, StoreError> {
 }
 
 pub fn parse(text: &str) -> Result<Vec<Case>, CasesError> {
+    // As copied from a chat: the fence's first line names the language.
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    let text = fenced.and_then(|inside| Some(&inside[inside.find('\n')?..])).unwrap_or(text);
     let rows: Box<dyn Iterator<Item = _>> =
         if text.trim_start().starts_with('{') { Box::new(json_lines(text)) } else { Box::new(table(text)?) };
     let cases = rows.take(MAX_CASES + 1).collect::<Result<Vec<Case>, _>>()?;

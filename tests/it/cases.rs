@@ -29,6 +29,7 @@ fn files_as_spreadsheets_save_them_give_the_same_cases() {
     for variant in [
         "input;expect.city\r\n\"a, b; c\";Lyon\r\n;\r\n\"two\r\nlines\";\r\n",
         "My cases\t\n\t\n Input \tEXPECT.city\tnote\na, b; c\t Lyon\tx\n\"two\nlines\"\n",
+        "```csv\ninput,expect.city\n\"a, b; c\",Lyon\n\"two\nlines\",\n```\n",
         "sep=|\ninput|expect.city|\na, b; c|Lyon|\n\"two\nlines\"||\n",
         "expect.city,input\rLyon,\"a, b; c\"\r,\"two\nlines\"\r",
         "{\"input\":\"a, b; c\",\"expect.city\":\"Lyon\"}\r\n\r\n{\"Input\":\"two\\nlines\",\"expect\":{}}",

@@ -14,7 +14,8 @@ use crate::ui::widgets as w;
 pub struct PathDialog {
     purpose: Option<Purpose>,
     typed: String,
-    exists: Derived<PathBuf, bool>,
+    /// Whether the file that the typed path means exists, and its path.
+    found: Derived<PathBuf, (bool, PathBuf)>,
     /// Enter was pressed, and the look at the disk is not back yet.
     entered: bool,
 }
@@ -26,7 +27,7 @@ impl PathDialog {
         Self {
             purpose: Some(purpose),
             typed: suggested.display().to_string(),
-            exists: Derived::default(),
+            found: Derived::default(),
             entered: false,
         }
     }
@@ -47,22 +48,29 @@ impl PathDialog {
             field.request_focus();
         }
         let typed = self.typed.trim().trim_matches('"');
-        let path = purpose.complete(
-            typed
-                .strip_prefix("~/")
-                .zip(std::env::home_dir())
-                .map_or(typed.into(), |(rest, home)| home.join(rest)),
-        );
-        let exists = self.exists.get(&bench.shell.tasks, path.clone(), || {
-            let path = path.clone();
-            async move || path.exists()
+        let path = typed
+            .strip_prefix("~/")
+            .zip(std::env::home_dir())
+            .map_or(typed.into(), |(rest, home)| home.join(rest));
+        let found = self.found.get(&bench.shell.tasks, path.clone(), || {
+            let (completed, name) = (
+                purpose.complete(path.clone()),
+                purpose.suggested().and_then(|it| it.file_name()).map(PathBuf::from),
+            );
+            async move || {
+                // A folder's path means "save it in there".
+                let path = name.filter(|_| path.is_dir()).map_or(completed, |name| path.join(name));
+                (path.exists(), path)
+            }
         });
+        let (exists, path) = found.as_deref().cloned().unwrap_or_default();
         let writes = purpose.suggested().is_some();
-        let replaces = writes && exists.is_some_and(|exists| *exists);
-        if replaces {
-            w::toned(ui, Tone::Warn, "A file of this name is there already.");
+        let replaces = writes && exists;
+        if writes {
+            let (tone, verb) = if replaces { (Tone::Warn, "Replaces") } else { (Tone::Quiet, "Writes") };
+            w::toned(ui, tone, format!("{verb} {}", path.display()));
         }
-        let is_ready = !typed.is_empty() && self.exists.is_current();
+        let is_ready = !typed.is_empty() && self.found.is_current();
         let answer = answer_buttons(
             ui,
             if replaces {
@@ -75,7 +83,7 @@ impl PathDialog {
             is_ready,
         );
         // Replacing takes a click, never a stray Enter.
-        let entered = self.exists.is_current() && std::mem::take(&mut self.entered) && is_ready && !replaces;
+        let entered = self.found.is_current() && std::mem::take(&mut self.entered) && is_ready && !replaces;
         self.purpose
             .take_if(|_| entered || answer == Some(true))
             .into_iter()

@@ -68,6 +68,16 @@ impl Editor {
     /// A closing bracket on a line of its own steps back one level.
     fn type_text(&mut self, text: &str) {
         let (selection, buffer) = (self.buffer.selection(), &mut self.buffer);
+        // A completion has already written both quotes, so the user's own are not added.
+        if text == "\""
+            && self.in_template
+            && selection.is_empty()
+            && buffer.text()[selection.end..].starts_with('"')
+        {
+            let is_opening = buffer.text()[..selection.start].ends_with('"');
+            self.in_template = is_opening;
+            return buffer.move_to(selection.end + usize::from(!is_opening), false);
+        }
         if text == "}" || text == "]" {
             let (unit, line) = (
                 buffer.indent_unit(),
@@ -97,6 +107,7 @@ impl Editor {
         let (head, tail) = suggestion.text.rsplit_once('|').unwrap_or((&suggestion.text, ""));
         self.buffer.replace(suggestion.replaces.clone(), &format!("{head}{tail}"));
         self.buffer.move_to(suggestion.replaces.start + head.len(), false);
+        self.in_template = tail.starts_with('"');
     }
 
     fn move_key(&mut self, key: Key, modifiers: Modifiers, page_rows: usize) -> bool {
@@ -149,6 +160,7 @@ impl Editor {
             _ => return false,
         };
         buffer.move_to(target, modifiers.shift);
+        self.in_template = false;
         true
     }
 

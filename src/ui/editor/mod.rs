@@ -80,6 +80,8 @@ pub struct Editor {
     find: Option<find::Find>,
     suggestions: Vec<complete::Suggestion>,
     chosen: usize,
+    /// The cursor is between the quotes that a completion wrote.
+    in_template: bool,
     /// The revision that the suggestions were made for.
     shown_revision: u64,
     colored: ((u64, Span), Vec<(lexer::Kind, Span)>),
@@ -106,6 +108,7 @@ impl Editor {
             find: None,
             suggestions: Vec::new(),
             chosen: 0,
+            in_template: false,
             shown_revision: 0,
             colored: Default::default(),
             brackets: Default::default(),
@@ -222,7 +225,7 @@ impl Editor {
     fn point(&mut self, ui: &Ui, response: &Response, offset: usize, output: &mut Output) {
         let (pressed, modifiers) = ui.input(|input| (input.pointer.primary_pressed(), input.modifiers));
         response.request_focus();
-        (self.column, self.follow_cursor) = (None, response.dragged());
+        (self.column, self.follow_cursor, self.in_template) = (None, response.dragged(), false);
         self.suggestions.clear();
         if response.triple_clicked() {
             self.buffer.select(self.buffer.line_at(offset));

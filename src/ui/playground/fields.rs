@@ -6,6 +6,7 @@ use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
 
 use crate::schema::fields::{self, Edit, Kind, Row};
+use crate::schema::{pointer, text};
 use crate::ui::analysis::Parsed;
 use crate::ui::document::Document;
 use crate::ui::shell::Shell;
@@ -50,23 +51,28 @@ impl FieldsTab {
         };
         let mut edit = None;
         egui::Panel::bottom("field details").frame(egui::Frame::NONE).show(ui, |ui| {
-            edit = ui.push_id(&selected.pointer, |ui| w::padded(ui, |ui| details(ui, selected))).inner;
+            edit = ui
+                .push_id((document.id, &selected.pointer), |ui| w::padded(ui, |ui| details(ui, selected)))
+                .inner;
         });
-        if let Some(edit) = edit {
+        document.half_typed = None;
+        if let Some((edit, is_final)) = edit {
             let at = selected.pointer.clone();
             match &edit {
                 Edit::Add => self.adding = Some((revision, at.clone())),
-                Edit::Rename(name) => {
-                    self.selected = crate::schema::pointer::join(
-                        at.rsplit_once('/').map_or("", |(parent, _)| parent),
-                        name,
-                    )
+                Edit::Rename(name) if is_final => {
+                    self.selected = pointer::join(at.rsplit_once('/').map_or("", |(parent, _)| parent), name);
                 }
                 _ => {}
             }
-            document.rewrite(move |text, parsed| {
+            let rewrite = move |text: &str, parsed: &text::Document| {
                 fields::apply(text, parsed, &at, &edit).map_err(|error| error.to_string())
-            });
+            };
+            if is_final {
+                document.rewrite(rewrite)
+            } else {
+                document.half_typed = Some((Box::new(rewrite), true))
+            }
         }
         egui::Frame::NONE.inner_margin(6).show(ui, |ui| {
             w::rows(ui, "fields", w::ROW_HEIGHT, rows.len(), |ui, index| {
@@ -87,14 +93,18 @@ impl FieldsTab {
     }
 }
 
-fn details(ui: &mut Ui, row: &Row) -> Option<Edit> {
-    let mut edit = None;
-    let mut propose = |proposed: Option<Edit>| edit = edit.take().or(proposed);
+/// The edit that the user is making, and whether it is finished.
+fn details(ui: &mut Ui, row: &Row) -> Option<(Edit, bool)> {
+    let (mut written, mut clicked) = (None, None);
+    let mut write = |typed: Option<w::Typed>, edit: &dyn Fn(String) -> Edit| {
+        written = written.take().or(typed.map(|typed| (edit(typed.text), typed.is_final)));
+    };
+    let mut propose = |proposed: Option<Edit>| clicked = clicked.take().or(proposed);
     w::line(ui, |ui| {
         if let Some(name) = &row.name {
-            propose(
-                w::sized(ui, ui.available_width() - 132.0, |ui| w::committed(ui, "Field name", name, "Name"))
-                    .map(Edit::Rename),
+            write(
+                w::sized(ui, ui.available_width() - 132.0, |ui| w::typed(ui, "Field name", name, "Name")),
+                &Edit::Rename,
             );
         }
         let mut kind = row.kind.clone();
@@ -107,9 +117,9 @@ fn details(ui: &mut Ui, row: &Row) -> Option<Edit> {
         });
         propose((kind != row.kind).then_some(Edit::SetKind(kind)));
     });
-    propose(
-        w::committed(ui, "Field description", &row.description, "Description, for the model")
-            .map(Edit::SetDescription),
+    write(
+        w::typed(ui, "Field description", &row.description, "Description, for the model"),
+        &Edit::SetDescription,
     );
     if row.kind == Kind::Enum {
         // Values that hold a comma are listed with another mark between them.
@@ -117,7 +127,7 @@ fn details(ui: &mut Ui, row: &Row) -> Option<Edit> {
             .into_iter()
             .find(|mark| !row.options.iter().any(|option| option.contains(*mark)))
             .unwrap_or('\u{241e}');
-        let typed = w::committed(
+        let typed = w::typed(
             ui,
             "Enum values",
             &row.options.join(&format!("{mark} ")),
@@ -126,7 +136,7 @@ fn details(ui: &mut Ui, row: &Row) -> Option<Edit> {
         let split = |text: String| {
             text.split(mark).map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned).collect()
         };
-        propose(typed.map(split).map(Edit::SetOptions));
+        write(typed, &|text| Edit::SetOptions(split(text)));
     }
     w::line(ui, |ui| {
         if let Some(mut required) = row.required {
@@ -152,5 +162,5 @@ fn details(ui: &mut Ui, row: &Row) -> Option<Edit> {
     if !row.other_keywords.is_empty() {
         w::caption(ui, format!("Also has {}, which stay as written.", row.other_keywords.join(", ")));
     }
-    edit
+    written.or(clicked.map(|edit| (edit, true)))
 }

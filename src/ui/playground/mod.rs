@@ -1,5 +1,6 @@
 //! The main screen: schema, request and response, side by side.
 
+mod body;
 mod code;
 mod exchange;
 mod fields;
@@ -19,6 +20,7 @@ use super::document::Document;
 use super::shell::Shell;
 use super::theme::tokens;
 use super::widgets::flat;
+pub use body::BodyEditor;
 pub use exchange::{Exchange, LIVE_REFRESH, preparing_ui};
 pub use quote::price_form;
 pub use response::megabytes;

@@ -10,7 +10,7 @@ use crate::schema::text::Span;
 use crate::schema::{Dialect, pointer};
 use crate::ui::analysis::Analysis;
 use crate::ui::dialogs::{Dialog, FixDialog};
-use crate::ui::document::Document;
+use crate::ui::document::{Document, Side};
 use crate::ui::editor::{self, View};
 use crate::ui::shell::Shell;
 use crate::ui::theme::{Tone, tokens};
@@ -223,14 +223,10 @@ fn notices(ui: &mut Ui, shell: &mut Shell, document: &mut Document) {
     if let Some(disk) = document.conflict.clone() {
         w::padded(ui, |ui| {
             w::notice(ui, Tone::Warn, "This schema changed on disk while you were editing it.", |ui| {
-                if ui.button("Keep mine").clicked() {
-                    document.conflict = None;
-                    document.set_base(disk.clone());
-                }
-                if ui.button("Take the disk's").clicked() {
-                    document.conflict = None;
-                    document.set_contents(&disk);
-                    document.set_base(disk.clone());
+                for (label, winner) in [("Keep mine", Side::Editor), ("Take the disk's", Side::Disk)] {
+                    if ui.button(label).clicked() {
+                        document.merge(disk.clone(), Some(winner));
+                    }
                 }
                 if ui.button("Compare…").clicked() {
                     shell.dialog = Some(Dialog::Fix(FixDialog::conflict(document, disk.clone())));

@@ -74,7 +74,7 @@ impl CasesScreen {
         ui.push_id(document.id, |ui| match self.tab {
             Tab::Cases => self.table.ui(ui, shell, document),
             Tab::Rules => self.rules.ui(ui, shell, document),
-            Tab::Results => w::padded(ui, |ui| self.results(ui, shell)),
+            Tab::Results => w::padded(ui, |ui| self.results(ui, shell, document)),
         });
     }
 
@@ -109,8 +109,8 @@ impl CasesScreen {
         }
     }
 
-    fn results(&mut self, ui: &mut Ui, shell: &mut Shell) {
-        let Some(live) = self.experiment.live.clone() else {
+    fn results(&mut self, ui: &mut Ui, shell: &mut Shell, document: &Document) {
+        let Some(live) = self.experiment.live(document) else {
             return w::empty_state(
                 ui,
                 Icon::ListChecks,

@@ -73,7 +73,7 @@ impl SideBySide {
             });
             ui.add_space(8.0);
             ui.vertical(|ui| {
-                let Some(live) = &self.experiment.live else {
+                let Some(live) = self.experiment.live(document) else {
                     return drop(w::muted(
                         ui,
                         format!(

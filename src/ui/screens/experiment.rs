@@ -52,13 +52,15 @@ impl Control {
 /// `P` is what it needs to run, and `R` its results.
 pub struct Experiment<P, R> {
     pub control: Control,
-    pub live: Option<Live<R>>,
+    /// The last results, and the document that they are about.
+    live: Option<Live<R>>,
+    document: u64,
     planned: Derived<String, Result<Planned<P>, String>>,
 }
 
 impl<P, R> Default for Experiment<P, R> {
     fn default() -> Self {
-        Self { control: Control::default(), live: None, planned: Derived::default() }
+        Self { control: Control::default(), live: None, document: 0, planned: Derived::default() }
     }
 }
 
@@ -100,8 +102,12 @@ pub struct Recipe<'a> {
 }
 
 impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
-    pub fn results(&self) -> Option<R> {
-        self.live.as_ref().map(|live| live.get().clone())
+    pub fn live(&self, document: &Document) -> Option<Live<R>> {
+        self.live.clone().filter(|_| self.document == document.id)
+    }
+
+    pub fn results(&self, document: &Document) -> Option<R> {
+        self.live(document).map(|live| live.get().clone())
     }
 
     /// Draws the cost and the button. Gives the plan when the experiment is to start.
@@ -156,12 +162,14 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
             w::muted(ui, "Spending limit");
             let typed = w::right(ui, |ui| {
                 w::sized(ui, 90.0, |ui| {
-                    w::committed(ui, "Spending limit in dollars", &shell.max_spend.to_string(), "")
+                    w::typed(ui, "Spending limit in dollars", &shell.max_spend.to_string(), "")
                 })
             });
-            match typed.map(|text| text.parse()) {
-                Some(Ok(limit)) => shell.max_spend = limit,
-                Some(Err(error)) => shell.say(Tone::Warn, error),
+            // It counts at once, since a shortcut can start the work while the box still has the focus.
+            match typed.map(|typed| (typed.text.parse(), typed.is_final)) {
+                Some((Ok(limit), _)) => shell.max_spend = limit,
+                Some((Err(error), true)) => shell.say(Tone::Warn, error),
+                Some((Err(_), false)) => self.control.wants_start = false,
                 None => {}
             }
         });
@@ -181,7 +189,10 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
         let can_start = matches!(planned.as_deref(), Some(Ok(_)));
         self.control.wants_start |=
             ui.add_enabled_ui(can_start, |ui| w::run_button(ui, recipe.action)).inner.clicked();
-        planned.filter(|_| self.planned.is_current() && std::mem::take(&mut self.control.wants_start))
+        let starts =
+            planned.filter(|_| self.planned.is_current() && std::mem::take(&mut self.control.wants_start))?;
+        self.document = if starts.is_ok() { document.id } else { self.document };
+        Some(starts)
     }
 
     pub fn start(
@@ -216,7 +227,7 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
 
 /// The panel on an experiment's left. `contents` draws the footer first, then the settings.
 pub fn side_panel(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
-    let width = if ui.available_width() < 1100.0 { 300.0 } else { 340.0 };
+    let width = if ui.available_width() < 1100.0 { 310.0 } else { 360.0 };
     Panel::left("experiment").resizable(false).exact_size(width).frame(egui::Frame::NONE).show(ui, |ui| {
         w::header(ui, title, |_| {});
         contents(ui);

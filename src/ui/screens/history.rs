@@ -103,18 +103,18 @@ impl HistoryScreen {
                 "Every call from the window and the command line is kept here.",
             );
         }
-        w::table_header(
-            ui,
-            &[
-                (26.0, ""),
-                (112.0, "When"),
-                (122.0, "Verdict"),
-                (0.0, "Schema"),
-                (0.0, "Route"),
-                (0.0, "Input"),
-                (-60.0, "Time"),
-            ],
-        );
+        let mut columns = vec![
+            (26.0, ""),
+            (112.0, "When"),
+            (122.0, "Verdict"),
+            (0.0, "Schema"),
+            (0.0, "Route"),
+            (0.0, "Input"),
+            (-60.0, "Time"),
+        ];
+        // Without the room, the input and the time are left to the run's own pane.
+        columns.truncate(if ui.available_width() < 720.0 { 5 } else { columns.len() });
+        w::table_header(ui, &columns);
         w::rows(ui, "runs", w::ROW_HEIGHT, page.runs.len(), |ui, index| {
             let (run, colors) = (&page.runs[index], tokens(ui));
             let is_selected = self.selected.contains(&run.number);
@@ -132,7 +132,7 @@ impl HistoryScreen {
                 Cell(0.0, &run.input, colors.muted),
                 Cell(-60.0, &texts[2], colors.muted),
             ];
-            let row = w::row(ui, is_selected, &cells);
+            let row = w::row(ui, is_selected, &cells[..columns.len()]);
             if row.clicked() {
                 let on_box = row.interact_pointer_pos().is_some_and(|at| at.x < row.rect.left() + 32.0);
                 let adds = on_box || ui.input(|input| input.modifiers.command || input.modifiers.shift);

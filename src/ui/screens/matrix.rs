@@ -61,7 +61,7 @@ impl MatrixScreen {
             });
         });
         let is_running = self.experiment.control.is_running();
-        let Some(live) = self.experiment.live.clone() else {
+        let Some(live) = self.experiment.live(document) else {
             w::header(ui, "Compatibility", |_| {});
             let hint = "A 200 does not prove that a route enforces your schema. This runs eight checks made from it, and asks the model to break each of its keywords.";
             return w::empty_state(ui, Icon::Grid3x3, "What does this route really do?", hint);

@@ -11,6 +11,7 @@ mod shrink;
 mod warm;
 
 use super::command::Screen;
+use super::document::Document;
 use super::shell::Shell;
 use crate::lab::report::Subject;
 
@@ -53,11 +54,13 @@ impl Screens {
         }
     }
 
-    pub fn report(&self, screen: Screen) -> Option<Subject> {
+    pub fn report(&self, screen: Screen, document: &Document) -> Option<Subject> {
         match screen {
-            Screen::WarmUp => self.warm.experiment.results().map(|warm_up| Subject::WarmUps(vec![warm_up])),
-            Screen::Cases => self.cases.experiment.results().map(Subject::Cases),
-            Screen::Matrix => self.matrix.experiment.results().map(Subject::Matrix),
+            Screen::WarmUp => {
+                self.warm.experiment.results(document).map(|warm_up| Subject::WarmUps(vec![warm_up]))
+            }
+            Screen::Cases => self.cases.experiment.results(document).map(Subject::Cases),
+            Screen::Matrix => self.matrix.experiment.results(document).map(Subject::Matrix),
             Screen::History => self.history.selected_runs().map(Subject::Runs),
             Screen::Playground => None,
         }

@@ -35,7 +35,7 @@ impl ShrinkPanel {
         );
         routes::list(ui, shell, document, false);
         let mut closes = false;
-        if let Some(found) = self.experiment.results().filter(|found| found.name == document.name) {
+        if let Some(found) = self.experiment.results(document) {
             ui.label(w::strong(format!("{} ({})", found.status, counted(found.calls, "call"))));
             if let Some(schema) = found.schema.clone() {
                 self.viewer
@@ -47,11 +47,13 @@ impl ShrinkPanel {
                 if self.marks.take() == Some(document.id) {
                     document.mark(&found.pointers);
                 }
+                found
+                    .pointers
+                    .iter()
+                    .take(3)
+                    .for_each(|at| drop(ui.label(format!("Look at {}", pointer::display(at)))));
                 w::buttons(ui, |ui| {
-                    if ui
-                        .button(format!("Show {} in the editor", pointer::display(&found.pointers[0])))
-                        .clicked()
-                    {
+                    if ui.button("Show in the editor").clicked() {
                         document.mark(&found.pointers);
                         shell.commands.push(Command::Show(Screen::Playground));
                         closes = true;

@@ -69,7 +69,8 @@ impl WarmScreen {
                 }
             });
         });
-        let is_finished = self.experiment.live.is_some() && !self.experiment.control.is_running();
+        let live = self.experiment.live(document);
+        let is_finished = live.is_some() && !self.experiment.control.is_running();
         w::header(ui, "First use and steady state", |ui| {
             if is_finished {
                 experiment::report_button(ui, shell);
@@ -80,7 +81,7 @@ impl WarmScreen {
                     (self.cold || again, self.experiment.control.wants_start || again);
             }
         });
-        match &self.experiment.live {
+        match live {
             Some(live) => w::padded(ui, |ui| results(ui, shell, &live.get(), is_finished)),
             None => w::empty_state(
                 ui,

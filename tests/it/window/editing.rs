@@ -28,6 +28,7 @@ fn typing_indents_completes_keywords_and_locates_syntax_errors() {
         .sees("2:3");
     window
         .press(NONE, Key::Tab)
+        .write("\"")
         .write("ob")
         .press(NONE, Key::Enter)
         .write(",")
@@ -138,6 +139,44 @@ fn fields_edit_the_same_text() {
         json!({"type": "string", "enum": ["S", "M"], "description": "How large"})
     );
     assert!(window.schema().contains("// kept") && schema["x-own"] == 1);
+}
+
+#[test]
+fn a_half_typed_field_is_saved_and_never_lands_in_another_schema() {
+    let (sandbox, mut window) = editing("{\"type\": \"object\"}");
+    window.click("Fields").fill("Field description", "first").press(CMD, Key::S);
+    assert!(sandbox.read("s.schema.json").contains("first"));
+    assert!(!window.fill("Field description", "second").click("invoice").schema().contains("second"));
+    assert!(window.click("s, •").schema().contains("second"));
+    assert!(window.fill("Field description", "third").click("JSON").schema().contains("third"));
+}
+
+#[test]
+fn an_unfinished_body_stays_with_its_schema() {
+    let (_sandbox, mut window) = editing("{}");
+    window
+        .click("Body")
+        .fill("Request body", "{\"seed\": 42 oops")
+        .press(CMD, Key::S)
+        .sees("42 oops")
+        .sees("not part of what was saved");
+    assert!(!window.click("invoice").text().contains("42 oops"));
+    window.click("s").sees("42 oops");
+}
+
+#[test]
+fn taking_the_disks_side_keeps_what_was_not_in_conflict() {
+    let (sandbox, mut window) = editing("{}");
+    window.fill("Schema text", "{\"title\": \"mine\"}").fill("User message", "my prompt");
+    sandbox.write("s.schema.json", "{\"title\": \"theirs\"}");
+    assert!(
+        window
+            .waits_for("changed on disk")
+            .click("Take the disk's")
+            .sees("my prompt")
+            .schema()
+            .contains("theirs")
+    );
 }
 
 #[test]

@@ -33,6 +33,18 @@ fn a_warm_up_shows_its_cost_first_and_exports_a_report() {
 }
 
 #[test]
+fn a_spending_limit_counts_as_it_is_typed_and_results_stay_with_their_schema() {
+    let server = Server::always(Reply::chat(ANSWER));
+    let (_sandbox, mut window) = on(&server);
+    window
+        .click("Warm-up")
+        .fill("Spending limit in dollars", "0.000001")
+        .press(Modifiers::COMMAND, Key::Enter)
+        .sees("could pass the spending limit");
+    assert!(server.seen().is_empty() && !window.click("invoice").text().contains("could pass"));
+}
+
+#[test]
 fn cases_are_saved_from_runs_imported_edited_ruled_and_run() {
     let server = Server::always(Reply::chat(ANSWER));
     let (sandbox, mut window) = on(&server);
@@ -90,9 +102,9 @@ fn shrinking_leads_to_the_place_in_the_editor() {
         .click("Send")
         .sees("Schema rejected")
         .click("Shrink…")
-        .click("Shrink")
-        .sees("smallest part")
-        .click("Show /properties/celsius in the editor");
+        .press(Modifiers::COMMAND, Key::Enter)
+        .sees("Look at /properties/celsius")
+        .click("Show in the editor");
     assert!(!window.text().contains("smallest part"));
 }
 
