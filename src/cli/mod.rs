@@ -17,9 +17,10 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::gateway::{Gateway, STACK_BYTES, UnknownDialect};
+use crate::gateway::{Gateway, UnknownDialect};
 use crate::provider::keys::Keyring;
 use crate::provider::target::SetupError;
+use crate::schema::STACK_BYTES;
 use crate::store::{Home, StoreError};
 use crate::wire::BadRequest;
 pub use arguments::{Arguments, Command};

@@ -151,7 +151,7 @@ fn for_people(run: &Run) -> String {
             .map(|ms| format!(", first token after {}", duration(ms)))
             .unwrap_or_default();
         line("time", format!("{}{first} ({})", duration(timing.total_ms), run.route.wire.time_basis().id()));
-        line("compile", format!("{} ({})", timing.compile.figure(), timing.compile.caption()));
+        line("compile", timing.compile.to_string());
         if let Some(usage) = cost.usage {
             let schema = cost.schema_tokens.unwrap_or(0);
             line(

@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::arguments::{self, RouteFlags, WalletAction};
 use super::{Error, Outcome, Session, input};
-use crate::gateway::explain_failure;
+use crate::gateway::explain_listing;
 use crate::provider::catalog::DEFAULT_PROVIDER;
-use crate::provider::models::{self, ListError};
+use crate::provider::models::{self};
 use crate::provider::prices::PriceTable;
 use crate::run::{Money, Purse};
 
@@ -43,13 +43,9 @@ pub fn wallet(arguments: &arguments::Wallet, session: &Session) -> Outcome {
 pub async fn models(flags: &RouteFlags, session: &Session) -> Outcome {
     let choice = input::choice(flags, flags.provider.as_deref().unwrap_or(DEFAULT_PROVIDER));
     let target = session.gateway.catalog()?.target(&choice.for_listing()).await?;
-    let models = models::list(&session.gateway.transport, &target).await.map_err(|error| match error {
-        ListError::Setup(error) => error.into(),
-        ListError::Upstream(failure) => {
-            let (what, next_step) = explain_failure(&failure, &target);
-            Error::Usage(format!("{what} {next_step}"))
-        }
-    })?;
+    let models = models::list(&session.gateway.transport, &target)
+        .await
+        .map_err(|error| Error::Usage(explain_listing(&error, &target)))?;
     session.out.result(|| json!({"models": models}), || models.join("\n"));
     Ok(true)
 }

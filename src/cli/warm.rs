@@ -126,7 +126,7 @@ fn warm_for_people(warm_up: &WarmUp) -> String {
                 ),
             );
         }
-        line("compile", format!("{} ({})", warm_up.compile.figure(), warm_up.compile.caption()));
+        line("compile", warm_up.compile.to_string());
     }
     line("charged", warm_up.cost().to_string());
     if let Some(diagnosis) = &warm_up.diagnosis {

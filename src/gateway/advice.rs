@@ -1,5 +1,6 @@
 //! Plain words, and a next step, for the runs that got no answer.
 
+use crate::provider::models::ListError;
 use crate::provider::target::{KeySource, Target};
 use crate::run::{Cause, Failure, Judgement, Money, Purse, Verdict};
 use crate::wire::Request;
@@ -45,8 +46,19 @@ pub fn upstream_error(failure: &Failure, target: &Target, request: &Request) -> 
 const FIRST_USE: &str = "This does not mean that the schema is broken: a new one can take minutes to compile. \
     Send again, warm it up first, or raise the time budget.";
 
+/// Why a provider's models could not be listed, and what to do about it.
+pub fn explain_listing(error: &ListError, target: &Target) -> String {
+    match error {
+        ListError::Setup(error) => error.to_string(),
+        ListError::Upstream(failure) => {
+            let (what, next_step) = explain_failure(failure, target);
+            format!("{what} {next_step}")
+        }
+    }
+}
+
 /// What went wrong and what to do about it.
-pub fn explain_failure(failure: &Failure, target: &Target) -> (String, String) {
+fn explain_failure(failure: &Failure, target: &Target) -> (String, String) {
     let host = target.route.host();
     let said = failure.message.trim();
     let stop = if said.ends_with(['.', '!', '?']) { "" } else { "." };

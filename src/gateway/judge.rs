@@ -137,13 +137,7 @@ fn malformed(explanation: &str) -> Judgement {
 }
 
 fn parse(text: &str) -> Result<Document, Box<Judgement>> {
-    let document =
-        Document::parse(text, Syntax::Strict).map_err(|error| malformed(&name_fault(text, &error)))?;
-    // The span parser lets raw control characters and odd spaces through, and RFC 8259 does not.
-    match serde_json::from_str::<serde::de::IgnoredAny>(text) {
-        Ok(_) => Ok(document),
-        Err(error) => Err(malformed(&format!("The answer is not valid JSON: {error}.")).into()),
-    }
+    Document::parse(text, Syntax::Strict).map_err(|error| malformed(&name_fault(text, &error)).into())
 }
 
 fn name_fault(text: &str, error: &SyntaxError) -> String {

@@ -15,24 +15,23 @@ use tokio_util::sync::CancellationToken;
 use crate::history::{History, RunNumber, Use};
 use crate::provider::catalog::Catalog;
 use crate::provider::keys::Keyring;
-use crate::provider::local::{Engine, Preparing};
+use crate::provider::local::{Engine, Preparing, Presence};
 use crate::provider::rehearsal::Rehearsal;
 use crate::provider::target::{SetupError, Target};
 use crate::provider::transport::Transport;
 use crate::rules::Rules;
-use crate::run::{Cost, Judgement, Money, Run, Timing, Verdict, Wire, millis};
+use crate::run::{Cost, Judgement, Money, Route, Run, Timing, Verdict, Wire, millis};
 use crate::schema::Schema;
 use crate::schema::fix::Adapted;
 use crate::store::{Home, StoreError};
 use crate::wallet::{HoldRequest, Wallet};
 use crate::wire::{BadRequest, Request};
-pub use advice::explain_failure;
+pub use advice::explain_listing;
 pub use plan::{DEFAULT_OUTPUT_LIMIT, Plan, Quote};
 
 pub const DEFAULT_TIME_BUDGET: Duration = Duration::from_secs(60);
 pub const MAX_TIME_BUDGET: Duration = Duration::from_secs(24 * 60 * 60);
-/// For threads that validate or compile schemas, which follow chains of `$ref`s by recursion.
-pub const STACK_BYTES: usize = 64 << 20;
+
 /// How long a hold outlives its call's time budget.
 const HOLD_GRACE: Duration = Duration::from_secs(5);
 
@@ -85,6 +84,15 @@ impl Call {
     pub fn sent_schema(&self) -> Option<&Schema> {
         let own = &self.request.answer_schema()?.schema;
         Some(self.adapted.as_ref().map_or(own, |adapted| &adapted.schema))
+    }
+
+    /// The request with the route's model and the schema that goes upstream.
+    pub fn sent_request(&self, target: &Target) -> Request {
+        let mut request = Request { model: target.route.model.clone(), ..self.request.clone() };
+        if let (Some(adapted), Some(named)) = (&self.adapted, request.answer_schema_mut()) {
+            named.schema = adapted.schema.clone();
+        }
+        request
     }
 
     /// Switches on adapting to the route's dialect. It stays off if there is nothing to change.
@@ -142,6 +150,14 @@ impl Gateway {
 
     pub fn catalog(&self) -> Result<Catalog, StoreError> {
         Catalog::load(&self.home.data, self.keyring.clone())
+    }
+
+    /// Whether the route's model has to be downloaded first, and the size of that where it is known.
+    pub fn pending_download(&self, route: &Route) -> Option<Option<u64>> {
+        match (route.wire == Wire::Local).then(|| self.engine.presence(&route.model))? {
+            Presence::Missing { download_bytes } => Some(download_bytes),
+            Presence::Ready => None,
+        }
     }
 
     pub fn reset_rehearsal(&self) -> Result<(), StoreError> {

@@ -8,7 +8,7 @@ use crate::provider::protocol::{self, Translation};
 use crate::provider::target::Target;
 use crate::run::{Money, Price, Upstream};
 use crate::schema::{sha256, tokens};
-use crate::wire::{BadRequest, Format, Param, Request, Role, Usage, object};
+use crate::wire::{BadRequest, Param, Request, Role, Usage, object};
 
 pub const DEFAULT_OUTPUT_LIMIT: u32 = 4096;
 /// A message's role and delimiters.
@@ -53,11 +53,8 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(target: &Target, call: &Call) -> Result<Self, BadRequest> {
-        let mut request = Request { model: target.route.model.clone(), ..call.request.clone() };
+        let mut request = call.sent_request(target);
         let mut notes = Vec::new();
-        if let (Some(adapted), Some(named)) = (&call.adapted, request.answer_schema_mut()) {
-            named.schema = adapted.schema.clone();
-        }
         request.check()?;
         if request.max_tokens.is_none() {
             notes.push(format!(
@@ -97,7 +94,8 @@ impl Plan {
             )
         } else {
             let job = local_job(&mut translation, call)?;
-            (local_upstream(&job, &request), Some(job.clone()), vec![local::field_notes(&job)])
+            let (upstream, shown) = (local_upstream(&job, &request), local::field_notes(&job));
+            (upstream, Some(job), vec![shown])
         };
 
         let count = |measure: fn(&str) -> u64| {
@@ -151,7 +149,7 @@ fn local_job(translation: &mut Translation, call: &Call) -> Result<Job, BadReque
         &request.param(Param::Effort),
     )?;
     translation.refuse_foreign_fields(None)?;
-    let named = if let Format::JsonSchema(named) = &request.format { Some(named) } else { None };
+    let named = request.format.named();
     let turn = |message: &crate::wire::Message| Turn {
         role: match message.role {
             Role::System | Role::Developer => "system",

@@ -39,10 +39,7 @@ pub fn export(kind: Kind, target: &Target, call: &Call) -> Result<Code, BadReque
         call.clone()
     };
     let body = |envelope| {
-        let mut request = Request { envelope, model: target.route.model.clone(), ..call.request.clone() };
-        if let (Some(adapted), Some(named)) = (&call.adapted, request.answer_schema_mut()) {
-            named.schema = adapted.schema.clone();
-        }
+        let request = Request { envelope, ..call.sent_request(target) };
         request.check().map(|()| plain(print::pretty(&request.body())))
     };
     match kind {

@@ -9,14 +9,14 @@ use tokio_util::sync::CancellationToken;
 use crate::gateway::{Call, Gateway, Plan, Progress, Sent};
 use crate::provider::local::Preparing;
 use crate::provider::target::{SetupError, Target};
-use crate::run::{Money, Verdict};
+use crate::run::{Failure, Money, Verdict};
 use crate::store::lock;
 
 pub const DEFAULT_MAX_SPEND: Money = Money::dollars(1);
 const MAX_ATTEMPTS: u32 = 4;
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(400);
 /// A provider that asks for a longer wait than this is not waited for.
-const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(120);
+pub(super) const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(120);
 
 /// Why an experiment ended before its last call.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -36,6 +36,11 @@ impl From<SetupError> for Stop {
     fn from(error: SetupError) -> Self {
         Self::Setup(error.to_string())
     }
+}
+
+/// The provider's own delay, or else one that doubles with each attempt made.
+pub(super) fn retry_delay(failure: &Failure, attempts: u32) -> Duration {
+    failure.retry_after_ms.map_or(FIRST_RETRY_DELAY * (1 << (attempts - 1)), Duration::from_millis)
 }
 
 /// The most that one call can cost. A call that would be a 400 costs nothing.
@@ -144,11 +149,8 @@ impl Runner {
         let mut attempts = 1;
         loop {
             let sent = self.send(target, call).await?;
-            let delay = sent.run.failure.as_ref().filter(|failure| failure.transient).map(|failure| {
-                failure
-                    .retry_after_ms
-                    .map_or(FIRST_RETRY_DELAY * (1 << (attempts - 1)), Duration::from_millis)
-            });
+            let passing = sent.run.failure.as_ref().filter(|failure| failure.transient);
+            let delay = passing.map(|failure| retry_delay(failure, attempts));
             match delay.filter(|delay| attempts < MAX_ATTEMPTS && *delay <= LONGEST_RETRY_DELAY) {
                 Some(delay) => self.pause(delay).await?,
                 None => return Ok((sent, attempts)),

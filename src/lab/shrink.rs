@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::runner::{LONGEST_RETRY_DELAY, retry_delay};
 use super::{Live, Runner, Stop, most_cost, trivial_schema, warm, with_schema};
 use crate::gateway::Call;
 use crate::provider::target::{SetupError, Target};
 use crate::run::{Cause, Money, Route, Run};
-use crate::schema::lint::{self, Effect};
+use crate::schema::lint::rejections;
 use crate::schema::outline::Outline;
 use crate::schema::view::SchemaView;
 use crate::schema::{Dialect, pointer};
@@ -114,14 +115,6 @@ pub async fn run(runner: &Runner, target: &Target, call: &Call, live: &Live<Shri
         shrink.pointers = if shrink.schema.is_some() { pointers } else { Vec::new() };
         shrink.stop = stop;
     });
-}
-
-fn rejections(schema: &Value, dialects: &[Dialect]) -> Vec<lint::Finding> {
-    lint::check(schema, dialects)
-        .findings
-        .into_iter()
-        .filter(|finding| finding.effect == Effect::Rejected)
-        .collect()
 }
 
 struct Search<'a> {
@@ -313,18 +306,13 @@ impl Search<'_> {
         let call = with_schema(self.call, candidate.clone());
         let mut run = self.send(&call, false).await?;
         // Only a gateway's 502 can be a rejection in disguise; other passing faults are waited out.
-        let is_disguised = |run: &Run| {
-            run.failure.as_ref().is_some_and(|failure| failure.is_bare() && failure.status == Some(502))
-        };
-        if let Some(failure) = run.failure.as_ref().filter(|failure| failure.transient && !is_disguised(&run))
+        if let Some(failure) = run.failure.as_ref().filter(|failure| failure.transient && !run.is_bare_502())
         {
-            self.runner
-                .pause(std::time::Duration::from_millis(failure.retry_after_ms.unwrap_or(400).min(120_000)))
-                .await?;
+            self.runner.pause(retry_delay(failure, 1).min(LONGEST_RETRY_DELAY)).await?;
             run = self.send(&call, true).await?;
         }
         let mut cause = run.cause();
-        if is_disguised(&run) {
+        if run.is_bare_502() {
             if self.control.is_none() {
                 self.control = Some(self.send(&with_schema(self.call, trivial_schema()), false).await?);
             }

@@ -10,7 +10,7 @@ use crate::provider::target::{SetupError, Target};
 use crate::run::{
     Cause, Compile, Money, Route, Run, Sightings, Verdict, duration, local_time, median, millis, percentile,
 };
-use crate::schema::lint::{self, Effect};
+use crate::schema::lint::{self};
 use crate::schema::outline::Outline;
 use crate::schema::view::SchemaView;
 use crate::schema::{Schema, pointer};
@@ -290,8 +290,7 @@ async fn first_answer(
 /// Lint's first objection. Behind an unknown gateway it asks Bedrock's rules, the narrowest.
 fn suspect(call: &Call, run: &Run) -> Option<String> {
     let dialect = run.route.dialect.unwrap_or(crate::schema::Dialect::Bedrock);
-    let findings = lint::check(call.sent_schema()?.value(), &[dialect]).findings;
-    let first = findings.into_iter().find(|finding| finding.effect == Effect::Rejected)?;
+    let first = lint::rejections(call.sent_schema()?.value(), &[dialect]).into_iter().next()?;
     Some(format!(
         "Lint for {} objects at {}: {}",
         dialect.label(),

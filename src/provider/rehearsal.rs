@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 use super::protocol::Protocol;
 use super::{OnText, Received, failure};
 use crate::run::{Cause, Compile, Failure, millis};
-use crate::schema::lint::{self, Effect};
+use crate::schema::lint::{self};
 use crate::schema::{Dialect, Schema, pointer, sample, sha256, tokens};
 use crate::store::{Database, StoreError};
-use crate::wire::{Format, Request};
+use crate::wire::Request;
 
 pub const MODELS: [&str; 8] =
     ["sample", "refusal", "truncation", "filtered", "malformed", "violation", "throttled", "unsupported"];
@@ -69,7 +69,7 @@ impl Rehearsal {
             received.raw = json!({"message": message}).to_string();
             Err(failure::from_status(status, &Default::default(), &received.raw))
         };
-        let format = if let Format::JsonSchema(named) = &request.format { Some(&named.schema) } else { None };
+        let format = request.format.named().map(|named| &named.schema);
         match request.model.as_str() {
             "throttled" => return refuse(429, "Too many requests. Wait before trying again."),
             "unsupported" if format.is_some() => {
@@ -79,8 +79,7 @@ impl Rehearsal {
         }
         let mut compile = Compile::None;
         if let Some(schema) = format {
-            let findings = lint::check(schema.value(), &[Dialect::Bedrock]).findings;
-            if let Some(finding) = findings.iter().find(|finding| finding.effect == Effect::Rejected) {
+            if let Some(finding) = lint::rejections(schema.value(), &[Dialect::Bedrock]).first() {
                 return refuse(
                     400,
                     &format!(

@@ -161,9 +161,13 @@ async fn time_connection<F: Future>(connecting: F, clock: ConnectClock) -> F::Ou
 }
 
 /// The innermost cause, which is the one that says what happened.
-fn describe(error: &reqwest::Error) -> String {
+pub(super) fn root_cause(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-    format!("{}.", causes.last().map(ToString::to_string).unwrap_or_default())
+    causes.last().map(ToString::to_string).unwrap_or_default()
+}
+
+fn describe(error: &reqwest::Error) -> String {
+    format!("{}.", root_cause(error))
 }
 
 /// The next piece of the body, counted against the size limit.

@@ -81,6 +81,12 @@ impl Compile {
     }
 }
 
+impl std::fmt::Display for Compile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} ({})", self.figure(), self.caption())
+    }
+}
+
 /// One answered call.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sample {

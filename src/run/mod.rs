@@ -164,6 +164,11 @@ impl Run {
             && self.timing.call_ms.is_some_and(|ms| ms >= SLOW_FAILURE_MS)
     }
 
+    /// Whether it got the 502 that a company gateway gives for every cause.
+    pub fn is_bare_502(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.is_bare() && failure.status == Some(502))
+    }
+
     pub fn status(&self) -> u16 {
         self.verdict().status()
     }

@@ -106,6 +106,16 @@ impl Purse {
     pub fn label(self) -> &'static str {
         if self == Self::Real { "Wallet" } else { "Practice wallet" }
     }
+
+    /// The name for what was paid from it.
+    pub fn cost_label(self) -> &'static str {
+        if self == Self::Real { "Charged" } else { "Practice cost" }
+    }
+
+    /// An amount, marked if it is not real money.
+    pub fn show(self, amount: Money) -> String {
+        if self == Self::Real { amount.to_string() } else { format!("{amount} (practice)") }
+    }
 }
 
 /// A rate in a file is dollars per million tokens.

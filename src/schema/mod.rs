@@ -29,6 +29,9 @@ use sha2::{Digest, Sha256};
 pub use dialect::Dialect;
 use validate::{Unchecked, Violation};
 
+/// For threads that validate or compile schemas. Both recurse along `$ref`s, which chain far deeper than JSON nests.
+pub const STACK_BYTES: usize = 64 << 20;
+
 /// A schema that is cheap to clone, and is serialised, hashed and compiled at most once.
 #[derive(Clone)]
 pub struct Schema(Arc<Shared>);

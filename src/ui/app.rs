@@ -115,7 +115,7 @@ impl App {
     pub fn new(ctx: &egui::Context, options: Options) -> std::io::Result<Self> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime =
-            builder.worker_threads(1).enable_all().thread_stack_size(crate::gateway::STACK_BYTES).build()?;
+            builder.worker_threads(1).enable_all().thread_stack_size(crate::schema::STACK_BYTES).build()?;
         let own = Bench::new(Tasks::new(ctx.clone(), runtime.handle().clone()), options);
         Ok(Self { own, tour: None, title: String::new(), runtime: Some(runtime) })
     }

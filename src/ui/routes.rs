@@ -7,9 +7,9 @@ use super::command::Command;
 use super::shell::Shell;
 use super::theme::{Tone, tokens};
 use super::widgets::{self as w, Cell};
-use crate::gateway::{Gateway, explain_failure};
+use crate::gateway::{Gateway, explain_listing};
 use crate::provider::catalog::Choice;
-use crate::provider::models::{self, ListError};
+use crate::provider::models::{self};
 use crate::provider::{presets, rehearsal};
 use crate::run::Wire;
 use crate::schema::text::counted;
@@ -24,13 +24,7 @@ pub fn provider_label(name: &str) -> &str {
 pub async fn fetch_models(gateway: &Gateway, choice: Choice) -> Result<Vec<String>, String> {
     let catalog = gateway.catalog().map_err(|error| error.to_string())?;
     let target = catalog.target(&choice.for_listing()).await.map_err(|error| error.to_string())?;
-    models::list(&gateway.transport, &target).await.map_err(|error| match error {
-        ListError::Setup(error) => error.to_string(),
-        ListError::Upstream(failure) => {
-            let (what, next_step) = explain_failure(&failure, &target);
-            format!("{what} {next_step}")
-        }
-    })
+    models::list(&gateway.transport, &target).await.map_err(|error| explain_listing(&error, &target))
 }
 
 /// The two controls side by side. Gives true when the user asks for a model in a folder.

@@ -100,6 +100,12 @@ pub enum Format {
     JsonSchema(NamedSchema),
 }
 
+impl Format {
+    pub fn named(&self) -> Option<&NamedSchema> {
+        if let Self::JsonSchema(named) = self { Some(named) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToolChoice {
@@ -152,11 +158,7 @@ pub struct Request {
 impl Request {
     /// The schema that the answer is asked to fit: that of a forced function call, or else the format's.
     pub fn answer_schema(&self) -> Option<&NamedSchema> {
-        match (self.forced_tool(), &self.format) {
-            (Some(index), _) => Some(&self.extras.tools[index]),
-            (None, Format::JsonSchema(named)) => Some(named),
-            _ => None,
-        }
+        self.forced_tool().map(|index| &self.extras.tools[index]).or(self.format.named())
     }
 
     pub fn answer_schema_mut(&mut self) -> Option<&mut NamedSchema> {
@@ -178,8 +180,7 @@ impl Request {
 
     /// The format's schema and every tool's.
     pub fn schemas(&self) -> impl Iterator<Item = &NamedSchema> {
-        let format = if let Format::JsonSchema(named) = &self.format { Some(named) } else { None };
-        format.into_iter().chain(&self.extras.tools)
+        self.format.named().into_iter().chain(&self.extras.tools)
     }
 
     /// The text of the last user message.

@@ -57,11 +57,6 @@ fn wanting_valid(run: &Run) -> Outcome {
     }
 }
 
-fn is_quick_bare_502(run: &Run) -> bool {
-    run.failure.as_ref().is_some_and(|failure| failure.is_bare() && failure.status == Some(502))
-        && !run.failed_slowly()
-}
-
 fn said(run: &Run) -> String {
     format!("{}. {}", run.headline(), run.judgement.explanation)
 }
@@ -277,12 +272,7 @@ impl<'a> Trial<'a> {
         };
         let (compile, basis) = (&warm_up.compile, warm_up.route.wire.time_basis().id());
         let times = format!("First use {}, then {} ({basis})", duration(first), duration(steady));
-        let evidence = format!(
-            "{times}; compile {} ({}). {}",
-            compile.figure(),
-            compile.caption(),
-            warm_up.notes.join(" ")
-        );
+        let evidence = format!("{times}; compile {compile}. {}", warm_up.notes.join(" "));
         Ok(cell(
             if warm_up.notes.is_empty() { Outcome::Pass } else { Outcome::Inconclusive },
             evidence.trim_end(),
@@ -305,7 +295,7 @@ impl<'a> Trial<'a> {
                 (_, Some(Cause::SchemaRejected)) => {
                     Some((Outcome::Rejected, run.judgement.explanation.clone()))
                 }
-                _ if self.has_answered.get() && is_quick_bare_502(&run) => Some((
+                _ if self.has_answered.get() && run.is_bare_502() && !run.failed_slowly() => Some((
                     Outcome::Rejected,
                     "Inferred: every try got a 502 at once, and other schemas get answers.".into(),
                 )),

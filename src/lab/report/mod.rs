@@ -8,7 +8,7 @@ use super::cases::Results;
 use super::matrix::{Matrix, Outcome};
 use super::shrink::Shrink;
 use super::warm::{Step, WarmUp};
-use crate::run::{Purse, Run, Verdict, duration, local_time};
+use crate::run::{Run, Verdict, duration, local_time};
 use crate::schema::text::{counted, listed};
 use crate::schema::{Schema, print};
 
@@ -111,10 +111,6 @@ fn judged(is_good: bool, text: impl ToString) -> Cell {
     (if is_good { "good" } else { "bad" }, text.to_string())
 }
 
-fn charged(amount: crate::run::Money, route: &crate::run::Route) -> String {
-    format!("{amount}{}", if route.wire.purse() == Purse::Practice { " (practice)" } else { "" })
-}
-
 /// Every method escapes the text that it is given.
 struct Page {
     html: String,
@@ -179,14 +175,14 @@ impl Page {
             .cost
             .usage
             .map(|usage| format!("{} + {} ({})", usage.input, usage.output, run.cost.basis.id()));
-        let compile = &run.timing.compile;
+
         let row = vec![
             judged(run.verdict() == Verdict::Valid, format!("{} ({})", run.headline(), run.status())),
             plain(run.finish_reason().map_or("–", |reason| reason.id())),
             plain(format!("{} ({})", duration(run.timing.total_ms), run.route.wire.time_basis().id())),
-            plain(format!("{} ({})", compile.figure(), compile.caption())),
+            plain(&run.timing.compile),
             plain(tokens.unwrap_or("–".into())),
-            plain(charged(run.cost.charged, &run.route)),
+            plain(run.route.wire.purse().show(run.cost.charged)),
             plain(format!("{}, {}", run.route.host(), local_time(run.started))),
         ];
         self.table(
@@ -224,9 +220,9 @@ impl Page {
             judged(warm_up.is_warmed(), &warm_up.status),
             time(warm_up.first_use_ms()),
             time(warm_up.steady_ms()),
-            plain(format!("{} ({})", warm_up.compile.figure(), warm_up.compile.caption())),
+            plain(&warm_up.compile),
             plain(warm_up.timeouts),
-            plain(charged(warm_up.cost(), route)),
+            plain(route.wire.purse().show(warm_up.cost())),
         ];
         self.table(
             &["Result", "First use", "Steady median", "Compile", "Timeouts", "Charged"],
@@ -286,7 +282,7 @@ impl Page {
                 plain(verdicts.collect::<Vec<_>>().join("\n")),
                 plain(fields.collect::<Vec<_>>().join("\n")),
                 plain(latency.unwrap_or_default()),
-                plain(charged(summary.charged, route)),
+                plain(route.wire.purse().show(summary.charged)),
             ]
         });
         self.table(&["Route", "Passed", "Verdicts", "Fields", "p50 / p90 / p99", "Charged"], rows);

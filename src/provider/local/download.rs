@@ -173,8 +173,7 @@ impl Repository {
     }
 
     fn unreachable(&self, error: &reqwest::Error) -> Error {
-        let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = crate::provider::transport::root_cause(error);
         self.failure(&format!("{} cannot be reached ({cause})", self.endpoint))
     }
 

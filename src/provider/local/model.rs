@@ -38,8 +38,10 @@ impl Model {
         let threads =
             ThreadPoolBuilder::new().num_threads(count).thread_name(|index| format!("model-{index}"));
         // llguidance recurses through a schema's nesting and references.
-        let threads =
-            threads.stack_size(64 << 20).build().map_err(|error| Error::Failed(error.to_string()))?;
+        let threads = threads
+            .stack_size(crate::schema::STACK_BYTES)
+            .build()
+            .map_err(|error| Error::Failed(error.to_string()))?;
         let (llama, language) = threads.join(
             || Llama::read(&packed.manifest.shape, packed.weights()?),
             || {

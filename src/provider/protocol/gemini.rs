@@ -28,11 +28,7 @@ impl Protocol for Gemini {
             json!({"role": role, "parts": turn.parts().iter().map(|text| json!({"text": text})).collect::<Value>()})
         });
         let system = unless_empty(system.iter().map(|text| json!({"text": text})).collect::<Value>());
-        let schema = if let Format::JsonSchema(named) = &request.format {
-            named.schema.value().clone()
-        } else {
-            Value::Null
-        };
+        let schema = request.format.named().map_or(Value::Null, |named| named.schema.value().clone());
         let config = object([
             ("maxOutputTokens", request.max_tokens.into()),
             ("temperature", request.temperature.into()),

@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::lint::{self, Effect, Finding};
+use super::lint::{self, Finding};
 use super::outline::Outline;
 use super::text::{Document, MAX_DEPTH};
 use super::{Dialect, Schema, patch, print};
@@ -76,7 +76,7 @@ pub fn one(text: &str, document: &Document, finding: &Finding) -> Fixed {
     let mut fixer = Fixer::new(&document.value);
     let Some(offer) = &finding.fix else { return fixer.write(text, document, &finding.dialects) };
     if offer.repair == Repair::StripRelaxed {
-        let remaining = rejected(&fixer.root, &finding.dialects);
+        let remaining = lint::rejections(&fixer.root, &finding.dialects);
         return Fixed {
             text: print::strip_relaxed(text),
             value: fixer.root,
@@ -119,12 +119,6 @@ pub(super) fn combined(schema: &Value) -> (Value, Vec<(String, &'static str)>) {
         Some((change.pointer.clone(), *keywords.get(&(change.pointer, change.summary))?))
     });
     (fixer.root, inexact.collect())
-}
-
-fn rejected(schema: &Value, dialects: &[Dialect]) -> Vec<Finding> {
-    let mut findings = lint::check(schema, dialects).findings;
-    findings.retain(|finding| finding.effect == Effect::Rejected);
-    findings
 }
 
 struct Fixer {
@@ -192,7 +186,7 @@ impl Fixer {
         }
         let text =
             if self.changes.is_empty() { text.to_owned() } else { patch::rewrite(text, document, &value) };
-        Fixed { text, remaining: rejected(&value, dialects), value, changes: self.changes }
+        Fixed { text, remaining: lint::rejections(&value, dialects), value, changes: self.changes }
     }
 }
 

@@ -16,8 +16,6 @@ use crate::schema::pointer::join;
 use crate::schema::text::shorten;
 use crate::schema::view::SchemaView;
 
-/// The compiler recurses along `$ref`s, which can chain far deeper than JSON nests.
-const STACK_BYTES: usize = 64 << 20;
 const MAX_CHAIN: usize = 2_000;
 const MAX_EXPANSION: usize = 100_000;
 /// How many subschemas are compiled alone in search of the one at fault.
@@ -92,7 +90,8 @@ fn refusal(schema: &Value) -> Option<String> {
     });
     let compile = || FACTORY.create_parser(grammar(schema)).err().map(|error| error.to_string());
     let error = std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, compile) {
+        match std::thread::Builder::new().stack_size(crate::schema::STACK_BYTES).spawn_scoped(scope, compile)
+        {
             Ok(thread) => thread.join().unwrap_or_else(|_| Some("the grammar compiler failed".to_owned())),
             Err(error) => Some(error.to_string()),
         }

@@ -69,6 +69,13 @@ pub fn check(schema: &Value, dialects: &[Dialect]) -> Report {
     linter.report
 }
 
+/// The findings of [`check`] for which a provider would refuse the schema.
+pub fn rejections(schema: &Value, dialects: &[Dialect]) -> Vec<Finding> {
+    let mut findings = check(schema, dialects).findings;
+    findings.retain(|finding| finding.effect == Effect::Rejected);
+    findings
+}
+
 /// The findings of [`check`] and those that only the text shows, in text order.
 pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
     let mut report = check(&document.value, dialects);

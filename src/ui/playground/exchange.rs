@@ -8,8 +8,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::gateway::{LocalOptions, Progress, Sent};
 use crate::lab::Live;
-use crate::provider::local::{Preparing, Presence};
-use crate::run::{Money, Wire};
+use crate::provider::local::Preparing;
+use crate::run::Money;
 use crate::ui::editor::Viewer;
 use crate::ui::run_view::{RunView, Tab};
 use crate::ui::shell::Shell;
@@ -74,10 +74,7 @@ impl Exchange {
         let may_download = std::mem::take(&mut self.may_download);
         let job = shell.tasks.spawn(async move || {
             let (target, call) = snapshot.route(&gateway, &snapshot.choice).await.map_err(Halt::Setup)?;
-            if target.route.wire == Wire::Local
-                && !may_download
-                && let Presence::Missing { download_bytes } = gateway.engine.presence(&target.route.model)
-            {
+            if !may_download && let Some(download_bytes) = gateway.pending_download(&target.route) {
                 return Err(Halt::Download(download_bytes));
             }
             let on_progress = |progress: Progress| {

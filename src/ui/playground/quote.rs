@@ -4,7 +4,6 @@ use eframe::egui::{self, Ui};
 use jiff::Timestamp;
 
 use crate::gateway::{Gateway, Plan};
-use crate::provider::local::Presence;
 use crate::provider::target::KeySource;
 use crate::run::{Money, Price, Route, Sightings, Wire, local_time};
 use crate::schema::text::grouped;
@@ -52,11 +51,7 @@ impl Preview {
                 preview.sightings = call
                     .sent_schema()
                     .map(|schema| gateway.history.sightings(&target.route, schema).ok().flatten());
-                if target.route.wire == Wire::Local
-                    && let Presence::Missing { download_bytes } = gateway.engine.presence(&target.route.model)
-                {
-                    preview.missing_model = Some(download_bytes);
-                }
+                preview.missing_model = gateway.pending_download(&target.route);
                 (preview.needs_setup, preview.price, preview.route) =
                     (target.key == KeySource::Missing, target.price, Some(target.route));
             }
@@ -98,12 +93,7 @@ fn figures(ui: &mut Ui, shell: &mut Shell, preview: &Preview) {
             w::bar(ui, &[(share, tokens(ui).violet), (1.0 - share, tokens(ui).accent)]);
             match (preview.price, &preview.route) {
                 (Some(price), Some(route)) => {
-                    let practice = route.wire.is_in_process();
-                    w::key_value(
-                        ui,
-                        "Will hold",
-                        format!("{}{}", quote.hold(&price), if practice { " (practice)" } else { "" }),
-                    );
+                    w::key_value(ui, "Will hold", route.wire.purse().show(quote.hold(&price)));
                 }
                 (None, Some(route)) => {
                     w::toned(

@@ -12,7 +12,7 @@ use super::editor::{Language, View, Viewer};
 use super::tasks::{Derived, Tasks};
 use super::theme::{self, Tone, tokens};
 use super::widgets::{self as w, Cell};
-use crate::run::{Basis, Money, Purse, Run, Verdict, Wire};
+use crate::run::{Basis, Money, Run, Verdict, Wire};
 use crate::schema::text::{Document, Span, Syntax, counted, grouped};
 use crate::schema::validate::Violation;
 use crate::schema::{pointer, print};
@@ -305,7 +305,7 @@ pub fn figures(ui: &mut Ui, run: &Run) {
         None if cost.possibly_billed > Money::ZERO => format!("≈ {} possibly billed", cost.possibly_billed),
         None => "hold released".into(),
     };
-    let name = if run.route.wire.purse() == Purse::Practice { "Practice cost" } else { "Charged" };
+    let name = run.route.wire.purse().cost_label();
     w::stats(
         ui,
         &[

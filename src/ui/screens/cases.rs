@@ -49,13 +49,12 @@ impl CasesScreen {
             w::scrolling(ui, "case settings", |ui| {
                 routes::list(ui, shell, document, true);
                 ui.columns(2, |columns| {
-                    experiment::count_field(&mut columns[0], "Runs of each case", &mut self.repeat, 1, 1000);
-                    experiment::count_field(
+                    w::optional_field(&mut columns[0], "Runs of each case", &mut self.repeat, "1");
+                    w::optional_field(
                         &mut columns[1],
                         "Calls at once",
                         &mut self.jobs,
-                        cases::DEFAULT_JOBS,
-                        256,
+                        &cases::DEFAULT_JOBS.to_string(),
                     );
                 });
                 w::caption(
@@ -230,7 +229,7 @@ fn summary_ui(ui: &mut Ui, name: &str, route: &crate::run::Route, summary: &Summ
     let changes = summary.changes.map_or(("–".into(), "no earlier run".into()), |(better, worse)| {
         (format!("+{better}  −{worse}"), "newly passing, newly failing".into())
     });
-    let cost = if route.wire.is_in_process() { "Practice cost" } else { "Charged" };
+    let cost = route.wire.purse().cost_label();
     w::stats(
         ui,
         &[

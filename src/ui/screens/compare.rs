@@ -31,7 +31,7 @@ pub fn columns(ui: &mut Ui, runs: &[&Run], with_answers: bool) {
                     "Time",
                     format!("{} ({})", duration(run.timing.total_ms), run.route.wire.time_basis().id()),
                 );
-                w::key_value(ui, "Compile", format!("{} ({})", compile.figure(), compile.caption()));
+                w::key_value(ui, "Compile", compile.to_string());
                 w::key_value(
                     ui,
                     "Tokens",
@@ -39,11 +39,7 @@ pub fn columns(ui: &mut Ui, runs: &[&Run], with_answers: bool) {
                         format!("{} + {} ({})", it.input, it.output, cost.basis.id())
                     }),
                 );
-                w::key_value(
-                    ui,
-                    if run.route.wire.is_in_process() { "Practice cost" } else { "Charged" },
-                    cost.charged.to_string(),
-                );
+                w::key_value(ui, run.route.wire.purse().cost_label(), cost.charged.to_string());
                 if with_answers && !run.answer().is_empty() {
                     w::well(ui, |ui| {
                         ui.set_width(ui.available_width());

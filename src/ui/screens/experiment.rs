@@ -7,9 +7,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::gateway::{Call, Gateway};
 use crate::lab::{Live, Runner};
-use crate::provider::local::{Preparing, Presence};
+use crate::provider::local::Preparing;
 use crate::provider::target::{SetupError, Target};
-use crate::run::{Money, Wire};
+use crate::run::{Money, Purse};
 use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::playground::{LIVE_REFRESH, megabytes, preparing_ui};
@@ -26,7 +26,8 @@ pub struct Planned<P> {
     pub setup: P,
     most: Money,
     hosts: String,
-    practice: bool,
+    /// The practice wallet only if it pays for every route.
+    purse: Purse,
     download: Option<Option<u64>>,
 }
 
@@ -80,15 +81,10 @@ async fn plan<P>(
     }
     let targets = || routes.iter().map(|route| &route.0.route);
     let hosts: indexmap::IndexSet<String> = targets().map(|route| route.host()).collect();
-    let practice = targets().all(|route| route.wire.is_in_process());
-    let download = targets().filter(|route| route.wire == Wire::Local).find_map(|route| {
-        match gateway.engine.presence(&route.model) {
-            Presence::Missing { download_bytes } => Some(download_bytes),
-            Presence::Ready => None,
-        }
-    });
+    let purse = if targets().all(|route| route.wire.is_in_process()) { Purse::Practice } else { Purse::Real };
+    let download = targets().find_map(|route| gateway.pending_download(route));
     let (setup, most) = build(&snapshot, routes).map_err(|error| error.to_string())?;
-    Ok(Planned { setup, most, hosts: crate::schema::text::listed(hosts), practice, download })
+    Ok(Planned { setup, most, hosts: crate::schema::text::listed(hosts), purse, download })
 }
 
 /// How an experiment is planned.
@@ -132,15 +128,7 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
         ui.spacing_mut().item_spacing.y = 4.0;
         match planned.as_deref() {
             Some(Ok(planned)) => {
-                w::key_value(
-                    ui,
-                    "Costs at most",
-                    format!(
-                        "{}{}",
-                        planned.most.min(shell.max_spend),
-                        if planned.practice { " (practice)" } else { "" }
-                    ),
-                );
+                w::key_value(ui, "Costs at most", planned.purse.show(planned.most.min(shell.max_spend)));
                 w::key_value(ui, "Goes to", &planned.hosts);
                 planned.download.iter().for_each(|size| {
                     drop(w::toned(
@@ -242,9 +230,4 @@ pub fn report_button(ui: &mut Ui, shell: &mut Shell) {
     if w::tab(ui, false, "Export report…").clicked() {
         shell.commands.push(Command::ExportReport);
     }
-}
-
-pub fn count_field(ui: &mut Ui, name: &str, value: &mut Option<usize>, default: usize, most: usize) -> usize {
-    w::optional_field(ui, name, value, &default.to_string());
-    value.unwrap_or(default).clamp(1, most)
 }

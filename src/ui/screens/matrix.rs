@@ -51,12 +51,11 @@ impl MatrixScreen {
                         lab.refusal_prompt = Some(prompt).filter(|prompt| prompt != matrix::REFUSAL_PROMPT)
                     });
                 }
-                experiment::count_field(
+                w::optional_field(
                     ui,
                     "Tries at breaking each keyword",
                     &mut self.tries,
-                    matrix::DEFAULT_TRIES,
-                    20,
+                    &matrix::DEFAULT_TRIES.to_string(),
                 );
             });
         });

@@ -10,7 +10,7 @@ use super::experiment::{self, Experiment, Recipe};
 use crate::gateway::Call;
 use crate::lab::warm::{self, Options, Step, WarmUp};
 use crate::provider::target::Target;
-use crate::run::{Cause, Purse, duration};
+use crate::run::{Cause, duration};
 use crate::schema::text::counted;
 use crate::ui::command::Command;
 use crate::ui::dialogs::Dialog;
@@ -38,12 +38,11 @@ impl WarmScreen {
             w::scrolling(ui, "warm settings", |ui| {
                 routes::list(ui, shell, document, false);
                 ui.columns(3, |columns| {
-                    experiment::count_field(
+                    w::optional_field(
                         &mut columns[0],
                         "Warm calls",
                         &mut self.repeat,
-                        warm::DEFAULT_REPEAT,
-                        1000,
+                        &warm::DEFAULT_REPEAT.to_string(),
                     );
                     w::optional_field(
                         &mut columns[1],
@@ -171,7 +170,7 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
             ("Steady median", time(warm_up.steady_ms()), format!("{basis}{spread}")),
             ("Compile", warm_up.compile.figure(), warm_up.compile.caption()),
             (
-                if route.wire.purse() == Purse::Real { "Charged" } else { "Practice cost" },
+                route.wire.purse().cost_label(),
                 warm_up.cost().to_string(),
                 counted(warm_up.calls.len(), "call"),
             ),

@@ -148,3 +148,11 @@ impl Window {
         self.harness.state_mut().schema_text().to_owned()
     }
 }
+
+/// A window on the weather schema, routed to `server`.
+fn sending_to(server: &Server) -> (Sandbox, Window) {
+    let sandbox = Sandbox::new();
+    route_to(&sandbox, server);
+    let window = Window::open(&sandbox, Some("weather.schema.json"));
+    (sandbox, window)
+}

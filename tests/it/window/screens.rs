@@ -3,20 +3,13 @@
 use eframe::egui::{Key, Modifiers};
 use serde_json::json;
 
-use super::{Window, route_to};
+use super::{Window, route_to, sending_to};
 use crate::support::{ANSWER, Reply, Sandbox, Server, body, object, weather};
-
-fn on(server: &Server) -> (Sandbox, Window) {
-    let sandbox = Sandbox::new();
-    route_to(&sandbox, server);
-    let window = Window::open(&sandbox, Some("weather.schema.json"));
-    (sandbox, window)
-}
 
 #[test]
 fn a_warm_up_shows_its_cost_first_and_exports_a_report() {
     let server = Server::new(|seen| Reply::chat("<img src=x>").after(if seen.number == 0 { 500 } else { 0 }));
-    let (sandbox, mut window) = on(&server);
+    let (sandbox, mut window) = sending_to(&server);
     window
         .click("Warm-up")
         .sees("Costs at most")
@@ -35,7 +28,7 @@ fn a_warm_up_shows_its_cost_first_and_exports_a_report() {
 #[test]
 fn a_spending_limit_counts_as_it_is_typed_and_results_stay_with_their_schema() {
     let server = Server::always(Reply::chat(ANSWER));
-    let (_sandbox, mut window) = on(&server);
+    let (_sandbox, mut window) = sending_to(&server);
     window
         .click("Warm-up")
         .fill("Spending limit in dollars", "0.000001")
@@ -47,7 +40,7 @@ fn a_spending_limit_counts_as_it_is_typed_and_results_stay_with_their_schema() {
 #[test]
 fn cases_are_saved_from_runs_imported_edited_ruled_and_run() {
     let server = Server::always(Reply::chat(ANSWER));
-    let (sandbox, mut window) = on(&server);
+    let (sandbox, mut window) = sending_to(&server);
     sandbox.write("more.csv", "Input;expect.city\nParis?;Paris\n");
     window
         .click("Send")
@@ -82,7 +75,7 @@ fn cases_are_saved_from_runs_imported_edited_ruled_and_run() {
 #[test]
 fn the_matrix_has_a_column_for_each_route_and_evidence_for_each_cell() {
     let server = Server::always(Reply::chat(ANSWER));
-    let (_sandbox, mut window) = on(&server);
+    let (_sandbox, mut window) = sending_to(&server);
     window
         .click("Matrix")
         .click("+ Add a route")
@@ -97,7 +90,7 @@ fn shrinking_leads_to_the_place_in_the_editor() {
     let server = Server::new(|seen| {
         if seen.text.contains("celsius") { Reply::error(400, "Invalid schema.") } else { Reply::chat("{}") }
     });
-    let (_sandbox, mut window) = on(&server);
+    let (_sandbox, mut window) = sending_to(&server);
     window
         .click("Send")
         .sees("Schema rejected")
@@ -143,7 +136,7 @@ fn history_has_the_command_lines_runs_and_compares_restores_and_erases() {
 #[test]
 fn the_tour_shows_each_lesson_and_touches_nothing_of_the_users() {
     let server = Server::always(Reply::chat(ANSWER));
-    let (sandbox, mut window) = on(&server);
+    let (sandbox, mut window) = sending_to(&server);
     window.click("Tour").sees("200 · finish_reason stop").sees("Practice wallet");
     assert!(!window.text().contains("weather.schema.json"));
     for lesson in [

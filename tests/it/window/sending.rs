@@ -3,16 +3,9 @@
 use eframe::egui::{Key, Modifiers};
 use serde_json::json;
 
-use super::{Window, route_to};
+use super::{Window, sending_to};
 use crate::support::server::Ending;
 use crate::support::{ANSWER, KEY, Reply, Sandbox, Server, body, object, wait_until};
-
-fn sending_to(server: &Server) -> (Sandbox, Window) {
-    let sandbox = Sandbox::new();
-    route_to(&sandbox, server);
-    let window = Window::open(&sandbox, Some("weather.schema.json"));
-    (sandbox, window)
-}
 
 #[test]
 fn first_launch_has_the_examples_asks_before_downloading_and_then_rests() {
