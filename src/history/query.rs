@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Row, params};
 
 use super::RunNumber;
-use crate::run::{Cause, Money, Verdict};
+use crate::run::{Basis, Cause, Verdict, duration};
 
 /// How much of a run's input and answer a search looks at.
 pub const SEARCHED_CHARACTERS: usize = 2000;
@@ -44,9 +44,15 @@ pub struct Summary {
     pub route: String,
     pub outcome: Outcome,
     pub total_ms: f64,
-    pub charged: Money,
-    pub practice: bool,
+    pub simulated: bool,
     pub input: String,
+}
+
+impl Summary {
+    /// For a list, where there is no room for both a simulated time and its label.
+    pub fn time(&self) -> String {
+        if self.simulated { Basis::Simulated.id().into() } else { duration(self.total_ms) }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -83,7 +89,8 @@ pub fn search(connection: &Connection, filter: &Filter, limit: u32) -> rusqlite:
 
 pub fn summaries(connection: &Connection, filter: &Filter, limit: u32) -> rusqlite::Result<Vec<Summary>> {
     let sql = format!(
-        "SELECT verdict, cause, number, started_ms, name, route, total_ms, charged, practice, substr(input, 1, 160)
+        "SELECT verdict, cause, number, started_ms, name, route, total_ms,
+                practice AND route LIKE 'rehearsal %', substr(input, 1, 160)
          FROM runs WHERE (?2 IS NULL OR (verdict = ?2 AND cause IS ?3)) AND {MATCHES} ORDER BY number DESC LIMIT ?4"
     );
     let summary = |row: &Row| {
@@ -94,9 +101,8 @@ pub fn summaries(connection: &Connection, filter: &Filter, limit: u32) -> rusqli
             name: row.get(4)?,
             route: row.get(5)?,
             total_ms: row.get(6)?,
-            charged: Money(row.get(7)?),
-            practice: row.get(8)?,
-            input: row.get(9)?,
+            simulated: row.get(7)?,
+            input: row.get(8)?,
         })
     };
     let verdict = filter.outcome.map(|outcome| outcome.verdict.id());

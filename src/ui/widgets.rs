@@ -66,6 +66,11 @@ pub fn right<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
     ui.with_layout(Layout::right_to_left(Align::Center), contents).inner
 }
 
+/// A pane at the right of `width`. Its size is remembered per width, so that each keeps its own proportions.
+pub fn right_pane(name: &str, width: f32) -> egui::Panel {
+    egui::Panel::right((name, (width / 120.0) as u32))
+}
+
 /// A pane's title bar. `controls` are laid out from the right.
 pub fn header(ui: &mut Ui, title: &str, controls: impl FnOnce(&mut Ui)) {
     let frame = Frame::NONE.inner_margin(Margin { left: PAD, right: 8, top: 0, bottom: 0 });

@@ -14,7 +14,7 @@ mod scratch;
 mod sidebar;
 mod weight;
 
-use eframe::egui::{CentralPanel, Panel, Ui};
+use eframe::egui::{CentralPanel, Ui};
 
 use super::document::Document;
 use super::shell::Shell;
@@ -37,9 +37,9 @@ impl Playground {
     pub fn ui(&mut self, ui: &mut Ui, shell: &mut Shell, document: &mut Document) {
         let (width, frame) = (ui.available_width(), flat(tokens(ui).canvas));
         let preview = self.request.preview(shell, document);
-        // Sizes are remembered per window width, so that each keeps its own proportions.
+
         let pane = |name: &str, share: f32| {
-            Panel::right((name, (width / 120.0) as u32))
+            super::widgets::right_pane(name, width)
                 .frame(frame)
                 .default_size(width * share)
                 .size_range(width * 0.24..=width * 0.46)

@@ -162,6 +162,7 @@ fn one(
                             if only.is_some() { finding } else { &problem.finding },
                         )));
                     }
+                    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
                     w::caption(ui, offer.meaning.label());
                 });
             }

@@ -3,7 +3,6 @@
 use eframe::egui::{self, Margin, Panel, Ui};
 use lucide_icons::Icon;
 
-use crate::run::duration;
 use crate::ui::app::Bench;
 use crate::ui::command::Command;
 use crate::ui::document::Load;
@@ -38,12 +37,14 @@ pub fn sidebar(ui: &mut Ui, bench: &mut Bench) {
                     ui.spacing_mut().item_spacing.y = 0.0;
                     w::table_header(ui, &[(0.0, "Recent runs")]);
                     for run in recent {
-                        let (time, color) =
-                            (duration(run.total_ms), w::tone_of(run.outcome.verdict).color(ui));
+                        let (time, color) = (run.time(), w::tone_of(run.outcome.verdict).color(ui));
                         let row = w::row(
                             ui,
                             false,
-                            &[Cell(0.0, run.outcome.label(), color), Cell(-50.0, &time, tokens(ui).muted)],
+                            &[
+                                Cell(0.0, run.outcome.label(), color),
+                                Cell(if run.simulated { -62.0 } else { -50.0 }, &time, tokens(ui).muted),
+                            ],
                         );
                         if row.on_hover_text(format!("{} on {}", run.name, run.route)).clicked() {
                             bench.shell.open_run(run.number);

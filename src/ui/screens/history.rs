@@ -7,7 +7,7 @@ use lucide_icons::Icon;
 
 use super::compare;
 use crate::history::{Filter, Page, RunNumber};
-use crate::run::{Run, duration, local_time};
+use crate::run::{Run, local_time};
 use crate::schema::print;
 use crate::schema::text::{counted, grouped};
 use crate::ui::command::Command;
@@ -45,7 +45,7 @@ impl HistoryScreen {
 
     pub fn ui(&mut self, ui: &mut Ui, shell: &mut Shell) {
         let width = ui.available_width();
-        let detail = egui::Panel::right("run")
+        let detail = w::right_pane("run", width)
             .default_size(width * 0.42)
             .size_range(width * 0.3..=width * 0.6)
             .frame(egui::Frame::NONE);
@@ -110,7 +110,7 @@ impl HistoryScreen {
             (0.0, "Schema"),
             (0.0, "Route"),
             (0.0, "Input"),
-            (-60.0, "Time"),
+            (-64.0, "Time"),
         ];
         // Without the room, the input and the time are left to the run's own pane.
         columns.truncate(if ui.available_width() < 720.0 { 5 } else { columns.len() });
@@ -121,7 +121,7 @@ impl HistoryScreen {
             let texts = [
                 if is_selected { Icon::SquareCheck } else { Icon::Square }.unicode().to_string(),
                 local_time(run.started),
-                duration(run.total_ms),
+                run.time(),
             ];
             let cells = [
                 Cell(26.0, &texts[0], if is_selected { colors.accent } else { colors.faint }),
@@ -130,7 +130,7 @@ impl HistoryScreen {
                 Cell(0.0, &run.name, colors.text),
                 Cell(0.0, &run.route, colors.muted),
                 Cell(0.0, &run.input, colors.muted),
-                Cell(-60.0, &texts[2], colors.muted),
+                Cell(-64.0, &texts[2], colors.muted),
             ];
             let row = w::row(ui, is_selected, &cells[..columns.len()]);
             if row.clicked() {

@@ -155,7 +155,7 @@ impl MatrixScreen {
         let Some((row, column, cell)) = chosen else {
             return drop(w::muted(ui, "Choose a cell to see its evidence, settings and date."));
         };
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             ui.label(w::strong(&matrix.row_labels()[row]));
             w::badge(ui, tone(cell.outcome), cell.outcome.id());
             w::caption(

@@ -225,7 +225,7 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
             (0.0, "Verdict"),
             (-80.0, "Wait"),
             (-80.0, "Connect"),
-            (-96.0, "Charged"),
+            (-96.0, route.wire.purse().cost_label()),
         ],
     );
     w::rows(ui, "warm calls", w::ROW_HEIGHT, warm_up.calls.len(), |ui, index| {

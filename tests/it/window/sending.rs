@@ -164,3 +164,10 @@ fn the_local_models_tokens_are_shown_beside_an_unconstrained_run() {
         .click("unconstrained")
         .sees("Unconstrained: ");
 }
+
+#[test]
+fn a_rehearsed_run_is_listed_as_simulated_and_not_with_a_time() {
+    let sandbox = Sandbox::new();
+    let mut window = Window::open(&sandbox, None);
+    window.click("Provider").click("Rehearsal").click("Send").sees("Valid, simulated");
+}
