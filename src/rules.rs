@@ -33,18 +33,29 @@ impl Rule {
             return Err(RuleError::TooLong);
         }
         Program::compile(&self.expression).map_err(|errors| {
-            let (column, message) =
-                errors.errors.first().map(|first| (first.pos.1, first.msg.clone())).unwrap_or_default();
+            let (column, message) = errors
+                .errors
+                .first()
+                .map(|first| (first.pos.1, first.msg.clone()))
+                .unwrap_or_default();
             // The parser goes on to list every token that it would have taken.
             RuleError::Syntax {
                 column,
-                message: message.split(" expecting {").next().unwrap_or_default().to_owned(),
+                message: message
+                    .split(" expecting {")
+                    .next()
+                    .unwrap_or_default()
+                    .to_owned(),
             }
         })
     }
 
     fn label(&self) -> &str {
-        if self.name.trim().is_empty() { &self.expression } else { &self.name }
+        if self.name.trim().is_empty() {
+            &self.expression
+        } else {
+            &self.name
+        }
     }
 }
 
@@ -54,8 +65,14 @@ pub struct Rules(Arc<Vec<(String, Result<Program, RuleError>)>>);
 
 impl Rules {
     pub fn new(rules: &[Rule]) -> Self {
-        let written = rules.iter().filter(|rule| !rule.expression.trim().is_empty());
-        Self(Arc::new(written.map(|rule| (rule.label().to_owned(), rule.compile())).collect()))
+        let written = rules
+            .iter()
+            .filter(|rule| !rule.expression.trim().is_empty());
+        Self(Arc::new(
+            written
+                .map(|rule| (rule.label().to_owned(), rule.compile()))
+                .collect(),
+        ))
     }
 
     pub fn check(&self, answer: &Value, input: &str) -> Vec<RuleResult> {
@@ -71,13 +88,19 @@ impl Rules {
         {
             Ok(Ok(cel::Value::Bool(true))) => None,
             Ok(Ok(cel::Value::Bool(false))) => Some("does not hold".into()),
-            Ok(Ok(other)) => Some(format!("gives a value of type {}, not true or false", other.type_of())),
+            Ok(Ok(other)) => Some(format!(
+                "gives a value of type {}, not true or false",
+                other.type_of()
+            )),
             Ok(Err(error)) => Some(format!("cannot be evaluated: {error}")),
             Err(error) => Some(format!("cannot be evaluated: {error}")),
         };
         self.0
             .iter()
-            .map(|(name, program)| RuleResult { name: name.clone(), problem: problem(program) })
+            .map(|(name, program)| RuleResult {
+                name: name.clone(),
+                problem: problem(program),
+            })
             .collect()
     }
 }
@@ -87,13 +110,15 @@ fn to_cel(value: &Value) -> cel::Value {
     match value {
         Value::Null => cel::Value::Null,
         Value::Bool(flag) => (*flag).into(),
-        Value::Number(number) => {
-            number.as_i64().map_or(number.as_f64().unwrap_or(f64::NAN).into(), Into::into)
-        }
+        Value::Number(number) => number
+            .as_i64()
+            .map_or(number.as_f64().unwrap_or(f64::NAN).into(), Into::into),
         Value::String(text) => text.as_str().into(),
         Value::Array(items) => items.iter().map(to_cel).collect::<Vec<_>>().into(),
         Value::Object(members) => {
-            let members = members.iter().map(|(key, value)| (key.clone(), to_cel(value)));
+            let members = members
+                .iter()
+                .map(|(key, value)| (key.clone(), to_cel(value)));
             members.collect::<std::collections::HashMap<_, _>>().into()
         }
     }

@@ -16,7 +16,10 @@ use crate::workspace::Mode;
 
 /// A playground for LLM structured outputs. With no command, it opens the window.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 all is well, 1 a check failed, 2 the command could not run.")]
+#[command(
+    version,
+    after_help = "Exit status: 0 all is well, 1 a check failed, 2 the command could not run."
+)]
 pub struct Arguments {
     /// A schema or a folder to open in the window
     pub path: Option<PathBuf>,
@@ -56,13 +59,22 @@ pub enum Command {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| *duration <= MAX_TIME_BUDGET).ok_or("give seconds from 0 to 86400".into())
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| *duration <= MAX_TIME_BUDGET)
+        .ok_or("give seconds from 0 to 86400".into())
 }
 
 fn time_budget(text: &str) -> Result<Duration, String> {
     seconds(text).and_then(|budget| {
-        if budget.is_zero() { Err("a call needs more than 0 seconds".into()) } else { Ok(budget) }
+        if budget.is_zero() {
+            Err("a call needs more than 0 seconds".into())
+        } else {
+            Ok(budget)
+        }
     })
 }
 
@@ -70,7 +82,11 @@ fn time_budget(text: &str) -> Result<Duration, String> {
 fn output_file(text: &str) -> Result<PathBuf, String> {
     let path = std::path::absolute(text).map_err(|error| error.to_string())?;
     let has_place = path.parent().is_some_and(std::path::Path::is_dir) && !path.is_dir();
-    if has_place { Ok(text.into()) } else { Err("give a file in a folder that exists".into()) }
+    if has_place {
+        Ok(text.into())
+    } else {
+        Err("give a file in a folder that exists".into())
+    }
 }
 
 fn count(range: std::ops::RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
@@ -193,7 +209,12 @@ pub struct Fix {
     #[arg(value_name = "FILE", required = true)]
     words: Vec<PathBuf>,
     /// openai, bedrock, anthropic, gemini or local; give several to suit them all
-    #[arg(long = "dialect", value_name = "D", value_delimiter = ',', required = true)]
+    #[arg(
+        long = "dialect",
+        value_name = "D",
+        value_delimiter = ',',
+        required = true
+    )]
     dialects: Vec<Dialect>,
     /// Change the file instead of printing the result
     #[arg(long)]
@@ -203,13 +224,24 @@ pub struct Fix {
 impl Fix {
     /// Both `FILE --dialect A B` and `--dialect A FILE` work, since a dialect is known by its name.
     pub fn file_and_dialects(&self) -> Result<(&PathBuf, Vec<Dialect>), String> {
-        let dialect =
-            |word: &PathBuf| word.to_str()?.parse::<Dialect>().ok().filter(|_| self.words.len() > 1);
+        let dialect = |word: &PathBuf| {
+            word.to_str()?
+                .parse::<Dialect>()
+                .ok()
+                .filter(|_| self.words.len() > 1)
+        };
         let mut files = self.words.iter().filter(|word| dialect(word).is_none());
         let (Some(file), None) = (files.next(), files.next()) else {
             return Err("fix takes one file at a time.".into());
         };
-        Ok((file, self.dialects.iter().copied().chain(self.words.iter().filter_map(dialect)).collect()))
+        Ok((
+            file,
+            self.dialects
+                .iter()
+                .copied()
+                .chain(self.words.iter().filter_map(dialect))
+                .collect(),
+        ))
     }
 }
 

@@ -20,11 +20,18 @@ use crate::store::{self, Access, StoreError};
 use crate::workspace;
 
 pub fn validate(arguments: &arguments::Validate, out: Output) -> Outcome {
-    let schema = Input::read_schema(&arguments.schema)?.schema.expect("read_schema found one");
-    let instance = store::read_text(&arguments.instance, crate::provider::transport::MAX_REPLY_BYTES)?;
+    let schema = Input::read_schema(&arguments.schema)?
+        .schema
+        .expect("read_schema found one");
+    let instance = store::read_text(
+        &arguments.instance,
+        crate::provider::transport::MAX_REPLY_BYTES,
+    )?;
     let judgement = judge_text(&instance, &schema, &Rules::default(), "");
     if judgement.verdict == Verdict::Malformed
-        && let Some(error) = text::parse_value(&instance).err().filter(text::SyntaxError::is_too_deep)
+        && let Some(error) = text::parse_value(&instance)
+            .err()
+            .filter(text::SyntaxError::is_too_deep)
     {
         return Err(StoreError::content(&arguments.instance, error).into());
     }
@@ -55,8 +62,16 @@ struct Linted {
 }
 
 fn lint_file(path: &Path, asked: &[Dialect]) -> Result<Linted, Error> {
-    let saved = if asked.is_empty() { input::read_lab(path)?.dialects } else { asked.to_vec() };
-    let dialects = if saved.is_empty() { Dialect::ALL.to_vec() } else { saved };
+    let saved = if asked.is_empty() {
+        input::read_lab(path)?.dialects
+    } else {
+        asked.to_vec()
+    };
+    let dialects = if saved.is_empty() {
+        Dialect::ALL.to_vec()
+    } else {
+        saved
+    };
     let text = store::read_text(path, text::MAX_BYTES)?;
     let mut findings = match Document::parse(&text, Syntax::Relaxed) {
         Err(error) if error.is_too_deep() => return Err(StoreError::content(path, error).into()),
@@ -77,12 +92,18 @@ fn lint_file(path: &Path, asked: &[Dialect]) -> Result<Linted, Error> {
             (_, Some(at)) if at.is_empty() => lint::check_document(&document, &dialects).findings,
             (schema, at) => {
                 let span = |inner: &str| {
-                    document.label_span(&at.as_ref().map_or(String::new(), |at| format!("{at}{inner}")))
+                    document.label_span(
+                        &at.as_ref()
+                            .map_or(String::new(), |at| format!("{at}{inner}")),
+                    )
                 };
                 let findings = lint::check(&schema, &dialects).findings;
                 findings
                     .into_iter()
-                    .map(|finding| lint::Finding { span: span(&finding.pointer), ..finding })
+                    .map(|finding| lint::Finding {
+                        span: span(&finding.pointer),
+                        ..finding
+                    })
                     .collect()
             }
         },
@@ -94,26 +115,41 @@ fn lint_file(path: &Path, asked: &[Dialect]) -> Result<Linted, Error> {
         .map(|finding| (lines.position(finding.span.start), finding))
         .map(|(at, it)| (it, at))
         .collect();
-    Ok(Linted { file: path.display().to_string(), findings })
+    Ok(Linted {
+        file: path.display().to_string(),
+        findings,
+    })
 }
 
 pub fn lint(arguments: &arguments::Lint, out: Output) -> Outcome {
     let mut files: Vec<PathBuf> = Vec::new();
     for path in &arguments.paths {
-        let found = if path.is_dir() { workspace::likely_schema_files(path)? } else { vec![path.clone()] };
+        let found = if path.is_dir() {
+            workspace::likely_schema_files(path)?
+        } else {
+            vec![path.clone()]
+        };
         if found.is_empty() {
             return Err(StoreError::content(path, "there is no .json file in this folder").into());
         }
         files.extend(found);
     }
-    let linted =
-        files.iter().map(|path| lint_file(path, &arguments.dialects)).collect::<Result<Vec<_>, _>>()?;
+    let linted = files
+        .iter()
+        .map(|path| lint_file(path, &arguments.dialects))
+        .collect::<Result<Vec<_>, _>>()?;
     let all = || {
         linted.iter().flat_map(|file| {
-            file.findings.iter().map(move |(finding, at)| (file.file.as_str(), finding, *at))
+            file.findings
+                .iter()
+                .map(move |(finding, at)| (file.file.as_str(), finding, *at))
         })
     };
-    let count = |effect| all().filter(|(_, finding, _)| finding.effect == effect).count();
+    let count = |effect| {
+        all()
+            .filter(|(_, finding, _)| finding.effect == effect)
+            .count()
+    };
     let document = || {
         let rows = all().flat_map(|(file, finding, at)| {
             finding.dialects.iter().map(move |dialect| Row {
@@ -133,7 +169,12 @@ pub fn lint(arguments: &arguments::Lint, out: Output) -> Outcome {
     };
     out.result(document, || {
         let lines = all().map(|(file, finding, at)| {
-            let dialects = finding.dialects.iter().map(|dialect| dialect.id()).collect::<Vec<_>>().join(", ");
+            let dialects = finding
+                .dialects
+                .iter()
+                .map(|dialect| dialect.id())
+                .collect::<Vec<_>>()
+                .join(", ");
             format!(
                 "{file}:{}:{}: {} [{dialects}] {} ({})\n",
                 at.line,
@@ -143,8 +184,11 @@ pub fn lint(arguments: &arguments::Lint, out: Output) -> Outcome {
                 finding.code
             )
         });
-        let (rejected, ignored, notes) =
-            (count(Effect::Rejected), count(Effect::Ignored), counted(count(Effect::Note), "note"));
+        let (rejected, ignored, notes) = (
+            count(Effect::Rejected),
+            count(Effect::Ignored),
+            counted(count(Effect::Note), "note"),
+        );
         format!(
             "{}{}: {rejected} rejected, {ignored} ignored, {notes}",
             lines.collect::<String>(),
@@ -157,22 +201,30 @@ pub fn lint(arguments: &arguments::Lint, out: Output) -> Outcome {
 pub fn fix(arguments: &arguments::Fix, out: Output) -> Outcome {
     let (path, dialects) = arguments.file_and_dialects().map_err(Error::Usage)?;
     if arguments.write && path == "-" {
-        return Err(Error::Usage("--write needs a file, not standard input.".into()));
+        return Err(Error::Usage(
+            "--write needs a file, not standard input.".into(),
+        ));
     }
     let text = store::read_text(path, text::MAX_BYTES)?;
-    let parse =
-        |text: &str| Document::parse(text, Syntax::Relaxed).map_err(|error| StoreError::content(path, error));
+    let parse = |text: &str| {
+        Document::parse(text, Syntax::Relaxed).map_err(|error| StoreError::content(path, error))
+    };
     let document = parse(&text)?;
     let (schema, at) = input::find_schema(path, &document.value)?;
-    let mut keywords = schema.as_object().into_iter().flat_map(|members| members.keys());
+    let mut keywords = schema
+        .as_object()
+        .into_iter()
+        .flat_map(|members| members.keys());
     if arguments.write
         && !keywords.any(|key| {
             keywords::constrains(key) || ["$schema", "$defs", "definitions"].contains(&key.as_str())
         })
     {
-        return Err(
-            StoreError::content(path, "this does not look like a schema, so it was left as it is").into()
-        );
+        return Err(StoreError::content(
+            path,
+            "this does not look like a schema, so it was left as it is",
+        )
+        .into());
     }
     let fixed = match at.as_deref() {
         Some("") => fix::all(&text, &document, &dialects),
@@ -204,7 +256,11 @@ pub fn fix(arguments: &arguments::Fix, out: Output) -> Outcome {
             ));
         }
         fixed.remaining.iter().for_each(|left| {
-            out.note(&format!("still rejected at {}: {}", pointer::display(&left.pointer), left.message))
+            out.note(&format!(
+                "still rejected at {}: {}",
+                pointer::display(&left.pointer),
+                left.message
+            ))
         });
     }
     if arguments.write && fixed.text != text {
@@ -229,7 +285,9 @@ pub async fn export(arguments: &arguments::Export, session: &Session) -> Outcome
     let catalog = session.gateway.catalog()?;
     let mut choice = input.choice(&arguments.request.route, Some(FALLBACK_PROVIDER))?;
     // Code needs no route at all, so a teammate's provider that is not set up here must not stop it.
-    let is_hosted = catalog.entry(&choice.provider).map(|(_, preset)| !preset.wire.is_in_process());
+    let is_hosted = catalog
+        .entry(&choice.provider)
+        .map(|(_, preset)| !preset.wire.is_in_process());
     if !is_hosted.unwrap_or(arguments.kind == export::Kind::Curl) {
         choice = Choice {
             dialect: choice.dialect,
@@ -237,11 +295,25 @@ pub async fn export(arguments: &arguments::Export, session: &Session) -> Outcome
         };
     }
     let target = catalog.target(&choice).await?;
-    let code = export::export(arguments.kind, &target, &input.call(&arguments.request, &target)?)?;
+    let code = export::export(
+        arguments.kind,
+        &target,
+        &input.call(&arguments.request, &target)?,
+    )?;
     for lost in &code.lost {
-        session.out.note(&format!("lost: {} at {}", lost.keyword, pointer::display(&lost.pointer)));
+        session.out.note(&format!(
+            "lost: {} at {}",
+            lost.keyword,
+            pointer::display(&lost.pointer)
+        ));
     }
-    let lost = code.lost.iter().map(|lost| json!({"pointer": lost.pointer, "keyword": lost.keyword}));
-    session.out.result(|| json!({"text": code.text, "lost": lost.collect::<Vec<_>>()}), || code.text.clone());
+    let lost = code
+        .lost
+        .iter()
+        .map(|lost| json!({"pointer": lost.pointer, "keyword": lost.keyword}));
+    session.out.result(
+        || json!({"text": code.text, "lost": lost.collect::<Vec<_>>()}),
+        || code.text.clone(),
+    );
     Ok(true)
 }

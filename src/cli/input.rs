@@ -30,7 +30,11 @@ pub struct Input {
 }
 
 pub fn read_lab(path: &Path) -> Result<LabFile, StoreError> {
-    if path == "-" { Ok(LabFile::default()) } else { workspace::read_lab(path) }
+    if path == "-" {
+        Ok(LabFile::default())
+    } else {
+        workspace::read_lab(path)
+    }
 }
 
 /// The schema in a file that may be a wrapper or a whole body, and its pointer there.
@@ -42,11 +46,18 @@ pub fn find_schema<'a>(
     let schema = match import::classify(value) {
         Imported::Wrapper { schema, .. } => schema,
         Imported::Body(body) => {
-            let request = Request::read(body).map_err(|refusal| StoreError::content(path, refusal))?;
+            let request =
+                Request::read(body).map_err(|refusal| StoreError::content(path, refusal))?;
             let named = request.answer_schema().or_else(|| request.schemas().next());
-            named.ok_or_else(|| StoreError::content(path, NO_SCHEMA))?.schema.value().clone()
+            named
+                .ok_or_else(|| StoreError::content(path, NO_SCHEMA))?
+                .schema
+                .value()
+                .clone()
         }
-        Imported::Schema | Imported::PythonDict(_) => return Ok((Cow::Borrowed(value), Some(String::new()))),
+        Imported::Schema | Imported::PythonDict(_) => {
+            return Ok((Cow::Borrowed(value), Some(String::new())));
+        }
     };
     let at = position(value, &schema);
     Ok((Cow::Owned(schema), at))
@@ -56,9 +67,17 @@ fn position(within: &Value, wanted: &Value) -> Option<String> {
     if within == wanted {
         return Some(String::new());
     }
-    let members = within.as_object().into_iter().flatten().map(|(key, child)| (key.clone(), child));
-    let items =
-        within.as_array().into_iter().flatten().enumerate().map(|(index, child)| (index.to_string(), child));
+    let members = within
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, child)| (key.clone(), child));
+    let items = within
+        .as_array()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .map(|(index, child)| (index.to_string(), child));
     members
         .chain(items)
         .find_map(|(segment, child)| Some(pointer::join("", &segment) + &position(child, wanted)?))
@@ -67,8 +86,18 @@ fn position(within: &Value, wanted: &Value) -> Option<String> {
 impl Input {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let text = store::read_text(path, text::MAX_BYTES)?;
-        let name = if path == "-" { "answer".to_owned() } else { workspace::name_of(path) };
-        let mut input = Self { name, schema: None, lab: read_lab(path)?, is_body: false, refused: None };
+        let name = if path == "-" {
+            "answer".to_owned()
+        } else {
+            workspace::name_of(path)
+        };
+        let mut input = Self {
+            name,
+            schema: None,
+            lab: read_lab(path)?,
+            is_body: false,
+            refused: None,
+        };
         let (imported, value) = match Document::parse(&text, Syntax::Relaxed) {
             Ok(document) => (import::classify(&document.value), document.value),
             Err(error) => match import::recognise(&text) {
@@ -79,7 +108,12 @@ impl Input {
         let draft = &mut input.lab.request;
         input.is_body = matches!(imported, Imported::Body(_));
         match imported {
-            Imported::Wrapper { name, description, strict, schema } => {
+            Imported::Wrapper {
+                name,
+                description,
+                strict,
+                schema,
+            } => {
                 draft.absorb_labels(name, description, strict);
                 input.schema = Some(Schema::new(schema));
             }
@@ -102,7 +136,10 @@ impl Input {
     /// As [`Self::read`], for the commands that cannot do without a schema.
     pub fn read_schema(path: &Path) -> Result<Self, Error> {
         match Self::read(path)? {
-            Self { refused: Some((_, refusal)), .. } => Err(refusal.into()),
+            Self {
+                refused: Some((_, refusal)),
+                ..
+            } => Err(refusal.into()),
             Self { schema: None, .. } => Err(StoreError::content(path, NO_SCHEMA).into()),
             input => Ok(input),
         }
@@ -110,8 +147,13 @@ impl Input {
 
     /// The route that the flags, then the file, then `default` ask for.
     pub fn choice(&self, flags: &RouteFlags, default: Option<&str>) -> Result<Choice, Error> {
-        let provider = flags.provider.as_deref().or(self.lab.provider.as_deref()).or(default);
-        let provider = provider.ok_or_else(|| Error::Usage("Name the provider with --provider.".into()))?;
+        let provider = flags
+            .provider
+            .as_deref()
+            .or(self.lab.provider.as_deref())
+            .or(default);
+        let provider =
+            provider.ok_or_else(|| Error::Usage("Name the provider with --provider.".into()))?;
         // A model saved for another provider means nothing here, nor does a hosted model's id to `local`.
         let fits = |model: &String| match &self.lab.provider {
             Some(saved) => saved.eq_ignore_ascii_case(provider),
@@ -139,7 +181,9 @@ impl Input {
         draft.effort = flags.reasoning_effort.clone().or(draft.effort.take());
         draft.stream |= flags.stream;
         if let Some(system) = &flags.system {
-            draft.messages.retain(|message| !message.role.is_instruction());
+            draft
+                .messages
+                .retain(|message| !message.role.is_instruction());
             draft.messages.insert(0, Message::new(Role::System, system));
         }
         let mut call = lab::call_from(&self.name, self.schema.as_ref(), &lab);
@@ -173,14 +217,22 @@ impl Input {
         session: &Session,
     ) -> Result<Vec<(Target, Call)>, Error> {
         let catalog = session.gateway.catalog()?;
-        let first = self.choice(&flags.request.route, Some(crate::provider::catalog::DEFAULT_PROVIDER))?;
-        let others = others.iter().map(|route| match route.split_once(':').unwrap_or((route, "")) {
-            // Another model of the same provider keeps its URL and key, but has a price of its own.
-            (provider, model) if provider == first.provider => {
-                Choice { model: Some(model.to_owned()), price: None, ..first.clone() }
-            }
-            (provider, model) => Choice::new(provider, Some(model)),
-        });
+        let first = self.choice(
+            &flags.request.route,
+            Some(crate::provider::catalog::DEFAULT_PROVIDER),
+        )?;
+        let others =
+            others
+                .iter()
+                .map(|route| match route.split_once(':').unwrap_or((route, "")) {
+                    // Another model of the same provider keeps its URL and key, but has a price of its own.
+                    (provider, model) if provider == first.provider => Choice {
+                        model: Some(model.to_owned()),
+                        price: None,
+                        ..first.clone()
+                    },
+                    (provider, model) => Choice::new(provider, Some(model)),
+                });
         let mut routes = Vec::new();
         for choice in std::iter::once(first.clone()).chain(others) {
             routes.push(self.route(flags, &choice, &catalog).await?);

@@ -63,12 +63,18 @@ struct Session {
 
 pub fn run(command: Command, json: bool) -> ExitCode {
     let out = Output { json };
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || dispatch(command, out));
-    let outcome = worker.map_err(|error| Error::Usage(error.to_string())).and_then(|worker| {
-        worker
-            .join()
-            .unwrap_or_else(|_| Err(Error::Usage("Schemalab hit a fault of its own; see above.".into())))
-    });
+    let worker = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || dispatch(command, out));
+    let outcome = worker
+        .map_err(|error| Error::Usage(error.to_string()))
+        .and_then(|worker| {
+            worker.join().unwrap_or_else(|_| {
+                Err(Error::Usage(
+                    "Schemalab hit a fault of its own; see above.".into(),
+                ))
+            })
+        });
     match outcome {
         Ok(all_is_well) => ExitCode::from(u8::from(!all_is_well)),
         Err(error) => {
@@ -83,21 +89,33 @@ fn dispatch(command: Command, out: Output) -> Outcome {
         Command::Validate(arguments) => design::validate(&arguments, out),
         Command::Lint(arguments) => design::lint(&arguments, out),
         Command::Fix(arguments) => design::fix(&arguments, out),
-        Command::Export(arguments) => {
-            in_session(out, async |session| design::export(&arguments, session).await)
+        Command::Export(arguments) => in_session(out, async |session| {
+            design::export(&arguments, session).await
+        }),
+        Command::Send(arguments) => {
+            in_session(out, async |session| send::run(&arguments, session).await)
         }
-        Command::Send(arguments) => in_session(out, async |session| send::run(&arguments, session).await),
-        Command::Warm(arguments) => in_session(out, async |session| warm::run(&arguments, session).await),
-        Command::Test(arguments) => in_session(out, async |session| test::run(&arguments, session).await),
-        Command::Matrix(arguments) => in_session(out, async |session| matrix::run(&arguments, session).await),
-        Command::Shrink(arguments) => in_session(out, async |session| shrink::run(&arguments, session).await),
-        Command::Wallet(arguments) => in_session(out, async |session| setup::wallet(&arguments, session)),
-        Command::Models(arguments) => {
-            in_session(out, async |session| setup::models(&arguments, session).await)
+        Command::Warm(arguments) => {
+            in_session(out, async |session| warm::run(&arguments, session).await)
         }
-        Command::Prices(arguments) => {
-            in_session(out, async |session| setup::prices(&arguments, session).await)
+        Command::Test(arguments) => {
+            in_session(out, async |session| test::run(&arguments, session).await)
         }
+        Command::Matrix(arguments) => {
+            in_session(out, async |session| matrix::run(&arguments, session).await)
+        }
+        Command::Shrink(arguments) => {
+            in_session(out, async |session| shrink::run(&arguments, session).await)
+        }
+        Command::Wallet(arguments) => {
+            in_session(out, async |session| setup::wallet(&arguments, session))
+        }
+        Command::Models(arguments) => in_session(out, async |session| {
+            setup::models(&arguments, session).await
+        }),
+        Command::Prices(arguments) => in_session(out, async |session| {
+            setup::prices(&arguments, session).await
+        }),
     }
 }
 
@@ -105,7 +123,10 @@ fn dispatch(command: Command, out: Output) -> Outcome {
 async fn interrupted() {
     #[cfg(unix)]
     let terminated = async {
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?.recv().await
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+            .ok()?
+            .recv()
+            .await
     };
     #[cfg(not(unix))]
     let terminated = async { None };
@@ -118,9 +139,15 @@ async fn interrupted() {
 
 fn in_session(out: Output, command: impl AsyncFnOnce(&Session) -> Outcome) -> Outcome {
     let gateway = Arc::new(Gateway::new(Home::locate()?, Keyring::system()));
-    let session = Session { gateway, cancel: CancellationToken::new(), out };
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(STACK_BYTES).build();
+    let session = Session {
+        gateway,
+        cancel: CancellationToken::new(),
+        out,
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .thread_stack_size(STACK_BYTES)
+        .build();
     let runtime = runtime.map_err(|error| Error::Usage(error.to_string()))?;
     let cancel = session.cancel.clone();
     runtime.spawn(async move {

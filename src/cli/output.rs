@@ -18,12 +18,19 @@ pub struct Output {
 
 /// A model's text must not be able to drive the terminal.
 fn inert(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t' | '\r'), "\u{fffd}")
+    text.replace(
+        |c: char| c.is_control() && !matches!(c, '\n' | '\t' | '\r'),
+        "\u{fffd}",
+    )
 }
 
 impl Output {
     /// Prints whichever form was asked for. A closed pipe is the reader's choice, not an error.
-    pub fn result<T: Serialize>(self, document: impl FnOnce() -> T, for_people: impl FnOnce() -> String) {
+    pub fn result<T: Serialize>(
+        self,
+        document: impl FnOnce() -> T,
+        for_people: impl FnOnce() -> String,
+    ) {
         let mut out = std::io::BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
         let written = if self.json {
             serde_json::to_writer(&mut out, &document()).map_err(Into::into)
@@ -34,7 +41,11 @@ impl Output {
     }
 
     pub fn note(self, text: &str) {
-        let clear = if std::io::stderr().is_terminal() { "\r\x1b[K" } else { "" };
+        let clear = if std::io::stderr().is_terminal() {
+            "\r\x1b[K"
+        } else {
+            ""
+        };
         let _ = writeln!(std::io::stderr(), "{clear}{}", inert(text));
     }
 
@@ -62,27 +73,44 @@ impl Output {
                 let tenth = done * 10 / total.max(1);
                 let is_new = last_tenth.swap(tenth, std::sync::atomic::Ordering::Relaxed) != tenth;
                 self.progress(
-                    &format!("Downloading the model: {} of {} MB", done / 1_000_000, total / 1_000_000),
+                    &format!(
+                        "Downloading the model: {} of {} MB",
+                        done / 1_000_000,
+                        total / 1_000_000
+                    ),
                     is_new,
                 );
             }
-            Preparing::Converting => self.progress("Preparing the model for this computer, once…", true),
+            Preparing::Converting => {
+                self.progress("Preparing the model for this computer, once…", true)
+            }
             Preparing::Loading | Preparing::Queued => {}
         }
     }
 
     /// Call this before [`Self::result`], so that a failure is the only JSON document printed.
-    pub fn write_file(self, path: Option<&Path>, content: impl FnOnce() -> String) -> Result<(), Error> {
+    pub fn write_file(
+        self,
+        path: Option<&Path>,
+        content: impl FnOnce() -> String,
+    ) -> Result<(), Error> {
         let Some(path) = path else { return Ok(()) };
         store::write_atomic(path, &content(), Access::Usual)?;
         self.note(&format!("Wrote {}", path.display()));
         Ok(())
     }
 
-    pub fn write_report(self, path: Option<&Path>, subject: impl FnOnce() -> Subject) -> Result<(), Error> {
+    pub fn write_report(
+        self,
+        path: Option<&Path>,
+        subject: impl FnOnce() -> Subject,
+    ) -> Result<(), Error> {
         self.write_file(path, || {
             let subject = subject();
-            self.note(&format!("The report holds {}", subject.contents(Include::ALL)));
+            self.note(&format!(
+                "The report holds {}",
+                subject.contents(Include::ALL)
+            ));
             report::html(&subject, Include::ALL)
         })
     }

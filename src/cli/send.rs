@@ -25,21 +25,33 @@ pub async fn run(arguments: &arguments::Send, session: &Session) -> Outcome {
         && (call.request.messages.is_empty() || lab::has_placeholder(&call))
     {
         return Err(Error::Usage(
-            "There is no prompt. Give one with --prompt, or save one in the schema's .lab.json.".into(),
+            "There is no prompt. Give one with --prompt, or save one in the schema's .lab.json."
+                .into(),
         ));
     } else {
         let preparing = out.preparing();
         let on_progress = |progress: Progress| match progress {
             Progress::Preparing(stage) => preparing(stage),
-            Progress::Sent { held } => {
-                out.progress(&format!("Sent to {}, holding {held}…", target.route.host()), false)
-            }
+            Progress::Sent { held } => out.progress(
+                &format!("Sent to {}, holding {held}…", target.route.host()),
+                false,
+            ),
             Progress::Text(_) => {}
         };
-        session.gateway.send(&target, &call, &on_progress, &session.cancel).await?
+        session
+            .gateway
+            .send(&target, &call, &on_progress, &session.cancel)
+            .await?
     };
-    if let Some(named) = input.lab.model.filter(|named| input.is_body && *named != target.route.model) {
-        sent.run.notes.push(format!("Used the model {} in place of the body's {named}.", target.route.model));
+    if let Some(named) = input
+        .lab
+        .model
+        .filter(|named| input.is_body && *named != target.route.model)
+    {
+        sent.run.notes.push(format!(
+            "Used the model {} in place of the body's {named}.",
+            target.route.model
+        ));
     }
     let run = sent.run;
     out.progress("", false);
@@ -49,8 +61,11 @@ pub async fn run(arguments: &arguments::Send, session: &Session) -> Outcome {
 }
 
 pub fn problems(judgement: &Judgement) -> Value {
-    let schema_pointers =
-        judgement.violations.iter().map(|each| Some(&each.schema_pointer)).chain(std::iter::repeat(None));
+    let schema_pointers = judgement
+        .violations
+        .iter()
+        .map(|each| Some(&each.schema_pointer))
+        .chain(std::iter::repeat(None));
     let all = judgement.problems().into_iter().zip(schema_pointers);
     all.map(|((pointer, message), schema)| json!({"pointer": pointer, "message": message, "schema_pointer": schema})).collect()
 }
@@ -58,15 +73,28 @@ pub fn problems(judgement: &Judgement) -> Value {
 /// The lines under a verdict: each violation, failed rule and warning.
 pub fn details(judgement: &Judgement) -> String {
     let violations = judgement.violations.iter().map(|each| {
-        format!("  {}: {} (schema {})\n", pointer::display(&each.pointer), each.message, each.schema_pointer)
+        format!(
+            "  {}: {} (schema {})\n",
+            pointer::display(&each.pointer),
+            each.message,
+            each.schema_pointer
+        )
     });
-    let rules = judgement
-        .rules
-        .iter()
-        .filter_map(|rule| Some(format!("  rule {}: {}\n", rule.name, rule.problem.as_ref()?)));
+    let rules = judgement.rules.iter().filter_map(|rule| {
+        Some(format!(
+            "  rule {}: {}\n",
+            rule.name,
+            rule.problem.as_ref()?
+        ))
+    });
     violations
         .chain(rules)
-        .chain(judgement.warnings.iter().map(|warning| format!("  warning: {warning}\n")))
+        .chain(
+            judgement
+                .warnings
+                .iter()
+                .map(|warning| format!("  warning: {warning}\n")),
+        )
         .collect()
 }
 
@@ -119,7 +147,11 @@ fn document(run: &Run) -> Value {
 
 fn for_people(run: &Run) -> String {
     let (cost, timing, judgement) = (&run.cost, &run.timing, &run.judgement);
-    let mut text = if run.answer().is_empty() { String::new() } else { format!("{}\n\n", run.answer()) };
+    let mut text = if run.answer().is_empty() {
+        String::new()
+    } else {
+        format!("{}\n\n", run.answer())
+    };
     let _ = write!(
         text,
         "{} ({}): {}\n{}",
@@ -141,16 +173,28 @@ fn for_people(run: &Run) -> String {
         format!(
             "{}{}",
             run.status(),
-            finish.or(run.cause().map(|cause| format!(", cause {}", cause.id()))).unwrap_or_default()
+            finish
+                .or(run.cause().map(|cause| format!(", cause {}", cause.id())))
+                .unwrap_or_default()
         ),
     );
-    line("route", format!("{} at {}", run.route.label(), run.route.host()));
+    line(
+        "route",
+        format!("{} at {}", run.route.label(), run.route.host()),
+    );
     if timing.call_ms.is_some() {
         let first = timing
             .first_token_ms
             .map(|ms| format!(", first token after {}", duration(ms)))
             .unwrap_or_default();
-        line("time", format!("{}{first} ({})", duration(timing.total_ms), run.route.wire.time_basis().id()));
+        line(
+            "time",
+            format!(
+                "{}{first} ({})",
+                duration(timing.total_ms),
+                run.route.wire.time_basis().id()
+            ),
+        );
         line("compile", timing.compile.to_string());
         if let Some(usage) = cost.usage {
             let schema = cost.schema_tokens.unwrap_or(0);
@@ -169,12 +213,20 @@ fn for_people(run: &Run) -> String {
         let wallet = run.route.wire.purse().label().to_lowercase();
         line(
             "cost",
-            format!("{} of {} held in the {wallet}{}", cost.charged, cost.held, unbilled.unwrap_or_default()),
+            format!(
+                "{} of {} held in the {wallet}{}",
+                cost.charged,
+                cost.held,
+                unbilled.unwrap_or_default()
+            ),
         );
     }
     if let Some(adaptation) = &run.adaptation {
         adaptation.changes.iter().for_each(|change| {
-            line("adapted", format!("{}: {}", pointer::display(&change.pointer), change.summary))
+            line(
+                "adapted",
+                format!("{}: {}", pointer::display(&change.pointer), change.summary),
+            )
         });
         line(
             "raw",

@@ -11,8 +11,14 @@ use crate::provider::prices::PriceTable;
 use crate::run::{Money, Purse};
 
 pub fn wallet(arguments: &arguments::Wallet, session: &Session) -> Outcome {
-    let (wallet, purse) =
-        (&session.gateway.wallet, if arguments.practice { Purse::Practice } else { Purse::Real });
+    let (wallet, purse) = (
+        &session.gateway.wallet,
+        if arguments.practice {
+            Purse::Practice
+        } else {
+            Purse::Real
+        },
+    );
     let balance = match arguments.action {
         Some(WalletAction::Set { usd }) => wallet.set(purse, usd)?,
         None => wallet.balance(purse)?,
@@ -42,11 +48,17 @@ pub fn wallet(arguments: &arguments::Wallet, session: &Session) -> Outcome {
 
 pub async fn models(flags: &RouteFlags, session: &Session) -> Outcome {
     let choice = input::choice(flags, flags.provider.as_deref().unwrap_or(DEFAULT_PROVIDER));
-    let target = session.gateway.catalog()?.target(&choice.for_listing()).await?;
+    let target = session
+        .gateway
+        .catalog()?
+        .target(&choice.for_listing())
+        .await?;
     let models = models::list(&session.gateway.transport, &target)
         .await
         .map_err(|error| Error::Usage(explain_listing(&error, &target)))?;
-    session.out.result(|| json!({"models": models}), || models.join("\n"));
+    session
+        .out
+        .result(|| json!({"models": models}), || models.join("\n"));
     Ok(true)
 }
 
@@ -62,9 +74,15 @@ pub async fn prices(arguments: &arguments::Prices, session: &Session) -> Outcome
         || &table,
         || {
             let rows = table.prices.iter().flat_map(|(provider, list)| {
-                list.iter().map(move |(model, price)| format!("{provider} {model}: {price}\n"))
+                list.iter()
+                    .map(move |(model, price)| format!("{provider} {model}: {price}\n"))
             });
-            format!("{}Checked {}. {}", rows.collect::<String>(), table.checked, table.source)
+            format!(
+                "{}Checked {}. {}",
+                rows.collect::<String>(),
+                table.checked,
+                table.source
+            )
         },
     );
     Ok(true)

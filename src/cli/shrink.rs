@@ -18,12 +18,20 @@ pub async fn run(arguments: &arguments::Shrink, session: &Session) -> Outcome {
     let (target, call) = (&routes[0].0, &lab::with_some_prompt(routes[0].1.clone()));
     needs_sent_schema(call)?;
     let work = format!("Up to {} calls", shrink::MAX_CALLS);
-    let Some(runner) =
-        begin(session, &arguments.spend, &routes, &work, shrink::most_cost_of(target, call)?).await?
+    let Some(runner) = begin(
+        session,
+        &arguments.spend,
+        &routes,
+        &work,
+        shrink::most_cost_of(target, call)?,
+    )
+    .await?
     else {
         return Ok(true);
     };
-    let live = Live::new(Shrink::new(target, call), move |it: &Shrink| out.progress(&it.status, false));
+    let live = Live::new(Shrink::new(target, call), move |it: &Shrink| {
+        out.progress(&it.status, false)
+    });
     shrink::run(&runner, target, call, &live).await;
     let found = live.get();
     if found.schema.is_none() {

@@ -17,11 +17,15 @@ use crate::workspace;
 pub async fn run(arguments: &arguments::Test, session: &Session) -> Outcome {
     let (flags, out) = (&arguments.many.call, session.out);
     let input = Input::read_schema(&flags.file)?;
-    let cases =
-        arguments.cases.as_deref().map_or_else(|| Ok(input.lab.cases.clone()), workspace::cases::read)?;
+    let cases = arguments
+        .cases
+        .as_deref()
+        .map_or_else(|| Ok(input.lab.cases.clone()), workspace::cases::read)?;
     let real = |path: &Option<std::path::PathBuf>| path.as_ref()?.canonicalize().ok();
     if real(&arguments.cases).is_some_and(|cases| {
-        [&arguments.csv, &arguments.junit, &flags.report].map(real).contains(&Some(cases))
+        [&arguments.csv, &arguments.junit, &flags.report]
+            .map(real)
+            .contains(&Some(cases))
     }) {
         return Err(Error::Usage(
             "The results would overwrite the cases. Write them to another file.".into(),
@@ -29,7 +33,8 @@ pub async fn run(arguments: &arguments::Test, session: &Session) -> Outcome {
     }
     if cases.is_empty() {
         return Err(Error::Usage(
-            "There are no cases. Give them with --cases, or save some in the schema's .lab.json.".into(),
+            "There are no cases. Give them with --cases, or save some in the schema's .lab.json."
+                .into(),
         ));
     }
     let suite = Suite {
@@ -37,12 +42,21 @@ pub async fn run(arguments: &arguments::Test, session: &Session) -> Outcome {
         cases: cases.into(),
         repeat: arguments.repeat,
         jobs: arguments.jobs,
-        identity: std::path::absolute(&flags.file).unwrap_or_default().display().to_string(),
+        identity: std::path::absolute(&flags.file)
+            .unwrap_or_default()
+            .display()
+            .to_string(),
         retain_runs: false,
     };
     let work = counted(suite.total(), "call");
-    let Some(runner) =
-        begin(session, &arguments.many.spend, &suite.routes, &work, suite.most_cost()?).await?
+    let Some(runner) = begin(
+        session,
+        &arguments.many.spend,
+        &suite.routes,
+        &work,
+        suite.most_cost()?,
+    )
+    .await?
     else {
         return Ok(true);
     };
@@ -64,15 +78,25 @@ pub async fn run(arguments: &arguments::Test, session: &Session) -> Outcome {
     out.write_file(arguments.csv.as_deref(), || tables::csv(&results))?;
     out.write_file(arguments.junit.as_deref(), || tables::junit(&results))?;
     out.write_report(flags.report.as_deref(), || Subject::Cases(results.clone()))?;
-    out.result(|| test_document(&results, runner.spent()), || test_for_people(&results));
-    Ok(results.results.iter().filter(|result| result.passed()).count() == results.total)
+    out.result(
+        || test_document(&results, runner.spent()),
+        || test_for_people(&results),
+    );
+    Ok(results
+        .results
+        .iter()
+        .filter(|result| result.passed())
+        .count()
+        == results.total)
 }
 
 fn test_document(results: &Results, spent: Money) -> Value {
     let figures = |route| {
         let summary = results.summary(route);
-        let fields =
-            summary.fields.iter().map(|(field, (met, of))| (field.clone(), json!({"met": met, "of": of})));
+        let fields = summary
+            .fields
+            .iter()
+            .map(|(field, (met, of))| (field.clone(), json!({"met": met, "of": of})));
         json!({
             "total": results.total / route.map_or(1, |_| results.routes.len()),
             "finished": summary.finished,
@@ -91,7 +115,9 @@ fn test_document(results: &Results, spent: Money) -> Value {
     let mut document = figures(None);
     document["spent_usd"] = spent.usd().into();
     document["stopped"] = results.stop.as_ref().map(Stop::to_string).into();
-    document["routes"] = (0..results.routes.len()).map(|route| figures(Some(route))).collect();
+    document["routes"] = (0..results.routes.len())
+        .map(|route| figures(Some(route)))
+        .collect();
     document["failures"] = failures.collect();
     document
 }
@@ -108,7 +134,8 @@ fn test_for_people(results: &Results) -> String {
             summary.passed,
             results.total / results.routes.len()
         );
-        let mut line = |label: &str, value: String| text.push_str(&format!("  {label:<9} {value}\n"));
+        let mut line =
+            |label: &str, value: String| text.push_str(&format!("  {label:<9} {value}\n"));
         line(
             "verdicts",
             summary
@@ -118,13 +145,32 @@ fn test_for_people(results: &Results) -> String {
                 .collect::<Vec<_>>()
                 .join(", "),
         );
-        summary.fields.iter().for_each(|(field, (met, of))| line("field", format!("{field}: {met} of {of}")));
+        summary
+            .fields
+            .iter()
+            .for_each(|(field, (met, of))| line("field", format!("{field}: {met} of {of}")));
         if let Some([p50, p90, p99]) = summary.latency_ms.map(|all| all.map(duration)) {
-            line("latency", format!("p50 {p50}, p90 {p90}, p99 {p99} ({})", route.wire.time_basis().id()));
+            line(
+                "latency",
+                format!(
+                    "p50 {p50}, p90 {p90}, p99 {p99} ({})",
+                    route.wire.time_basis().id()
+                ),
+            );
         }
-        line("charged", format!("{} to the {}", summary.charged, route.wire.purse().label().to_lowercase()));
+        line(
+            "charged",
+            format!(
+                "{} to the {}",
+                summary.charged,
+                route.wire.purse().label().to_lowercase()
+            ),
+        );
         summary.changes.iter().for_each(|(better, worse)| {
-            line("changes", format!("{better} newly passing, {worse} newly failing"))
+            line(
+                "changes",
+                format!("{better} newly passing, {worse} newly failing"),
+            )
         });
         for result in results
             .results
@@ -132,8 +178,20 @@ fn test_for_people(results: &Results) -> String {
             .filter(|result| result.route == index && !result.passed())
             .take(SHOWN_FAILURES)
         {
-            line("failed", format!("case {} ({}): {}", result.case + 1, result.verdict.id(), result.problem));
+            line(
+                "failed",
+                format!(
+                    "case {} ({}): {}",
+                    result.case + 1,
+                    result.verdict.id(),
+                    result.problem
+                ),
+            );
         }
     }
-    text + &results.stop.as_ref().map(Stop::to_string).unwrap_or_default()
+    text + &results
+        .stop
+        .as_ref()
+        .map(Stop::to_string)
+        .unwrap_or_default()
 }

@@ -11,7 +11,11 @@ pub fn cancelled(was_sent: bool) -> Judgement {
     } else {
         "Stopped before anything was sent or held."
     };
-    Judgement::new(Verdict::Cancelled, explanation, "Send again when you are ready.")
+    Judgement::new(
+        Verdict::Cancelled,
+        explanation,
+        "Send again when you are ready.",
+    )
 }
 
 pub fn no_funds(needed: Money, available: Money, purse: Purse) -> Judgement {
@@ -24,7 +28,11 @@ pub fn no_funds(needed: Money, available: Money, purse: Purse) -> Judgement {
     } else {
         "refill it under Wallet"
     };
-    Judgement::new(Verdict::NoFunds, explanation, format!("Lower the output limit, or {top_up}."))
+    Judgement::new(
+        Verdict::NoFunds,
+        explanation,
+        format!("Lower the output limit, or {top_up}."),
+    )
 }
 
 pub fn upstream_error(failure: &Failure, target: &Target, request: &Request) -> Judgement {
@@ -61,7 +69,11 @@ pub fn explain_listing(error: &ListError, target: &Target) -> String {
 fn explain_failure(failure: &Failure, target: &Target) -> (String, String) {
     let host = target.route.host();
     let said = failure.message.trim();
-    let stop = if said.ends_with(['.', '!', '?']) { "" } else { "." };
+    let stop = if said.ends_with(['.', '!', '?']) {
+        ""
+    } else {
+        "."
+    };
     let explanation = match (failure.status, failure.cause) {
         (Some(status), _) if target.route.wire.is_in_process() => {
             format!("The simulated provider answered {status}: {said}{stop}")

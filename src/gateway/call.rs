@@ -49,34 +49,43 @@ impl Gateway {
         plan: &mut Plan,
         on_progress: OnProgress<'_>,
     ) -> Result<Result<Ready<'a>, BadRequest>, SetupError> {
-        Ok(Ok(match (protocol::of(target.route.wire), plan.job.take()) {
-            (Some(protocol), _) if target.route.wire == Wire::Rehearsal => Ready::Rehearsal(protocol),
-            (Some(protocol), _) => {
-                // Builds the client now; if that fails, the call reports it.
-                let _ = self.transport.client(&plan.upstream.url);
-                Ready::Http(protocol, target.credentials().await?)
-            }
-            (None, job) => {
-                let job = job.expect("a plan with no protocol has a job");
-                let session = self
-                    .engine
-                    .acquire(&target.route.model, &|stage| on_progress(Progress::Preparing(stage)))
-                    .await?;
-                let counts = match session.count(&job) {
-                    Ok(counts) => counts,
-                    Err(error) => {
-                        let why = format!(
-                            "cannot be given to this model: {}",
-                            error.to_string().trim_end_matches('.')
-                        );
-                        return Ok(Err(BadRequest::new(plan.request.param(Param::Messages), why)));
-                    }
-                };
-                (plan.quote.input, plan.quote.schema) = (counts.input, counts.schema);
-                plan.quote.input_ceiling = plan.quote.input_ceiling.max(counts.input);
-                Ready::Local(Box::new((session, job)))
-            }
-        }))
+        Ok(Ok(
+            match (protocol::of(target.route.wire), plan.job.take()) {
+                (Some(protocol), _) if target.route.wire == Wire::Rehearsal => {
+                    Ready::Rehearsal(protocol)
+                }
+                (Some(protocol), _) => {
+                    // Builds the client now; if that fails, the call reports it.
+                    let _ = self.transport.client(&plan.upstream.url);
+                    Ready::Http(protocol, target.credentials().await?)
+                }
+                (None, job) => {
+                    let job = job.expect("a plan with no protocol has a job");
+                    let session = self
+                        .engine
+                        .acquire(&target.route.model, &|stage| {
+                            on_progress(Progress::Preparing(stage))
+                        })
+                        .await?;
+                    let counts = match session.count(&job) {
+                        Ok(counts) => counts,
+                        Err(error) => {
+                            let why = format!(
+                                "cannot be given to this model: {}",
+                                error.to_string().trim_end_matches('.')
+                            );
+                            return Ok(Err(BadRequest::new(
+                                plan.request.param(Param::Messages),
+                                why,
+                            )));
+                        }
+                    };
+                    (plan.quote.input, plan.quote.schema) = (counts.input, counts.schema);
+                    plan.quote.input_ceiling = plan.quote.input_ceiling.max(counts.input);
+                    Ready::Local(Box::new((session, job)))
+                }
+            },
+        ))
     }
 
     /// Fills in the run's reply, failure and times.
@@ -89,7 +98,11 @@ impl Gateway {
         run: &mut Run,
         on_progress: OnProgress<'_>,
     ) -> Ended {
-        let credentials = if let Ready::Http(_, credentials) = &ready { Some(*credentials) } else { None };
+        let credentials = if let Ready::Http(_, credentials) = &ready {
+            Some(*credentials)
+        } else {
+            None
+        };
         let mut received = Received::default();
         let connect_clock = ConnectClock::default();
         let on_text = &|text: &str| on_progress(Progress::Text(text));
@@ -109,13 +122,21 @@ impl Gateway {
                         credentials,
                         connect_clock,
                     };
-                    self.transport.post(post, &mut received, on_text).await.map(|()| Compile::None)
+                    self.transport
+                        .post(post, &mut received, on_text)
+                        .await
+                        .map(|()| Compile::None)
                 }
                 Ready::Rehearsal(protocol) => {
                     let (compile_time, input_tokens) = (target.compile_time, plan.quote.input);
                     self.rehearsal
                         .call(
-                            Performance { request, protocol, compile_time, input_tokens },
+                            Performance {
+                                request,
+                                protocol,
+                                compile_time,
+                                input_tokens,
+                            },
                             &mut received,
                             on_text,
                         )
@@ -168,7 +189,12 @@ fn hide_secrets(run: &mut Run, credentials: &Credentials) {
     let reply = &mut run.reply;
     let arguments = reply.tool_calls.iter_mut().map(|call| &mut call.arguments);
     let message = run.failure.iter_mut().map(|failure| &mut failure.message);
-    for text in [&mut reply.text].into_iter().chain(&mut reply.refusal).chain(arguments).chain(message) {
+    for text in [&mut reply.text]
+        .into_iter()
+        .chain(&mut reply.refusal)
+        .chain(arguments)
+        .chain(message)
+    {
         let hidden = credentials.hide(text);
         if hidden != *text {
             *text = hidden;
@@ -176,7 +202,9 @@ fn hide_secrets(run: &mut Run, credentials: &Credentials) {
         }
     }
     if run.reply.answer().contains(HIDDEN) {
-        run.notes.push("The answer repeated the key, which was hidden before the answer was judged.".into());
+        run.notes.push(
+            "The answer repeated the key, which was hidden before the answer was judged.".into(),
+        );
     }
 }
 
@@ -196,25 +224,44 @@ async fn generate(
         on_text(piece);
     };
     let generated = session.generate(job, &on_piece).await.map_err(|error| {
-        let cause =
-            if matches!(error, local::Error::Grammar(_)) { Cause::SchemaRejected } else { Cause::Other };
+        let cause = if matches!(error, local::Error::Grammar(_)) {
+            Cause::SchemaRejected
+        } else {
+            Cause::Other
+        };
         Failure::new(cause, error.to_string())
     })?;
     let mut received = lock(&received);
     received.raw.clone_from(&generated.text);
     let reply = &mut received.reply;
     reply.text = generated.text;
-    reply.finish_reason = Some(if generated.hit_limit { FinishReason::Length } else { FinishReason::Stop });
-    reply.stop_reason = Some(if generated.hit_limit { "max_tokens" } else { "end_turn" }.into());
-    reply.usage =
-        Some(Usage { input: generated.input_tokens, output: generated.output_tokens, ..Usage::default() });
+    reply.finish_reason = Some(if generated.hit_limit {
+        FinishReason::Length
+    } else {
+        FinishReason::Stop
+    });
+    reply.stop_reason = Some(
+        if generated.hit_limit {
+            "max_tokens"
+        } else {
+            "end_turn"
+        }
+        .into(),
+    );
+    reply.usage = Some(Usage {
+        input: generated.input_tokens,
+        output: generated.output_tokens,
+        ..Usage::default()
+    });
     trace.extend(generated.trace.into_iter().map(|it| TracedToken {
         text: it.text,
         forced: it.forced,
         blocked: it.blocked,
     }));
-    Ok(generated.compile.map_or(Compile::None, |took| Compile::Measured {
-        ms: millis(took),
-        cached: generated.grammar_cached,
-    }))
+    Ok(generated
+        .compile
+        .map_or(Compile::None, |took| Compile::Measured {
+            ms: millis(took),
+            cached: generated.grammar_cached,
+        }))
 }

@@ -12,31 +12,52 @@ const BELIEVABLE_MULTIPLE: u64 = 100;
 
 /// Fills in the run's cost, and says how to end its hold.
 pub fn assess(run: &mut Run, ended: Ended, hold: &Hold, quote: &Quote, price: &Price) -> Ending {
-    run.cost = Cost { held: hold.amount, schema_tokens: Some(quote.schema), ..Cost::default() };
+    run.cost = Cost {
+        held: hold.amount,
+        schema_tokens: Some(quote.schema),
+        ..Cost::default()
+    };
     if ended == Ended::Failed {
         // Nobody sends a bill for what ran in this process.
-        let may_have_worked =
-            run.failed_slowly() || run.failure.as_ref().is_some_and(|failure| failure.possibly_billed);
+        let may_have_worked = run.failed_slowly()
+            || run
+                .failure
+                .as_ref()
+                .is_some_and(|failure| failure.possibly_billed);
         let possibly_billed = may_have_worked && !run.route.wire.is_in_process();
-        run.cost.possibly_billed = if possibly_billed { hold.estimate } else { Money::ZERO };
+        run.cost.possibly_billed = if possibly_billed {
+            hold.estimate
+        } else {
+            Money::ZERO
+        };
         return Ending::Release { possibly_billed };
     }
     let believable = |usage: Usage| {
         let cost = price.cost(&usage)?;
         let held_tokens = quote.input_ceiling + u64::from(quote.output_limit);
         let in_reason = match hold.amount {
-            Money::ZERO => usage.input.checked_add(usage.output)? <= held_tokens * BELIEVABLE_MULTIPLE,
+            Money::ZERO => {
+                usage.input.checked_add(usage.output)? <= held_tokens * BELIEVABLE_MULTIPLE
+            }
             held => cost <= held.times(BELIEVABLE_MULTIPLE as usize),
         };
-        let adds_up = usage.input > 0 && usage.cache_read.checked_add(usage.cache_write)? <= usage.input;
+        let adds_up =
+            usage.input > 0 && usage.cache_read.checked_add(usage.cache_write)? <= usage.input;
         (in_reason && adds_up).then_some((usage, cost))
     };
-    let reported = run.reply.usage.and_then(believable).filter(|_| ended == Ended::Replied);
+    let reported = run
+        .reply
+        .usage
+        .and_then(believable)
+        .filter(|_| ended == Ended::Replied);
     let (usage, amount) = reported.unwrap_or_else(|| {
         let said = tokens::estimate(run.reply.answer())
             + tokens::estimate(run.reply.refusal.as_deref().unwrap_or_default());
-        let usage =
-            Usage { input: quote.input, output: said.min(quote.output_limit.into()), ..Usage::default() };
+        let usage = Usage {
+            input: quote.input,
+            output: said.min(quote.output_limit.into()),
+            ..Usage::default()
+        };
         (usage, price.cost(&usage).unwrap_or(hold.amount))
     });
     run.cost.usage = Some(usage);
@@ -49,10 +70,16 @@ pub fn assess(run: &mut Run, ended: Ended, hold: &Hold, quote: &Quote, price: &P
     };
     if reported.is_none() && ended == Ended::Replied {
         run.reply.usage = None;
-        run.notes.push("The provider reported no believable usage, so an estimate was charged.".into());
-    } else if amount > hold.amount {
         run.notes
-            .push(format!("The usage cost more than the hold of {}, and was charged in full.", hold.amount));
+            .push("The provider reported no believable usage, so an estimate was charged.".into());
+    } else if amount > hold.amount {
+        run.notes.push(format!(
+            "The usage cost more than the hold of {}, and was charged in full.",
+            hold.amount
+        ));
     }
-    Ending::Charge { amount, estimated: reported.is_none() }
+    Ending::Charge {
+        amount,
+        estimated: reported.is_none(),
+    }
 }

@@ -17,12 +17,17 @@ pub(super) fn judge_run(run: &mut Run, call: &Call, output_limit: u32) -> Judgem
     if let Some(judgement) = unfinished(reply, output_limit) {
         return judgement;
     }
-    let called = reply
-        .tool_calls
-        .first()
-        .map(|called| request.extras.tools.iter().find(|tool| tool.name == called.name));
+    let called = reply.tool_calls.first().map(|called| {
+        request
+            .extras
+            .tools
+            .iter()
+            .find(|tool| tool.name == called.name)
+    });
     let schema = match (request.forced_tool(), called) {
-        (Some(_), None) => return malformed("The model answered in text, and did not call the function."),
+        (Some(_), None) => {
+            return malformed("The model answered in text, and did not call the function.");
+        }
         (None, Some(Some(tool))) => Some(&tool.schema),
         _ => call.own_schema(),
     };
@@ -37,8 +42,10 @@ pub(super) fn judge_run(run: &mut Run, call: &Call, output_limit: u32) -> Judgem
         Ok(document) => document,
         Err(judgement) => return *judgement,
     };
-    let adapted =
-        call.adapted.as_ref().filter(|_| request.answer_schema().map(|named| &named.schema) == schema);
+    let adapted = call
+        .adapted
+        .as_ref()
+        .filter(|_| request.answer_schema().map(|named| &named.schema) == schema);
     let Some((adapted, schema)) = adapted.zip(schema) else {
         return check(&document.value, &document, schema, &call.rules, &run.input);
     };
@@ -48,8 +55,19 @@ pub(super) fn judge_run(run: &mut Run, call: &Call, output_limit: u32) -> Judgem
         restored: (restored.value != document.value).then(|| restored.value.to_string()),
         raw_violations: schema.validate(&document.value).unwrap_or_default(),
     });
-    let mut judgement = check(&restored.value, &document, Some(schema), &call.rules, &run.input);
-    judgement.warnings.extend(restored.repeated_keys.iter().map(|key| repeated(&format!("{key:?}"))));
+    let mut judgement = check(
+        &restored.value,
+        &document,
+        Some(schema),
+        &call.rules,
+        &run.input,
+    );
+    judgement.warnings.extend(
+        restored
+            .repeated_keys
+            .iter()
+            .map(|key| repeated(&format!("{key:?}"))),
+    );
     judgement
 }
 
@@ -64,8 +82,7 @@ pub fn judge_text(text: &str, schema: &Schema, rules: &Rules, input: &str) -> Ju
 fn unfinished(reply: &Reply, output_limit: u32) -> Option<Judgement> {
     let reason = reply.stop_reason.as_deref().unwrap_or_default();
     if let Some(words) = &reply.refusal {
-        let next_step =
-            "This is no parse error. Handle refusals in your code before parsing, or change the prompt.";
+        let next_step = "This is no parse error. Handle refusals in your code before parsing, or change the prompt.";
         return Some(Judgement::new(
             Verdict::Refused,
             format!("The model refused: {}", shorten(words, 600)),
@@ -91,9 +108,12 @@ fn unfinished(reply: &Reply, output_limit: u32) -> Option<Judgement> {
 
 fn truncated(reply: &Reply, limit: u32) -> Judgement {
     let answer = reply.answer();
-    let ends_in = |class: fn(&char) -> bool| answer.chars().rev().take_while(class).count() >= RUNAWAY_LENGTH;
-    let reasoning =
-        reply.usage.filter(|usage| usage.reasoning * 2 > usage.output).map(|usage| usage.reasoning);
+    let ends_in =
+        |class: fn(&char) -> bool| answer.chars().rev().take_while(class).count() >= RUNAWAY_LENGTH;
+    let reasoning = reply
+        .usage
+        .filter(|usage| usage.reasoning * 2 > usage.output)
+        .map(|usage| usage.reasoning);
     let (explanation, next_step) = if ends_in(|c| c.is_whitespace()) {
         (
             "Whitespace ran away until the output limit.".to_owned(),
@@ -110,7 +130,11 @@ fn truncated(reply: &Reply, limit: u32) -> Judgement {
             format!("Reasoning used {share} of the {limit} output tokens."),
             "Lower the reasoning effort, or raise the output limit.",
         )
-    } else if reply.stop_reason.as_deref().is_some_and(|reason| reason.starts_with("model_")) {
+    } else if reply
+        .stop_reason
+        .as_deref()
+        .is_some_and(|reason| reason.starts_with("model_"))
+    {
         (
             "The answer was long enough to fill the model's context.".to_owned(),
             "Shorten the prompt, or ask for less.",
@@ -137,11 +161,13 @@ fn malformed(explanation: &str) -> Judgement {
 }
 
 fn parse(text: &str) -> Result<Document, Box<Judgement>> {
-    Document::parse(text, Syntax::Strict).map_err(|error| malformed(&name_fault(text, &error)).into())
+    Document::parse(text, Syntax::Strict)
+        .map_err(|error| malformed(&name_fault(text, &error)).into())
 }
 
 fn name_fault(text: &str, error: &SyntaxError) -> String {
-    let mut documents = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    let mut documents =
+        serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
     let starts_as_json = text.trim_start().starts_with(['{', '[']);
     match (documents.next(), documents.next()) {
         (None, _) => "The answer is empty.".into(),
@@ -150,7 +176,9 @@ fn name_fault(text: &str, error: &SyntaxError) -> String {
             "The answer holds more than one JSON document.".into()
         }
         (Some(Ok(_)), Some(Err(_))) if starts_as_json => "The JSON is followed by prose.".into(),
-        (Some(Err(_)), _) if !starts_as_json && text.contains('{') => "Prose comes before the JSON.".into(),
+        (Some(Err(_)), _) if !starts_as_json && text.contains('{') => {
+            "Prose comes before the JSON.".into()
+        }
         (Some(Err(_)), _) if !starts_as_json => "The answer is prose, not JSON.".into(),
         _ => format!("The answer is not valid JSON at {error}."),
     }
@@ -171,16 +199,24 @@ fn check(
             "Mend the schema: until then the answer is not known to be valid.",
         ),
         Some(Ok(violations)) if !violations.is_empty() => {
-            let explanation =
-                format!("The answer breaks the schema in {}.", counted(violations.len(), "place"));
-            let next_step =
-                "Check whether this route enforces those keywords, and validate in your own code too.";
-            Judgement { violations, ..Judgement::new(Verdict::Invalid, explanation, next_step) }
+            let explanation = format!(
+                "The answer breaks the schema in {}.",
+                counted(violations.len(), "place")
+            );
+            let next_step = "Check whether this route enforces those keywords, and validate in your own code too.";
+            Judgement {
+                violations,
+                ..Judgement::new(Verdict::Invalid, explanation, next_step)
+            }
         }
         _ => {
             let rules = rules.check(value, input);
             let failed = rules.iter().filter(|rule| rule.problem.is_some()).count();
-            let fits = if schema.is_some() { "Matches the schema" } else { "Parses as JSON" };
+            let fits = if schema.is_some() {
+                "Matches the schema"
+            } else {
+                "Parses as JSON"
+            };
             let judgement = match (failed, rules.len()) {
                 (0, 0) => Judgement::new(
                     Verdict::Valid,
@@ -201,7 +237,10 @@ fn check(
             Judgement { rules, ..judgement }
         }
     };
-    let repeated = document.repeated_keys.iter().map(|key| repeated(&key.pointer));
+    let repeated = document
+        .repeated_keys
+        .iter()
+        .map(|key| repeated(&key.pointer));
     let rounded = document.rounded_numbers.iter().map(|number| {
         format!(
             "The number at {} is too long for 64 bits, and was checked rounded.",

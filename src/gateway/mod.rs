@@ -77,7 +77,10 @@ impl Call {
 
     /// The user's own schema.
     pub fn own_schema(&self) -> Option<&Schema> {
-        self.request.answer_schema().map(|named| &named.schema).or(self.schema.as_ref())
+        self.request
+            .answer_schema()
+            .map(|named| &named.schema)
+            .or(self.schema.as_ref())
     }
 
     /// The schema that goes upstream.
@@ -88,7 +91,10 @@ impl Call {
 
     /// The request with the route's model and the schema that goes upstream.
     pub fn sent_request(&self, target: &Target) -> Request {
-        let mut request = Request { model: target.route.model.clone(), ..self.request.clone() };
+        let mut request = Request {
+            model: target.route.model.clone(),
+            ..self.request.clone()
+        };
         if let (Some(adapted), Some(named)) = (&self.adapted, request.answer_schema_mut()) {
             named.schema = adapted.schema.clone();
         }
@@ -98,9 +104,13 @@ impl Call {
     /// Switches on adapting to the route's dialect. It stays off if there is nothing to change.
     pub fn adapt_to(&mut self, target: &Target) -> Result<(), UnknownDialect> {
         let dialect = target.route.dialect.ok_or(UnknownDialect)?;
-        let adapted =
-            self.request.answer_schema().map(|named| crate::schema::fix::adapt(&named.schema, &[dialect]));
-        self.adapted = adapted.filter(|adapted| !adapted.changes.is_empty()).map(Arc::new);
+        let adapted = self
+            .request
+            .answer_schema()
+            .map(|named| crate::schema::fix::adapt(&named.schema, &[dialect]));
+        self.adapted = adapted
+            .filter(|adapted| !adapted.changes.is_empty())
+            .map(Arc::new);
         Ok(())
     }
 }
@@ -162,7 +172,8 @@ impl Gateway {
 
     pub fn reset_rehearsal(&self) -> Result<(), StoreError> {
         self.rehearsal.reset()?;
-        self.history.forget_sightings(&format!("{:?} ", Wire::Rehearsal))
+        self.history
+            .forget_sightings(&format!("{:?} ", Wire::Rehearsal))
     }
 
     /// Makes one call. Whatever the provider does is a run; an error means that nothing was sent.
@@ -221,15 +232,23 @@ impl Gateway {
         run.timing.hold_ms = millis(holding.elapsed());
         on_progress(Progress::Sent { held: amount });
 
-        let limits = call::Limits { budget, deadline, cancel };
-        let ended = self.call(ready, target, &plan, limits, &mut run, on_progress).await;
+        let limits = call::Limits {
+            budget,
+            deadline,
+            cancel,
+        };
+        let ended = self
+            .call(ready, target, &plan, limits, &mut run, on_progress)
+            .await;
 
         let settling = Instant::now();
         let ending = charge::assess(&mut run, ended, &hold, &plan.quote, &price);
         match self.wallet.end(hold, ending) {
             Ok(late) => run.timing.late = late,
             // The answer is paid for, so it is still shown. The hold ends by its deadline.
-            Err(error) => run.notes.push(format!("The wallet could not be updated. {error}")),
+            Err(error) => run
+                .notes
+                .push(format!("The wallet could not be updated. {error}")),
         }
         run.timing.settle_ms = millis(settling.elapsed());
 
@@ -242,13 +261,29 @@ impl Gateway {
         run.timing.judge_ms = millis(judging.elapsed());
         run.timing.total_ms = run.timing.translate_ms + millis(holding.elapsed());
         let schema = call.sent_schema().filter(|_| !call.local.unconstrained);
-        let used = schema.map(|schema| Use { schema, settings: plan.settings_fingerprint() });
+        let used = schema.map(|schema| Use {
+            schema,
+            settings: plan.settings_fingerprint(),
+        });
         Ok(self.record(run, used, call.keep))
     }
 
     /// The run for a body that could not be read as a request.
-    pub fn refuse_body(&self, target: &Target, call: &Call, body: String, refusal: BadRequest) -> Sent {
-        self.refuse(Run { request: body, ..blank_run(target, call) }, refusal, call.keep)
+    pub fn refuse_body(
+        &self,
+        target: &Target,
+        call: &Call,
+        body: String,
+        refusal: BadRequest,
+    ) -> Sent {
+        self.refuse(
+            Run {
+                request: body,
+                ..blank_run(target, call)
+            },
+            refusal,
+            call.keep,
+        )
     }
 
     fn refuse(&self, mut run: Run, refusal: BadRequest, keep: bool) -> Sent {
@@ -262,10 +297,15 @@ impl Gateway {
     }
 
     fn record(&self, mut run: Run, used: Option<Use>, keep: bool) -> Sent {
-        let number = self.history.record(&mut run, used, keep).unwrap_or_else(|error| {
-            run.judgement.warnings.push(format!("This run is not in history. {error}"));
-            None
-        });
+        let number = self
+            .history
+            .record(&mut run, used, keep)
+            .unwrap_or_else(|error| {
+                run.judgement
+                    .warnings
+                    .push(format!("This run is not in history. {error}"));
+                None
+            });
         Sent { run, number }
     }
 }
@@ -277,7 +317,12 @@ fn blank_run(target: &Target, call: &Call) -> Run {
         name: call.name.clone(),
         route: target.route.clone(),
         schema: call.own_schema().cloned(),
-        request: Request { model: target.route.model.clone(), ..call.request.clone() }.body().to_string(),
+        request: Request {
+            model: target.route.model.clone(),
+            ..call.request.clone()
+        }
+        .body()
+        .to_string(),
         input: call.input.clone().unwrap_or_else(|| call.request.input()),
         upstream: None,
         notes: Vec::new(),

@@ -33,12 +33,20 @@ pub struct Quote {
 impl Quote {
     /// The worst case. One too large to count fits no wallet.
     pub fn hold(&self, price: &Price) -> Money {
-        price.worst_case(self.input_ceiling, self.output_limit.into()).unwrap_or(Money::MAX)
+        price
+            .worst_case(self.input_ceiling, self.output_limit.into())
+            .unwrap_or(Money::MAX)
     }
 
     pub fn likely_cost(&self, price: &Price) -> Money {
         let output = LIKELY_OUTPUT_TOKENS.min(self.output_limit.into());
-        price.cost(&Usage { input: self.input, output, ..Usage::default() }).unwrap_or(Money::MAX)
+        price
+            .cost(&Usage {
+                input: self.input,
+                output,
+                ..Usage::default()
+            })
+            .unwrap_or(Money::MAX)
     }
 }
 
@@ -61,12 +69,13 @@ impl Plan {
                 "Added an output limit of {DEFAULT_OUTPUT_LIMIT} tokens, since the hold needs one."
             ));
         }
-        if request
-            .schemas()
-            .any(|named| named.schema.compact().contains("e+") && has_long_integer(named.schema.value()))
-        {
-            notes
-                .push("Sent the schema's numbers that are too long for 64 bits rounded to 17 digits.".into());
+        if request.schemas().any(|named| {
+            named.schema.compact().contains("e+") && has_long_integer(named.schema.value())
+        }) {
+            notes.push(
+                "Sent the schema's numbers that are too long for 64 bits rounded to 17 digits."
+                    .into(),
+            );
         }
         let output_limit = *request.max_tokens.get_or_insert(DEFAULT_OUTPUT_LIMIT);
         let mut translation = Translation {
@@ -76,19 +85,30 @@ impl Plan {
             notes,
         };
 
-        let (upstream, job, schema_texts) = if let Some(protocol) = protocol::of(target.route.wire) {
+        let (upstream, job, schema_texts) = if let Some(protocol) = protocol::of(target.route.wire)
+        {
             let encoded = protocol.encode(&mut translation)?;
-            let fixed = [("content-type", "application/json")].iter().chain(protocol.headers());
+            let fixed = [("content-type", "application/json")]
+                .iter()
+                .chain(protocol.headers());
             let headers = fixed
                 .map(|(name, value)| ((*name).to_owned(), (*value).to_owned()))
                 .chain(target.hidden_headers());
             let url = format!("{}{}", target.route.base_url, encoded.path);
             let labelled = request.schemas().map(|named| {
-                [&named.name, named.description.as_deref().unwrap_or_default(), named.schema.compact()]
-                    .join(" ")
+                [
+                    &named.name,
+                    named.description.as_deref().unwrap_or_default(),
+                    named.schema.compact(),
+                ]
+                .join(" ")
             });
             (
-                Upstream { url, headers: headers.collect(), body: encoded.body.to_string() },
+                Upstream {
+                    url,
+                    headers: headers.collect(),
+                    body: encoded.body.to_string(),
+                },
                 None,
                 labelled.collect(),
             )
@@ -101,17 +121,40 @@ impl Plan {
         let count = |measure: fn(&str) -> u64| {
             let messages = request.messages.iter().flat_map(|message| message.parts());
             let schema: u64 = schema_texts.iter().map(|text| measure(text)).sum();
-            (schema + messages.map(|text| measure(text) + TOKENS_PER_MESSAGE).sum::<u64>(), schema)
+            (
+                schema
+                    + messages
+                        .map(|text| measure(text) + TOKENS_PER_MESSAGE)
+                        .sum::<u64>(),
+                schema,
+            )
         };
         let (input, schema) = count(tokens::estimate);
-        let preamble =
-            if request.schemas().next().is_some() { SCHEMA_PREAMBLE_CEILING } else { PREAMBLE_CEILING };
-        let other =
-            request.extras.other.values().map(|value| tokens::ceiling(&value.to_string())).sum::<u64>();
-        let quote =
-            Quote { input, schema, input_ceiling: count(tokens::ceiling).0 + other + preamble, output_limit };
+        let preamble = if request.schemas().next().is_some() {
+            SCHEMA_PREAMBLE_CEILING
+        } else {
+            PREAMBLE_CEILING
+        };
+        let other = request
+            .extras
+            .other
+            .values()
+            .map(|value| tokens::ceiling(&value.to_string()))
+            .sum::<u64>();
+        let quote = Quote {
+            input,
+            schema,
+            input_ceiling: count(tokens::ceiling).0 + other + preamble,
+            output_limit,
+        };
         let notes = translation.notes;
-        Ok(Self { request, upstream, notes, quote, job })
+        Ok(Self {
+            request,
+            upstream,
+            notes,
+            quote,
+            job,
+        })
     }
 
     /// Equal for two calls with one schema only if nothing else that affects their wait differs.
@@ -131,7 +174,10 @@ impl Plan {
 fn has_long_integer(value: &Value) -> bool {
     match value {
         Value::Number(number) => {
-            number.is_f64() && number.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64)
+            number.is_f64()
+                && number
+                    .as_f64()
+                    .is_some_and(|number| number.abs() >= i64::MAX as f64)
         }
         Value::Array(items) => items.iter().any(has_long_integer),
         Value::Object(members) => members.values().any(has_long_integer),
@@ -145,7 +191,10 @@ fn local_job(translation: &mut Translation, call: &Call) -> Result<Job, BadReque
     translation.refuse_tool_strict()?;
     translation.refuse_if(!request.extras.tools.is_empty(), "tools")?;
     translation.refuse_if(
-        request.effort.as_ref().is_some_and(|effort| effort != "none"),
+        request
+            .effort
+            .as_ref()
+            .is_some_and(|effort| effort != "none"),
         &request.param(Param::Effort),
     )?;
     translation.refuse_foreign_fields(None)?;
@@ -184,7 +233,11 @@ fn local_upstream(job: &Job, request: &Request) -> Upstream {
     let messages = local::shown_messages(job)
         .into_iter()
         .map(|turn| json!({"role": turn.role, "content": turn.content}));
-    let grammar = job.schema.as_ref().filter(|_| job.constrain).map(|schema| schema.value().clone());
+    let grammar = job
+        .schema
+        .as_ref()
+        .filter(|_| job.constrain)
+        .map(|schema| schema.value().clone());
     let body = object([
         ("model", request.model.as_str().into()),
         ("messages", messages.collect()),
@@ -192,5 +245,8 @@ fn local_upstream(job: &Job, request: &Request) -> Upstream {
         ("temperature", job.temperature.into()),
         ("grammar", grammar.into()),
     ]);
-    Upstream { body: body.to_string(), ..Upstream::default() }
+    Upstream {
+        body: body.to_string(),
+        ..Upstream::default()
+    }
 }

@@ -58,7 +58,9 @@ pub struct History {
 
 impl History {
     pub fn new(folder: &Path) -> Self {
-        Self { database: Database::new(folder.join("history.db"), MIGRATIONS) }
+        Self {
+            database: Database::new(folder.join("history.db"), MIGRATIONS),
+        }
     }
 
     /// Notes the schema's use, which settles whether this was its first and what its compile took,
@@ -79,9 +81,12 @@ impl History {
                 if !run.route.wire.is_in_process() {
                     run.timing.compile = uses.estimate();
                 } else if run.status() != 200 {
-                    run.timing.compile = Compile::Unknown { why: "it did not answer".into() };
+                    run.timing.compile = Compile::Unknown {
+                        why: "it did not answer".into(),
+                    };
                 }
-                let mut save = connection.prepare_cached("REPLACE INTO sightings VALUES (?, ?, ?)")?;
+                let mut save =
+                    connection.prepare_cached("REPLACE INTO sightings VALUES (?, ?, ?)")?;
                 save.execute([&run.route.key(), used.schema.hash(), &to_json(&uses)])?;
             }
             keep.then(|| insert(connection, run)).transpose()
@@ -89,34 +94,45 @@ impl History {
     }
 
     /// The uses of a schema on a route, unless its cache there has lapsed.
-    pub fn sightings(&self, route: &Route, schema: &Schema) -> Result<Option<Sightings>, StoreError> {
-        self.database.read(|connection| sightings(connection, route, schema, Timestamp::now()))
+    pub fn sightings(
+        &self,
+        route: &Route,
+        schema: &Schema,
+    ) -> Result<Option<Sightings>, StoreError> {
+        self.database
+            .read(|connection| sightings(connection, route, schema, Timestamp::now()))
     }
 
     /// Forgets the uses on every route whose key starts so.
     pub fn forget_sightings(&self, key_prefix: &str) -> Result<(), StoreError> {
         let sql = "DELETE FROM sightings WHERE instr(route, ?) = 1";
-        self.database.write(|connection| connection.execute(sql, [key_prefix]).map(drop))
+        self.database
+            .write(|connection| connection.execute(sql, [key_prefix]).map(drop))
     }
 
     pub fn load(&self, number: RunNumber) -> Result<Option<Run>, StoreError> {
         let sql = "SELECT run, text FROM runs JOIN details USING (number) LEFT JOIN schemas ON hash = schema WHERE number = ?";
         let unpack = |row: &rusqlite::Row| {
             let mut run: Run = from_json(&row.get::<_, String>(0)?)?;
-            let schema = row.get::<_, Option<String>>(1)?.and_then(|stored| text::parse_value(&stored).ok());
+            let schema = row
+                .get::<_, Option<String>>(1)?
+                .and_then(|stored| text::parse_value(&stored).ok());
             run.schema = schema.map(Schema::new);
             swap_schema(&mut run, |body, mark, schema| body.replace(mark, schema));
             Ok(run)
         };
-        self.database.read(|connection| connection.query_row(sql, [number], unpack).optional())
+        self.database
+            .read(|connection| connection.query_row(sql, [number], unpack).optional())
     }
 
     pub fn search(&self, filter: &Filter, limit: u32) -> Result<Page, StoreError> {
-        self.database.read(|connection| query::search(connection, filter, limit))
+        self.database
+            .read(|connection| query::search(connection, filter, limit))
     }
 
     pub fn latest(&self, limit: u32) -> Result<Vec<Summary>, StoreError> {
-        self.database.read(|connection| query::summaries(connection, &Filter::default(), limit))
+        self.database
+            .read(|connection| query::summaries(connection, &Filter::default(), limit))
     }
 
     /// Erases these runs, or all of them, from the file and its log.
@@ -134,7 +150,8 @@ impl History {
             )
         })?;
         // Moving rows between pages leaves stale copies behind that only a rebuild removes.
-        self.database.read(|connection| connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"))
+        self.database
+            .read(|connection| connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"))
     }
 
     /// Whether each case passed last time, by a hash of its input.
@@ -147,9 +164,14 @@ impl History {
             .unwrap_or_default())
     }
 
-    pub fn save_case_results(&self, suite: &str, passed: &HashMap<String, bool>) -> Result<(), StoreError> {
+    pub fn save_case_results(
+        &self,
+        suite: &str,
+        passed: &HashMap<String, bool>,
+    ) -> Result<(), StoreError> {
         let sql = "REPLACE INTO case_results VALUES (?, ?)";
-        self.database.write(|connection| connection.execute(sql, [suite, &to_json(passed)]).map(drop))
+        self.database
+            .write(|connection| connection.execute(sql, [suite, &to_json(passed)]).map(drop))
     }
 }
 
@@ -162,18 +184,29 @@ fn sightings(
     let mut select =
         connection.prepare_cached("SELECT uses FROM sightings WHERE route = ? AND schema = ?")?;
     let read = |row: &rusqlite::Row| from_json::<Sightings>(row.get_ref(0)?.as_str()?);
-    let found = select.query_row([&route.key(), schema.hash()], read).optional()?;
+    let found = select
+        .query_row([&route.key(), schema.hash()], read)
+        .optional()?;
     Ok(found.filter(|uses| uses.lapses(route.dialect).is_none_or(|lapses| at < lapses)))
 }
 
 fn insert(connection: &Connection, run: &Run) -> rusqlite::Result<RunNumber> {
     if let Some(schema) = &run.schema
-        && !connection.prepare_cached("SELECT 1 FROM schemas WHERE hash = ?")?.exists([schema.hash()])?
+        && !connection
+            .prepare_cached("SELECT 1 FROM schemas WHERE hash = ?")?
+            .exists([schema.hash()])?
     {
-        connection.execute("INSERT INTO schemas VALUES (?, ?)", [schema.hash(), schema.compact()])?;
+        connection.execute(
+            "INSERT INTO schemas VALUES (?, ?)",
+            [schema.hash(), schema.compact()],
+        )?;
     }
     let searched = |text: &str| text::shorten(text, query::SEARCHED_CHARACTERS);
-    let said = if run.answer().is_empty() { &run.judgement.explanation } else { run.answer() };
+    let said = if run.answer().is_empty() {
+        &run.judgement.explanation
+    } else {
+        run.answer()
+    };
     let number = connection
         .prepare_cached("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
         .insert(params![
@@ -201,11 +234,18 @@ fn insert(connection: &Connection, run: &Run) -> rusqlite::Result<RunNumber> {
 fn swap_schema(run: &mut Run, swap: impl Fn(&str, &str, &str) -> String) {
     let Some(schema) = &run.schema else { return };
     let quoted = Value::from(schema.compact()).to_string();
-    for body in [Some(&mut run.request), run.upstream.as_mut().map(|upstream| &mut upstream.body)]
-        .into_iter()
-        .flatten()
+    for body in [
+        Some(&mut run.request),
+        run.upstream.as_mut().map(|upstream| &mut upstream.body),
+    ]
+    .into_iter()
+    .flatten()
     {
-        *body = swap(&swap(body, SCHEMA_MARK, schema.compact()), QUOTED_SCHEMA_MARK, &quoted);
+        *body = swap(
+            &swap(body, SCHEMA_MARK, schema.compact()),
+            QUOTED_SCHEMA_MARK,
+            &quoted,
+        );
     }
 }
 
@@ -214,7 +254,8 @@ fn to_json(value: &impl Serialize) -> String {
 }
 
 fn from_json<T: DeserializeOwned>(text: &str) -> rusqlite::Result<T> {
-    let unreadable =
-        |error| rusqlite::Error::FromSqlConversionFailure(0, rusqlite::types::Type::Text, Box::new(error));
+    let unreadable = |error| {
+        rusqlite::Error::FromSqlConversionFailure(0, rusqlite::types::Type::Text, Box::new(error))
+    };
     serde_json::from_str(text).map_err(unreadable)
 }

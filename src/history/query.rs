@@ -51,7 +51,11 @@ pub struct Summary {
 impl Summary {
     /// For a list, where there is no room for both a simulated time and its label.
     pub fn time(&self) -> String {
-        if self.simulated { Basis::Simulated.id().into() } else { duration(self.total_ms) }
+        if self.simulated {
+            Basis::Simulated.id().into()
+        } else {
+            duration(self.total_ms)
+        }
     }
 }
 
@@ -67,7 +71,15 @@ const MATCHES: &str = r"(?1 = '%%' OR name LIKE ?1 ESCAPE '\' OR route LIKE ?1 E
     OR input LIKE ?1 ESCAPE '\' OR answer LIKE ?1 ESCAPE '\')";
 
 fn pattern(filter: &Filter) -> String {
-    format!("%{}%", filter.text.trim().replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"))
+    format!(
+        "%{}%",
+        filter
+            .text
+            .trim()
+            .replace('\\', r"\\")
+            .replace('%', r"\%")
+            .replace('_', r"\_")
+    )
 }
 
 pub fn search(connection: &Connection, filter: &Filter, limit: u32) -> rusqlite::Result<Page> {
@@ -83,11 +95,19 @@ pub fn search(connection: &Connection, filter: &Filter, limit: u32) -> rusqlite:
         }
     }
     counts.sort_by_key(|(outcome, _)| (std::cmp::Reverse(outcome.verdict), outcome.label()));
-    let runs = if counts.is_empty() { Vec::new() } else { summaries(connection, filter, limit)? };
+    let runs = if counts.is_empty() {
+        Vec::new()
+    } else {
+        summaries(connection, filter, limit)?
+    };
     Ok(Page { runs, counts })
 }
 
-pub fn summaries(connection: &Connection, filter: &Filter, limit: u32) -> rusqlite::Result<Vec<Summary>> {
+pub fn summaries(
+    connection: &Connection,
+    filter: &Filter,
+    limit: u32,
+) -> rusqlite::Result<Vec<Summary>> {
     let sql = format!(
         "SELECT verdict, cause, number, started_ms, name, route, total_ms,
                 practice AND route LIKE 'rehearsal %', substr(input, 1, 160)
@@ -106,7 +126,10 @@ pub fn summaries(connection: &Connection, filter: &Filter, limit: u32) -> rusqli
         })
     };
     let verdict = filter.outcome.map(|outcome| outcome.verdict.id());
-    let cause = filter.outcome.and_then(|outcome| outcome.cause).map(Cause::id);
+    let cause = filter
+        .outcome
+        .and_then(|outcome| outcome.cause)
+        .map(Cause::id);
     connection
         .prepare_cached(&sql)?
         .query_map(params![pattern(filter), verdict, cause, limit], summary)?

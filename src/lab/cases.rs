@@ -37,9 +37,18 @@ impl Suite {
     /// The sum of the holds, without retries. The longest input stands in for every case.
     pub fn most_cost(&self) -> Result<Money, SetupError> {
         let ceiling = |case: &&Arc<Case>| crate::schema::tokens::ceiling(&case.input);
-        let longest = self.cases.iter().max_by_key(ceiling).map_or("", |case| &case.input);
-        let each = self.routes.iter().map(|(target, call)| most_cost(target, &with_input(call, longest)));
-        Ok(each.sum::<Result<Money, _>>()?.times(self.cases.len() * self.repeat))
+        let longest = self
+            .cases
+            .iter()
+            .max_by_key(ceiling)
+            .map_or("", |case| &case.input);
+        let each = self
+            .routes
+            .iter()
+            .map(|(target, call)| most_cost(target, &with_input(call, longest)));
+        Ok(each
+            .sum::<Result<Money, _>>()?
+            .times(self.cases.len() * self.repeat))
     }
 }
 
@@ -67,7 +76,13 @@ impl CaseResult {
 
     pub fn change(&self) -> Option<&'static str> {
         let changed = self.passed_before.filter(|before| *before != self.passed());
-        changed.map(|passed_before| if passed_before { "newly failing" } else { "newly passing" })
+        changed.map(|passed_before| {
+            if passed_before {
+                "newly failing"
+            } else {
+                "newly passing"
+            }
+        })
     }
 }
 
@@ -98,8 +113,16 @@ pub struct Summary {
 impl Results {
     pub fn new(suite: &Suite) -> Self {
         Self {
-            name: suite.routes.first().map(|route| route.1.name.clone()).unwrap_or_default(),
-            routes: suite.routes.iter().map(|route| route.0.route.clone()).collect(),
+            name: suite
+                .routes
+                .first()
+                .map(|route| route.1.name.clone())
+                .unwrap_or_default(),
+            routes: suite
+                .routes
+                .iter()
+                .map(|route| route.0.route.clone())
+                .collect(),
             cases: suite.cases.clone(),
             total: suite.total(),
             results: Vec::new(),
@@ -111,7 +134,11 @@ impl Results {
     pub fn summary(&self, route: Option<usize>) -> Summary {
         let mut summary = Summary::default();
         let mut latencies = Vec::new();
-        for result in self.results.iter().filter(|result| route.is_none_or(|route| result.route == route)) {
+        for result in self
+            .results
+            .iter()
+            .filter(|result| route.is_none_or(|route| result.route == route))
+        {
             summary.finished += 1;
             summary.passed += usize::from(result.passed());
             *summary.verdicts.entry(result.verdict).or_default() += 1;
@@ -136,7 +163,8 @@ impl Results {
 
 pub async fn run(runner: &Runner, suite: &Suite, live: &Live<Results>) {
     let history = &runner.gateway.history;
-    let suite_key = |target: &Target| sha256(&format!("{}\n{}", suite.identity, target.route.key()));
+    let suite_key =
+        |target: &Target| sha256(&format!("{}\n{}", suite.identity, target.route.key()));
     let case_key = |case: usize| sha256(&suite.cases[case].input)[..16].to_owned();
     // Without a readable history there is simply nothing to compare with.
     let earlier: Vec<HashMap<String, bool>> = suite
@@ -146,30 +174,52 @@ pub async fn run(runner: &Runner, suite: &Suite, live: &Live<Results>) {
         .collect();
 
     let one = |index: usize| {
-        let (case, route) =
-            (index / suite.repeat / suite.routes.len(), index / suite.repeat % suite.routes.len());
+        let (case, route) = (
+            index / suite.repeat / suite.routes.len(),
+            index / suite.repeat % suite.routes.len(),
+        );
         let passed_before = earlier[route].get(&case_key(case)).copied();
         async move {
             if live.get().stop.is_some() {
                 return;
             }
             let (target, call) = &suite.routes[route];
-            match runner.send_patiently(target, &with_input(call, &suite.cases[case].input)).await {
+            match runner
+                .send_patiently(target, &with_input(call, &suite.cases[case].input))
+                .await
+            {
                 Ok((sent, attempts)) => {
-                    let result =
-                        CaseResult { route, attempts, passed_before, ..result_of(sent, case, suite) };
+                    let result = CaseResult {
+                        route,
+                        attempts,
+                        passed_before,
+                        ..result_of(sent, case, suite)
+                    };
                     live.update(|results| results.results.push(result));
                 }
-                Err(stop) => live.update(|results| results.stop = results.stop.take().or(Some(stop))),
+                Err(stop) => {
+                    live.update(|results| results.stop = results.stop.take().or(Some(stop)))
+                }
             }
         }
     };
-    futures_util::stream::iter(0..suite.total()).for_each_concurrent(suite.jobs.max(1), one).await;
+    futures_util::stream::iter(0..suite.total())
+        .for_each_concurrent(suite.jobs.max(1), one)
+        .await;
 
-    live.update(|results| results.results.sort_by_key(|result| (result.case, result.route)));
+    live.update(|results| {
+        results
+            .results
+            .sort_by_key(|result| (result.case, result.route))
+    });
     for (route, ((target, call), mut passed)) in suite.routes.iter().zip(earlier).enumerate() {
         let mut now = HashMap::new();
-        for result in live.get().results.iter().filter(|result| result.route == route) {
+        for result in live
+            .get()
+            .results
+            .iter()
+            .filter(|result| result.route == route)
+        {
             *now.entry(case_key(result.case)).or_insert(true) &= result.passed();
         }
         passed.extend(now);
@@ -181,10 +231,16 @@ pub async fn run(runner: &Runner, suite: &Suite, live: &Live<Results>) {
 }
 
 fn result_of(Sent { run, number }: Sent, case: usize, suite: &Suite) -> CaseResult {
-    let answer = serde_json::from_str(run.answer()).ok().filter(|_| run.verdict() > Verdict::Malformed);
+    let answer = serde_json::from_str(run.answer())
+        .ok()
+        .filter(|_| run.verdict() > Verdict::Malformed);
     let misses = suite.cases[case].misses(answer.as_ref());
     let problem = match (run.verdict(), run.judgement.problems().first()) {
-        (Verdict::Valid, _) => misses.iter().map(Miss::to_string).collect::<Vec<_>>().join("; "),
+        (Verdict::Valid, _) => misses
+            .iter()
+            .map(Miss::to_string)
+            .collect::<Vec<_>>()
+            .join("; "),
         (_, Some((pointer, message))) => format!("{pointer} {message}").trim_start().to_owned(),
         _ => run.judgement.explanation.clone(),
     };

@@ -30,7 +30,10 @@ pub fn export(kind: Kind, target: &Target, call: &Call) -> Result<Code, BadReque
         .sent_schema()
         .or(call.schema.as_ref())
         .ok_or_else(|| BadRequest::new("response_format", "holds no schema"));
-    let plain = |text: String| Code { text: text + "\n", lost: Vec::new() };
+    let plain = |text: String| Code {
+        text: text + "\n",
+        lost: Vec::new(),
+    };
     let call = if call.request.input().is_empty() {
         let mut filled = with_some_prompt(call.clone());
         filled.request.max_tokens = call.request.max_tokens;
@@ -39,13 +42,26 @@ pub fn export(kind: Kind, target: &Target, call: &Call) -> Result<Code, BadReque
         call.clone()
     };
     let body = |envelope| {
-        let request = Request { envelope, ..call.sent_request(target) };
-        request.check().map(|()| plain(print::pretty(&request.body())))
+        let request = Request {
+            envelope,
+            ..call.sent_request(target)
+        };
+        request
+            .check()
+            .map(|()| plain(print::pretty(&request.body())))
     };
     match kind {
-        Kind::Pydantic => Ok(export::code(schema?.value(), &call.name, Language::Pydantic)),
+        Kind::Pydantic => Ok(export::code(
+            schema?.value(),
+            &call.name,
+            Language::Pydantic,
+        )),
         Kind::Zod => Ok(export::code(schema?.value(), &call.name, Language::Zod)),
-        Kind::Typescript => Ok(export::code(schema?.value(), &call.name, Language::TypeScript)),
+        Kind::Typescript => Ok(export::code(
+            schema?.value(),
+            &call.name,
+            Language::TypeScript,
+        )),
         Kind::Schema => Ok(plain(print::pretty(schema?.value()))),
         Kind::Chat => body(Envelope::Chat),
         Kind::Responses => body(Envelope::Responses),
@@ -62,20 +78,43 @@ fn quoted(text: &str) -> String {
 fn curl(target: &Target, plan: &Plan) -> String {
     let key_variable = match &target.key {
         KeySource::Variable(name) => name,
-        _ => target.preset.key_variables.first().map_or("API_KEY", String::as_str),
+        _ => target
+            .preset
+            .key_variables
+            .first()
+            .map_or("API_KEY", String::as_str),
     };
     let mut lines = vec![format!("curl {}", quoted(&plan.upstream.url))];
     let secret = |name: &str, prefix: &str, variable: &str| {
-        let variable: String = variable.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
-        format!("  -H {}\"${variable}\"", quoted(&format!("{name}: {prefix}")))
+        let variable: String = variable
+            .chars()
+            .filter(|c| c.is_ascii_alphanumeric() || *c == '_')
+            .collect();
+        format!(
+            "  -H {}\"${variable}\"",
+            quoted(&format!("{name}: {prefix}"))
+        )
     };
-    let plain = plan.upstream.headers.iter().filter(|(_, value)| !value.contains(HIDDEN));
-    lines.extend(plain.map(|(name, value)| format!("  -H {}", quoted(&format!("{name}: {value}")))));
+    let plain = plan
+        .upstream
+        .headers
+        .iter()
+        .filter(|(_, value)| !value.contains(HIDDEN));
+    lines
+        .extend(plain.map(|(name, value)| format!("  -H {}", quoted(&format!("{name}: {value}")))));
     if target.key != KeySource::None {
         let (name, prefix) = target.key_header();
         lines.push(secret(name, prefix, key_variable));
     }
-    lines.extend(target.headers.iter().map(|(name, variable)| secret(name, "", variable)));
-    lines.push(format!("  -d {}", quoted(&print::format(&plan.upstream.body, "  "))));
+    lines.extend(
+        target
+            .headers
+            .iter()
+            .map(|(name, variable)| secret(name, "", variable)),
+    );
+    lines.push(format!(
+        "  -d {}",
+        quoted(&print::format(&plan.upstream.body, "  "))
+    ));
     lines.join(" \\\n")
 }

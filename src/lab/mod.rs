@@ -29,13 +29,19 @@ pub struct Live<T> {
 
 impl<T> Clone for Live<T> {
     fn clone(&self) -> Self {
-        Self { state: self.state.clone(), on_change: self.on_change.clone() }
+        Self {
+            state: self.state.clone(),
+            on_change: self.on_change.clone(),
+        }
     }
 }
 
 impl<T> Live<T> {
     pub fn new(state: T, on_change: impl Fn(&T) + Send + Sync + 'static) -> Self {
-        Self { state: Arc::new(Mutex::new(state)), on_change: Arc::new(on_change) }
+        Self {
+            state: Arc::new(Mutex::new(state)),
+            on_change: Arc::new(on_change),
+        }
     }
 
     pub fn get(&self) -> MutexGuard<'_, T> {
@@ -55,17 +61,28 @@ pub fn call_from(name: &str, schema: Option<&Schema>, lab: &LabFile) -> Call {
         schema: schema.cloned(),
         rules: Rules::new(&lab.rules),
         time_budget: lab.request.time_budget().unwrap_or(DEFAULT_TIME_BUDGET),
-        ..Call::new(name, lab.request.request(schema, name, lab.model.as_deref().unwrap_or_default()))
+        ..Call::new(
+            name,
+            lab.request
+                .request(schema, name, lab.model.as_deref().unwrap_or_default()),
+        )
     }
 }
 
 pub fn has_placeholder(call: &Call) -> bool {
-    call.request.messages.iter().flat_map(Message::parts).any(|text| text.contains(INPUT_PLACEHOLDER))
+    call.request
+        .messages
+        .iter()
+        .flat_map(Message::parts)
+        .any(|text| text.contains(INPUT_PLACEHOLDER))
 }
 
 /// The call with `input` in place of `{{input}}`, or else as its last user message.
 pub fn with_input(call: &Call, input: &str) -> Call {
-    let mut filled = Call { input: Some(input.to_owned()), ..call.clone() };
+    let mut filled = Call {
+        input: Some(input.to_owned()),
+        ..call.clone()
+    };
     let messages = &mut filled.request.messages;
     if has_placeholder(call) {
         messages
@@ -89,12 +106,19 @@ pub fn with_first_case(call: Call, lab: &LabFile) -> Call {
 
 /// The call with another schema in place of the one that it sends.
 fn with_schema(call: &Call, schema: serde_json::Value) -> Call {
-    let mut changed = Call { adapted: None, rules: Rules::default(), ..call.clone() };
+    let mut changed = Call {
+        adapted: None,
+        rules: Rules::default(),
+        ..call.clone()
+    };
     let schema = Schema::new(schema);
     if let Some(named) = changed.request.answer_schema_mut() {
         named.schema = schema.clone();
     }
-    Call { schema: Some(schema), ..changed }
+    Call {
+        schema: Some(schema),
+        ..changed
+    }
 }
 
 /// Enough for a call whose answer nobody reads.

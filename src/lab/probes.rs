@@ -46,22 +46,43 @@ pub fn of(schema: &Value) -> Vec<Probe> {
     let outline = Outline::new(schema);
     let reachable = outline.reachable();
     let mut probes: Vec<Probe> = Vec::new();
-    for place in
-        outline.places.iter().zip(reachable).filter(|(_, reachable)| *reachable).map(|(place, _)| place)
+    for place in outline
+        .places
+        .iter()
+        .zip(reachable)
+        .filter(|(_, reachable)| *reachable)
+        .map(|(place, _)| place)
     {
         for (keyword, value) in place.schema.as_object().into_iter().flatten() {
-            let says_nothing = *value == json!([]) || (keyword == "additionalProperties" && *value != false);
-            if !keywords::constrains(keyword) || NOT_PROBED.contains(&keyword.as_str()) || says_nothing {
+            let says_nothing =
+                *value == json!([]) || (keyword == "additionalProperties" && *value != false);
+            if !keywords::constrains(keyword)
+                || NOT_PROBED.contains(&keyword.as_str())
+                || says_nothing
+            {
                 continue;
             }
-            let kind =
-                place.schema.implied_types().into_iter().find(|name| *name != "null").unwrap_or("string");
-            let label = if keyword == "format" { value.as_str().unwrap_or(kind) } else { kind };
+            let kind = place
+                .schema
+                .implied_types()
+                .into_iter()
+                .find(|name| *name != "null")
+                .unwrap_or("string");
+            let label = if keyword == "format" {
+                value.as_str().unwrap_or(kind)
+            } else {
+                kind
+            };
             if probes.len() < MAX_PROBES
-                && !probes.iter().any(|probe| probe.keyword == *keyword && probe.kind == label)
+                && !probes
+                    .iter()
+                    .any(|probe| probe.keyword == *keyword && probe.kind == label)
             {
                 let at = pointer::join(&place.pointer, keyword);
-                probes.push(Probe { kind: label.to_owned(), ..isolate(keyword, value, kind, at) });
+                probes.push(Probe {
+                    kind: label.to_owned(),
+                    ..isolate(keyword, value, kind, at)
+                });
             }
         }
     }
@@ -70,8 +91,11 @@ pub fn of(schema: &Value) -> Vec<Probe> {
 
 /// A strict object of these fields.
 pub fn closed(properties: Value) -> Value {
-    let required: Vec<&String> =
-        properties.as_object().into_iter().flat_map(|members| members.keys()).collect();
+    let required: Vec<&String> = properties
+        .as_object()
+        .into_iter()
+        .flat_map(|members| members.keys())
+        .collect();
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
 
@@ -84,28 +108,44 @@ pub fn isolate(keyword: &str, value: &Value, kind: &str, pointer: String) -> Pro
         ),
         "additionalProperties" => (
             closed(json!({"first": text})),
-            ["a", "b", "c"].map(|it| json!({"first": it, "extra": it})).into(),
+            ["a", "b", "c"]
+                .map(|it| json!({"first": it, "extra": it}))
+                .into(),
         ),
         _ => {
             let mut field = match kind {
                 "object" => closed(json!({"first": text})),
                 _ => object([
                     ("type", kind.into()),
-                    ("items", (kind == "array").then(|| json!({"type": "integer"})).into()),
+                    (
+                        "items",
+                        (kind == "array").then(|| json!({"type": "integer"})).into(),
+                    ),
                 ]),
             };
             let without = Schema::new(field.clone());
             field[keyword] = value.clone();
             let with = Schema::new(field.clone());
             let breaks = |candidate: &Value| {
-                without.accepts(candidate) && with.validate(candidate).is_ok_and(|found| !found.is_empty())
+                without.accepts(candidate)
+                    && with
+                        .validate(candidate)
+                        .is_ok_and(|found| !found.is_empty())
             };
-            let violations =
-                candidates(value).into_iter().filter(breaks).map(|candidate| json!({"value": candidate}));
+            let violations = candidates(value)
+                .into_iter()
+                .filter(breaks)
+                .map(|candidate| json!({"value": candidate}));
             (closed(json!({"value": field})), violations.collect())
         }
     };
-    Probe { keyword: keyword.to_owned(), pointer, kind: kind.to_owned(), schema, violations }
+    Probe {
+        keyword: keyword.to_owned(),
+        pointer,
+        kind: kind.to_owned(),
+        schema,
+        violations,
+    }
 }
 
 /// Values around a keyword's own, some of which should break it.
@@ -123,17 +163,42 @@ fn candidates(bound: &Value) -> Vec<Value> {
             bound * 2.5,
         ];
         found.extend(near.map(|number| {
-            if number.fract() == 0.0 && number.abs() < 1e15 { json!(number as i64) } else { json!(number) }
+            if number.fract() == 0.0 && number.abs() < 1e15 {
+                json!(number as i64)
+            } else {
+                json!(number)
+            }
         }));
-        let sizes = [bound + 3.0, bound - 1.0, bound + 9.0, bound / 2.0, bound + 1.0, 0.0].into_iter();
-        for size in sizes.filter(|size| (0.0..=LONGEST_VALUE as f64).contains(size)).map(|size| size as usize)
+        let sizes = [
+            bound + 3.0,
+            bound - 1.0,
+            bound + 9.0,
+            bound / 2.0,
+            bound + 1.0,
+            0.0,
+        ]
+        .into_iter();
+        for size in sizes
+            .filter(|size| (0.0..=LONGEST_VALUE as f64).contains(size))
+            .map(|size| size as usize)
         {
-            found.push("the quick brown fox ".chars().cycle().take(size).collect::<String>().into());
+            found.push(
+                "the quick brown fox "
+                    .chars()
+                    .cycle()
+                    .take(size)
+                    .collect::<String>()
+                    .into(),
+            );
             found.push((1..=size).collect());
         }
     }
     let usual = json!(["not this one", "purple?", "12 o'clock", 97, -41, 13, 0.37, true, false, [7, 7], [1, 1, 1], [5, 5], [], {"first": "a"}]);
     let forbidden = bound.list("enum").iter().chain(bound.get("const"));
-    found.extend(forbidden.chain(usual.as_array().into_iter().flatten()).cloned());
+    found.extend(
+        forbidden
+            .chain(usual.as_array().into_iter().flatten())
+            .cloned(),
+    );
     found
 }

@@ -40,7 +40,10 @@ impl From<SetupError> for Stop {
 
 /// The provider's own delay, or else one that doubles with each attempt made.
 pub(super) fn retry_delay(failure: &Failure, attempts: u32) -> Duration {
-    failure.retry_after_ms.map_or(FIRST_RETRY_DELAY * (1 << (attempts - 1)), Duration::from_millis)
+    failure.retry_after_ms.map_or(
+        FIRST_RETRY_DELAY * (1 << (attempts - 1)),
+        Duration::from_millis,
+    )
 }
 
 /// The most that one call can cost. A call that would be a 400 costs nothing.
@@ -98,14 +101,20 @@ impl Runner {
                 let mut spending = lock(&self.spending);
                 let purse = target.route.wire.purse();
                 if spending.funds[purse as usize].is_none() {
-                    let balance = self.gateway.wallet.balance(purse).map_err(SetupError::from)?;
+                    let balance = self
+                        .gateway
+                        .wallet
+                        .balance(purse)
+                        .map_err(SetupError::from)?;
                     spending.funds[purse as usize] = Some(balance.available() + spending.spent);
                 }
                 let needed = spending.spent + spending.reserved + hold;
                 let is_alone = spending.in_flight == 0;
                 let is_over = hold > Money::ZERO && needed > self.max_spend;
                 if !is_over
-                    && (is_alone || hold == Money::ZERO || Some(needed) <= spending.funds[purse as usize])
+                    && (is_alone
+                        || hold == Money::ZERO
+                        || Some(needed) <= spending.funds[purse as usize])
                 {
                     spending.reserved = spending.reserved + hold;
                     spending.in_flight += 1;
@@ -130,11 +139,17 @@ impl Runner {
             Progress::Sent { .. } => (self.on_preparing)(None),
             Progress::Text(_) => {}
         };
-        let sent = self.gateway.send(target, call, &on_progress, &self.cancel).await;
+        let sent = self
+            .gateway
+            .send(target, call, &on_progress, &self.cancel)
+            .await;
         let mut spending = lock(&self.spending);
         spending.reserved = spending.reserved - hold;
         spending.in_flight -= 1;
-        spending.spent = spending.spent + sent.as_ref().map_or(Money::ZERO, |sent| sent.run.cost.exposure());
+        spending.spent = spending.spent
+            + sent
+                .as_ref()
+                .map_or(Money::ZERO, |sent| sent.run.cost.exposure());
         self.call_ended.notify_waiters();
         let sent = sent?;
         match sent.run.verdict() {
@@ -149,7 +164,11 @@ impl Runner {
         let mut attempts = 1;
         loop {
             let sent = self.send(target, call).await?;
-            let passing = sent.run.failure.as_ref().filter(|failure| failure.transient);
+            let passing = sent
+                .run
+                .failure
+                .as_ref()
+                .filter(|failure| failure.transient);
             let delay = passing.map(|failure| retry_delay(failure, attempts));
             match delay.filter(|delay| attempts < MAX_ATTEMPTS && *delay <= LONGEST_RETRY_DELAY) {
                 Some(delay) => self.pause(delay).await?,
@@ -160,6 +179,9 @@ impl Runner {
     }
 
     pub async fn pause(&self, delay: Duration) -> Result<(), Stop> {
-        self.cancel.run_until_cancelled(tokio::time::sleep(delay)).await.ok_or(Stop::Cancelled)
+        self.cancel
+            .run_until_cancelled(tokio::time::sleep(delay))
+            .await
+            .ok_or(Stop::Cancelled)
     }
 }

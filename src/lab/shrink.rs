@@ -74,10 +74,16 @@ pub fn most_cost_of(target: &Target, call: &Call) -> Result<Money, SetupError> {
 }
 
 pub async fn run(runner: &Runner, target: &Target, call: &Call, live: &Live<Shrink>) {
-    let Some(schema) = call.own_schema() else { return };
+    let Some(schema) = call.own_schema() else {
+        return;
+    };
     let original = schema.value();
-    let dialects =
-        target.route.dialect.map_or(vec![Dialect::OpenAi, Dialect::Bedrock], |dialect| vec![dialect]);
+    let dialects = target
+        .route
+        .dialect
+        .map_or(vec![Dialect::OpenAi, Dialect::Bedrock], |dialect| {
+            vec![dialect]
+        });
     let findings = rejections(original, &dialects);
     let mut search = Search {
         runner,
@@ -92,13 +98,17 @@ pub async fn run(runner: &Runner, target: &Target, call: &Call, live: &Live<Shri
         control: None,
         saw_timeout: false,
     };
-    let stop = search.narrow(findings.iter().map(|finding| finding.pointer.as_str())).await.err();
+    let stop = search
+        .narrow(findings.iter().map(|finding| finding.pointer.as_str()))
+        .await
+        .err();
     // Where lint objects to what is left, that says more than which field happened to be kept.
     let objections = rejections(&search.build(&search.removed), &search.dialects)
         .into_iter()
         .map(|finding| finding.pointer);
-    let objections: indexmap::IndexSet<String> =
-        objections.filter(|at| target.route.dialect.is_some() && original.pointer(at).is_some()).collect();
+    let objections: indexmap::IndexSet<String> = objections
+        .filter(|at| target.route.dialect.is_some() && original.pointer(at).is_some())
+        .collect();
     let pointers = search.remains(objections.into_iter().collect());
     live.update(|shrink| {
         shrink.status = match (&stop, &shrink.schema) {
@@ -112,7 +122,11 @@ pub async fn run(runner: &Runner, target: &Target, call: &Call, live: &Live<Shri
             }
             _ => "This is the smallest part that is still rejected.".into(),
         };
-        shrink.pointers = if shrink.schema.is_some() { pointers } else { Vec::new() };
+        shrink.pointers = if shrink.schema.is_some() {
+            pointers
+        } else {
+            Vec::new()
+        };
         shrink.stop = stop;
     });
 }
@@ -151,11 +165,20 @@ impl Search<'_> {
         self.reduce(unused.collect(), 0).await?;
         // From the root down, so that what is cut off early is never looked into.
         let mut alive = self.alive(&self.removed);
-        for index in self.outline.post_order(0..self.outline.places.len(), |_| true).into_iter().rev() {
+        for index in self
+            .outline
+            .post_order(0..self.outline.places.len(), |_| true)
+            .into_iter()
+            .rev()
+        {
             for keyword in ["properties", "anyOf", "oneOf", "allOf"] {
-                let children = self.outline.children(index, keyword).filter(|child| alive[*child]);
-                let parts: Vec<String> =
-                    children.map(|child| self.outline.places[child].pointer.clone()).collect();
+                let children = self
+                    .outline
+                    .children(index, keyword)
+                    .filter(|child| alive[*child]);
+                let parts: Vec<String> = children
+                    .map(|child| self.outline.places[child].pointer.clone())
+                    .collect();
                 if parts.len() > 1 {
                     self.reduce(parts, 1).await?;
                     alive = self.alive(&self.removed);
@@ -163,17 +186,34 @@ impl Search<'_> {
             }
         }
         self.reduce(self.optional_keywords(), 0).await?;
-        for keyword in self.optional_keywords().into_iter().filter(|keyword| keyword.ends_with("/enum")) {
-            let count =
-                self.outline.places[0].schema.pointer(&keyword).and_then(Value::as_array).map_or(0, Vec::len);
-            self.reduce((0..count).map(|index| format!("{keyword}/{index}")).collect(), 1).await?;
+        for keyword in self
+            .optional_keywords()
+            .into_iter()
+            .filter(|keyword| keyword.ends_with("/enum"))
+        {
+            let count = self.outline.places[0]
+                .schema
+                .pointer(&keyword)
+                .and_then(Value::as_array)
+                .map_or(0, Vec::len);
+            self.reduce(
+                (0..count)
+                    .map(|index| format!("{keyword}/{index}"))
+                    .collect(),
+                1,
+            )
+            .await?;
         }
         Ok(())
     }
 
     /// Removes as many of `parts` as it can, in ever smaller groups, keeping at least `fewest`.
     async fn reduce(&mut self, mut parts: Vec<String>, fewest: usize) -> Result<(), Stop> {
-        let mut size = if fewest == 0 { parts.len() } else { parts.len().div_ceil(2) };
+        let mut size = if fewest == 0 {
+            parts.len()
+        } else {
+            parts.len().div_ceil(2)
+        };
         while size > 0 && parts.len() > fewest {
             let mut start = 0;
             while start < parts.len() {
@@ -186,7 +226,11 @@ impl Search<'_> {
                     start = group.end;
                 }
             }
-            size = if size == 1 { 0 } else { size.min(parts.len()).div_ceil(2) };
+            size = if size == 1 {
+                0
+            } else {
+                size.min(parts.len()).div_ceil(2)
+            };
         }
         Ok(())
     }
@@ -194,15 +238,20 @@ impl Search<'_> {
     /// The fields and branches that do not lead to `suspect`.
     fn all_but(&self, suspect: &str) -> Vec<String> {
         let places = &self.outline.places;
-        let mut leads: Vec<bool> =
-            places.iter().map(|place| pointer::is_within(suspect, &place.pointer)).collect();
+        let mut leads: Vec<bool> = places
+            .iter()
+            .map(|place| pointer::is_within(suspect, &place.pointer))
+            .collect();
         for index in self.outline.post_order(0..1, |_| true) {
             leads[index] |= self.outline.next(index).any(|next| leads[next]);
         }
-        let groups =
-            (0..places.len()).flat_map(|index| ["properties", "anyOf"].map(|keyword| (index, keyword)));
-        let led = groups
-            .filter(|(index, keyword)| self.outline.children(*index, keyword).any(|child| leads[child]));
+        let groups = (0..places.len())
+            .flat_map(|index| ["properties", "anyOf"].map(|keyword| (index, keyword)));
+        let led = groups.filter(|(index, keyword)| {
+            self.outline
+                .children(*index, keyword)
+                .any(|child| leads[child])
+        });
         let others = led
             .flat_map(|(index, keyword)| self.outline.children(index, keyword))
             .filter(|child| !leads[*child]);
@@ -214,36 +263,61 @@ impl Search<'_> {
         let places = &self.outline.places;
         let is_kept = |index: usize| {
             let place = &places[index];
-            let holder = place.parent.map(|parent| pointer::join(&places[parent].pointer, place.keyword));
-            !removed.contains(&place.pointer) && holder.is_none_or(|holder| !removed.contains(&holder))
+            let holder = place
+                .parent
+                .map(|parent| pointer::join(&places[parent].pointer, place.keyword));
+            !removed.contains(&place.pointer)
+                && holder.is_none_or(|holder| !removed.contains(&holder))
         };
         let reachable = self.outline.reachable();
         let starts = (0..places.len())
             .filter(|i| *i == 0 || (places[*i].is_definition() && !reachable[*i] && is_kept(*i)));
         let mut alive = vec![false; places.len()];
-        self.outline.post_order(starts, is_kept).into_iter().for_each(|index| alive[index] = true);
+        self.outline
+            .post_order(starts, is_kept)
+            .into_iter()
+            .for_each(|index| alive[index] = true);
         alive
     }
 
     fn optional_keywords(&self) -> Vec<String> {
-        let places = self.outline.places.iter().zip(self.alive(&self.removed)).filter(|(_, alive)| *alive);
+        let places = self
+            .outline
+            .places
+            .iter()
+            .zip(self.alive(&self.removed))
+            .filter(|(_, alive)| *alive);
         let keywords = places.flat_map(|(place, _)| {
-            let names = place.schema.as_object().into_iter().flat_map(|members| members.keys());
+            let names = place
+                .schema
+                .as_object()
+                .into_iter()
+                .flat_map(|members| members.keys());
             names
                 .filter(|name| !STRUCTURE.contains(&name.as_str()))
                 .map(|name| pointer::join(&place.pointer, name))
         });
-        keywords.filter(|keyword| !self.removed.contains(keyword)).collect()
+        keywords
+            .filter(|keyword| !self.removed.contains(keyword))
+            .collect()
     }
 
     /// The keywords that could not be removed, or else lint's `objections`, or else the innermost places left.
     fn remains(&self, objections: Vec<String>) -> Vec<String> {
         let (keywords, alive) = (self.optional_keywords(), self.alive(&self.removed));
         let is_leaf = |index: &usize| {
-            alive[*index] && self.outline.next(*index).all(|next| !alive[next] || next <= *index)
+            alive[*index]
+                && self
+                    .outline
+                    .next(*index)
+                    .all(|next| !alive[next] || next <= *index)
         };
-        let leaves = (0..alive.len()).filter(is_leaf).map(|index| &self.outline.places[index]);
-        let leaves = leaves.filter(|place| place.schema.is_object()).map(|place| place.pointer.clone());
+        let leaves = (0..alive.len())
+            .filter(is_leaf)
+            .map(|index| &self.outline.places[index]);
+        let leaves = leaves
+            .filter(|place| place.schema.is_object())
+            .map(|place| place.pointer.clone());
         [keywords, objections]
             .into_iter()
             .find(|pointers| !pointers.is_empty())
@@ -253,8 +327,11 @@ impl Search<'_> {
     fn build(&self, removed: &HashSet<String>) -> Value {
         let alive = self.alive(removed);
         let places = self.outline.places.iter().zip(&alive);
-        let used: Vec<&str> =
-            places.clone().filter(|(_, alive)| **alive).map(|(place, _)| place.pointer.as_str()).collect();
+        let used: Vec<&str> = places
+            .clone()
+            .filter(|(_, alive)| **alive)
+            .map(|(place, _)| place.pointer.as_str())
+            .collect();
         let needed: HashSet<&str> = used
             .iter()
             .flat_map(|at| std::iter::successors(Some(*at), |at| Some(at.rsplit_once('/')?.0)))
@@ -262,8 +339,11 @@ impl Search<'_> {
         let unused = places
             .map(|(place, _)| place)
             .filter(|place| place.is_definition() && !needed.contains(place.pointer.as_str()));
-        let gone =
-            removed.iter().map(String::as_str).chain(unused.map(|place| place.pointer.as_str())).collect();
+        let gone = removed
+            .iter()
+            .map(String::as_str)
+            .chain(unused.map(|place| place.pointer.as_str()))
+            .collect();
         without(self.outline.places[0].schema, "", &gone)
     }
 
@@ -306,17 +386,28 @@ impl Search<'_> {
         let call = with_schema(self.call, candidate.clone());
         let mut run = self.send(&call, false).await?;
         // Only a gateway's 502 can be a rejection in disguise; other passing faults are waited out.
-        if let Some(failure) = run.failure.as_ref().filter(|failure| failure.transient && !run.is_bare_502())
+        if let Some(failure) = run
+            .failure
+            .as_ref()
+            .filter(|failure| failure.transient && !run.is_bare_502())
         {
-            self.runner.pause(retry_delay(failure, 1).min(LONGEST_RETRY_DELAY)).await?;
+            self.runner
+                .pause(retry_delay(failure, 1).min(LONGEST_RETRY_DELAY))
+                .await?;
             run = self.send(&call, true).await?;
         }
         let mut cause = run.cause();
         if run.is_bare_502() {
             if self.control.is_none() {
-                self.control = Some(self.send(&with_schema(self.call, trivial_schema()), false).await?);
+                self.control = Some(
+                    self.send(&with_schema(self.call, trivial_schema()), false)
+                        .await?,
+                );
             }
-            cause = self.control.as_ref().and_then(|control| warm::infer(&run, control, &call).cause);
+            cause = self
+                .control
+                .as_ref()
+                .and_then(|control| warm::infer(&run, control, &call).cause);
         } else if run
             .failure
             .as_ref()
@@ -324,7 +415,10 @@ impl Search<'_> {
         {
             // A 400 that gives no reason is the schema's fault if a trivial schema passes.
             if self.control.is_none() {
-                self.control = Some(self.send(&with_schema(self.call, trivial_schema()), true).await?);
+                self.control = Some(
+                    self.send(&with_schema(self.call, trivial_schema()), true)
+                        .await?,
+                );
             }
             cause = self
                 .control
@@ -336,8 +430,12 @@ impl Search<'_> {
         self.saw_timeout |= cause == Some(Cause::Timeout);
         match cause {
             Some(Cause::SchemaRejected) => {
-                let message = run.failure.map(|failure| failure.message).unwrap_or_default();
-                self.live.update(|shrink| (shrink.schema, shrink.message) = (Some(candidate), message));
+                let message = run
+                    .failure
+                    .map(|failure| failure.message)
+                    .unwrap_or_default();
+                self.live
+                    .update(|shrink| (shrink.schema, shrink.message) = (Some(candidate), message));
                 Ok(true)
             }
             Some(Cause::Timeout) => Ok(false),
@@ -357,21 +455,27 @@ fn without(value: &Value, at: &str, gone: &HashSet<&str>) -> Value {
         (!gone.contains(here.as_str())).then(|| without(child, &here, gone))
     };
     match value {
-        Value::Array(items) => {
-            items.iter().enumerate().filter_map(|(index, item)| kept(&index.to_string(), item)).collect()
-        }
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .filter_map(|(index, item)| kept(&index.to_string(), item))
+            .collect(),
         Value::Object(members) => {
-            let mut result: Value =
-                members.iter().filter_map(|(key, child)| Some((key.clone(), kept(key, child)?))).collect();
+            let mut result: Value = members
+                .iter()
+                .filter_map(|(key, child)| Some((key.clone(), kept(key, child)?)))
+                .collect();
             if result.list("required").iter().any(Value::is_string) {
-                let is_kept =
-                    |name: &&str| !gone.contains(pointer::join(&format!("{at}/properties"), name).as_str());
+                let is_kept = |name: &&str| {
+                    !gone.contains(pointer::join(&format!("{at}/properties"), name).as_str())
+                };
                 result["required"] = value.required().filter(is_kept).collect();
             }
             for section in ["$defs", "definitions"] {
                 if let Value::Object(members) = &mut result
                     && members.get(section).is_some_and(|left| {
-                        left.as_object().is_some_and(serde_json::Map::is_empty) && *left != value[section]
+                        left.as_object().is_some_and(serde_json::Map::is_empty)
+                            && *left != value[section]
                     })
                 {
                     members.shift_remove(section);

@@ -7,14 +7,21 @@ use super::report::escape;
 
 /// A spreadsheet would run a cell that starts like a formula. An apostrophe makes it text.
 fn inert(cell: &str) -> String {
-    let is_formula = cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{cell}") } else { cell.to_owned() }
+    let is_formula =
+        cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula {
+        format!("'{cell}")
+    } else {
+        cell.to_owned()
+    }
 }
 
 pub fn csv(results: &Results) -> String {
     // The byte order mark is how Excel knows that this is UTF-8.
     let bytes = Vec::from("\u{feff}");
-    let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(bytes);
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::NonNumeric)
+        .from_writer(bytes);
     let header = [
         "case",
         "route",
@@ -37,16 +44,22 @@ pub fn csv(results: &Results) -> String {
             result.verdict.id().to_owned(),
             inert(&result.problem),
             inert(&result.answer),
-            result.total_ms.map(|ms| format!("{ms:.1}")).unwrap_or_default(),
+            result
+                .total_ms
+                .map(|ms| format!("{ms:.1}"))
+                .unwrap_or_default(),
             result.charged.usd().to_string(),
             result.attempts.to_string(),
             result.change().unwrap_or_default().to_owned(),
         ]
     });
     for row in std::iter::once(header.map(str::to_owned)).chain(rows) {
-        writer.write_record(row).expect("writing to memory cannot fail");
+        writer
+            .write_record(row)
+            .expect("writing to memory cannot fail");
     }
-    String::from_utf8_lossy(&writer.into_inner().expect("writing to memory cannot fail")).into_owned()
+    String::from_utf8_lossy(&writer.into_inner().expect("writing to memory cannot fail"))
+        .into_owned()
 }
 
 pub fn junit(results: &Results) -> String {
@@ -55,15 +68,24 @@ pub fn junit(results: &Results) -> String {
         let summary = results.summary(Some(index));
         let planned = results.total / results.routes.len();
         let name = escape(&format!("{} on {}", results.name, route.label()));
-        let (failures, stopped) =
-            (summary.finished - summary.passed, usize::from(summary.finished < planned));
+        let (failures, stopped) = (
+            summary.finished - summary.passed,
+            usize::from(summary.finished < planned),
+        );
         let tests = summary.finished + stopped;
         let _ = writeln!(
             xml,
             "  <testsuite name=\"{name}\" tests=\"{tests}\" failures=\"{failures}\" errors=\"{stopped}\">"
         );
-        for result in results.results.iter().filter(|result| result.route == index) {
-            let input = escape(&crate::schema::text::shorten(&results.cases[result.case].input, 80));
+        for result in results
+            .results
+            .iter()
+            .filter(|result| result.route == index)
+        {
+            let input = escape(&crate::schema::text::shorten(
+                &results.cases[result.case].input,
+                80,
+            ));
             let seconds = result.total_ms.unwrap_or(0.0) / 1000.0;
             let _ = write!(
                 xml,
@@ -71,9 +93,15 @@ pub fn junit(results: &Results) -> String {
                 result.case + 1
             );
             if !result.passed() {
-                let (kind, message, answer) =
-                    (result.verdict.id(), escape(&result.problem), escape(&result.answer));
-                let _ = write!(xml, "<failure type=\"{kind}\" message=\"{message}\">{answer}</failure>");
+                let (kind, message, answer) = (
+                    result.verdict.id(),
+                    escape(&result.problem),
+                    escape(&result.answer),
+                );
+                let _ = write!(
+                    xml,
+                    "<failure type=\"{kind}\" message=\"{message}\">{answer}</failure>"
+                );
             }
             xml.push_str("</testcase>\n");
         }

@@ -8,7 +8,8 @@ use super::{Live, Runner, Stop, most_cost, trivial_schema, with_schema};
 use crate::gateway::Call;
 use crate::provider::target::{SetupError, Target};
 use crate::run::{
-    Cause, Compile, Money, Route, Run, Sightings, Verdict, duration, local_time, median, millis, percentile,
+    Cause, Compile, Money, Route, Run, Sightings, Verdict, duration, local_time, median, millis,
+    percentile,
 };
 use crate::schema::lint::{self};
 use crate::schema::outline::Outline;
@@ -84,7 +85,10 @@ impl WarmUp {
     }
 
     pub fn runs(&self, step: Step) -> impl Iterator<Item = &Run> {
-        self.calls.iter().filter(move |call| call.0 == step).map(|call| &call.1)
+        self.calls
+            .iter()
+            .filter(move |call| call.0 == step)
+            .map(|call| &call.1)
     }
 
     pub fn is_warmed(&self) -> bool {
@@ -94,13 +98,19 @@ impl WarmUp {
     /// The wait for the first answer; after timeouts, counted from the first attempt.
     pub fn first_use_ms(&self) -> Option<f64> {
         let first = self.runs(Step::First).next()?;
-        let began =
-            self.calls.first().filter(|_| self.timeouts > 0).map_or(first.started, |call| call.1.started);
+        let began = self
+            .calls
+            .first()
+            .filter(|_| self.timeouts > 0)
+            .map_or(first.started, |call| call.1.started);
         Some(first.started.duration_since(began).as_secs_f64() * 1000.0 + first.timing.wait_ms()?)
     }
 
     fn warm_waits(&self) -> Vec<f64> {
-        self.runs(Step::Warm).filter(|run| !run.timing.late).filter_map(|run| run.timing.wait_ms()).collect()
+        self.runs(Step::Warm)
+            .filter(|run| !run.timing.late)
+            .filter_map(|run| run.timing.wait_ms())
+            .collect()
     }
 
     pub fn steady_ms(&self) -> Option<f64> {
@@ -128,7 +138,10 @@ pub const COLD_NOTE: &str = "Sent an equivalent schema with a different structur
 
 /// The call with an equivalent schema that no provider has seen.
 pub fn cold_variant(call: &Call) -> Call {
-    let Some(mut schema) = call.sent_schema().map(|schema| schema.value().clone()).filter(Value::is_object)
+    let Some(mut schema) = call
+        .sent_schema()
+        .map(|schema| schema.value().clone())
+        .filter(Value::is_object)
     else {
         return call.clone();
     };
@@ -138,12 +151,22 @@ pub fn cold_variant(call: &Call) -> Call {
         .iter()
         .filter_map(|place| Some(outline.places[place.target?].pointer.as_str()))
         .collect();
-    let movable = outline.children(0, "properties").map(|index| &outline.places[index]).find(|place| {
-        !place.schema.has("$ref") && !targets.iter().any(|target| pointer::is_within(target, &place.pointer))
-    });
+    let movable = outline
+        .children(0, "properties")
+        .map(|index| &outline.places[index])
+        .find(|place| {
+            !place.schema.has("$ref")
+                && !targets
+                    .iter()
+                    .any(|target| pointer::is_within(target, &place.pointer))
+        });
     let at = movable.map(|place| place.pointer.clone());
     let name = format!("cold_{:08x}", fastrand::u32(..));
-    let section = if schema.has("definitions") { "definitions" } else { "$defs" };
+    let section = if schema.has("definitions") {
+        "definitions"
+    } else {
+        "$defs"
+    };
     let reference = json!({"$ref": format!("#/{section}/{name}")});
     let moved = at.and_then(|at| Some(std::mem::replace(schema.pointer_mut(&at)?, reference)));
     if schema[section].is_null() || schema[section].is_object() {
@@ -152,13 +175,25 @@ pub fn cold_variant(call: &Call) -> Call {
     with_schema(call, schema)
 }
 
-pub async fn run(runner: &Runner, target: &Target, call: &Call, options: Options, live: &Live<WarmUp>) {
+pub async fn run(
+    runner: &Runner,
+    target: &Target,
+    call: &Call,
+    options: Options,
+    live: &Live<WarmUp>,
+) {
     let stop = measure(runner, target, call, options, live).await.err();
     live.update(|warm_up| {
         warm_up.status = match (&stop, &warm_up.diagnosis) {
             (Some(stop), _) => stop.to_string(),
             _ if warm_up.is_warmed() => "Warm.".into(),
-            (_, Some(Diagnosis { cause: Some(Cause::Timeout), .. })) => "Not warm by the deadline.".into(),
+            (
+                _,
+                Some(Diagnosis {
+                    cause: Some(Cause::Timeout),
+                    ..
+                }),
+            ) => "Not warm by the deadline.".into(),
             _ => "Not warmed.".into(),
         };
         warm_up.stop = stop;
@@ -172,8 +207,13 @@ async fn measure(
     options: Options,
     live: &Live<WarmUp>,
 ) -> Result<(), Stop> {
-    let earlier =
-        call.sent_schema().and_then(|schema| runner.gateway.history.sightings(&target.route, schema).ok()?);
+    let earlier = call.sent_schema().and_then(|schema| {
+        runner
+            .gateway
+            .history
+            .sightings(&target.route, schema)
+            .ok()?
+    });
     if let Some(earlier) =
         earlier.filter(|earlier| earlier.is_answered() && !target.route.wire.is_in_process())
     {
@@ -188,11 +228,16 @@ async fn measure(
         return Ok(());
     }
     for number in 1..=options.repeat {
-        live.update(|warm_up| warm_up.status = format!("Warm call {number} of {}…", options.repeat));
+        live.update(|warm_up| {
+            warm_up.status = format!("Warm call {number} of {}…", options.repeat)
+        });
         let run = runner.send_patiently(target, call).await?.0.run;
         if run.status() != 200 {
             live.update(|warm_up| {
-                warm_up.notes.push(format!("Warm call {number} failed. {}", run.judgement.explanation))
+                warm_up.notes.push(format!(
+                    "Warm call {number} failed. {}",
+                    run.judgement.explanation
+                ))
             });
             break;
         }
@@ -203,8 +248,10 @@ async fn measure(
 
 fn note(live: &Live<WarmUp>, uses: &mut Option<Sightings>, step: Step, run: Run) {
     live.update(|warm_up| {
-        let timed_out =
-            warm_up.diagnosis.as_ref().is_some_and(|diagnosis| diagnosis.cause == Some(Cause::Timeout));
+        let timed_out = warm_up
+            .diagnosis
+            .as_ref()
+            .is_some_and(|diagnosis| diagnosis.cause == Some(Cause::Timeout));
         if step != Step::Failed || timed_out {
             let uses = uses.get_or_insert_with(|| Sightings::starting(run.started));
             uses.record(&run, 0, usize::MAX);
@@ -229,12 +276,17 @@ async fn first_answer(
     live: &Live<WarmUp>,
     uses: &mut Option<Sightings>,
 ) -> Result<bool, Stop> {
-    let deadline = options.deadline.unwrap_or((call.time_budget * 3).max(Duration::from_secs(30)));
+    let deadline = options
+        .deadline
+        .unwrap_or((call.time_budget * 3).max(Duration::from_secs(30)));
     let (started, mut pause, mut control) = (Instant::now(), FIRST_PAUSE, None);
     for attempt in 1..=MAX_FIRST_ATTEMPTS {
         live.update(|warm_up| {
-            warm_up.status =
-                if attempt == 1 { "First call…".into() } else { format!("Attempt {attempt}…") }
+            warm_up.status = if attempt == 1 {
+                "First call…".into()
+            } else {
+                format!("Attempt {attempt}…")
+            }
         });
         let run = runner.send(target, call).await?.run;
         if run.status() == 200 {
@@ -248,19 +300,30 @@ async fn first_answer(
                     live.update(|warm_up| {
                         warm_up.status = "The error names no cause. Trying a trivial schema…".into()
                     });
-                    new_control = Some(runner.send(target, &with_schema(call, trivial_schema())).await?.run);
+                    new_control = Some(
+                        runner
+                            .send(target, &with_schema(call, trivial_schema()))
+                            .await?
+                            .run,
+                    );
                     control.clone_from(&new_control);
                 }
                 infer(&run, control.as_ref().unwrap_or(&run), call)
             }
             _ => {
-                let explanation = format!("{} {}", run.judgement.explanation, run.judgement.next_step);
-                Diagnosis { cause: run.cause(), inferred: false, explanation }
+                let explanation =
+                    format!("{} {}", run.judgement.explanation, run.judgement.next_step);
+                Diagnosis {
+                    cause: run.cause(),
+                    inferred: false,
+                    explanation,
+                }
             }
         };
         // With no finding to back it, an inferred rejection may have been a passing fault: try once more.
-        let is_doubtful =
-            diagnosis.cause == Some(Cause::SchemaRejected) && attempt == 1 && suspect(call, &run).is_none();
+        let is_doubtful = diagnosis.cause == Some(Cause::SchemaRejected)
+            && attempt == 1
+            && suspect(call, &run).is_none();
         let is_passing = run
             .failure
             .as_ref()
@@ -273,13 +336,19 @@ async fn first_answer(
             .map_or(pause, Duration::from_millis);
         live.update(|warm_up| warm_up.diagnosis = Some(diagnosis));
         note(live, uses, Step::Failed, run);
-        live.update(|warm_up| warm_up.calls.extend(new_control.map(|run| (Step::Control, run))));
+        live.update(|warm_up| {
+            warm_up
+                .calls
+                .extend(new_control.map(|run| (Step::Control, run)))
+        });
         if !try_again || started.elapsed() + wait > deadline {
             break;
         }
         live.update(|warm_up| {
-            warm_up.status =
-                format!("No answer yet; the hold was released. Trying again in {}…", duration(millis(wait)))
+            warm_up.status = format!(
+                "No answer yet; the hold was released. Trying again in {}…",
+                duration(millis(wait))
+            )
         });
         runner.pause(wait).await?;
         pause = (pause * 2).min(LONGEST_PAUSE);
@@ -290,7 +359,9 @@ async fn first_answer(
 /// Lint's first objection. Behind an unknown gateway it asks Bedrock's rules, the narrowest.
 fn suspect(call: &Call, run: &Run) -> Option<String> {
     let dialect = run.route.dialect.unwrap_or(crate::schema::Dialect::Bedrock);
-    let first = lint::rejections(call.sent_schema()?.value(), &[dialect]).into_iter().next()?;
+    let first = lint::rejections(call.sent_schema()?.value(), &[dialect])
+        .into_iter()
+        .next()?;
     Some(format!(
         "Lint for {} objects at {}: {}",
         dialect.label(),
@@ -301,10 +372,16 @@ fn suspect(call: &Call, run: &Run) -> Option<String> {
 
 /// The likely cause of a 502 that names none.
 pub(super) fn infer(failed: &Run, control: &Run, call: &Call) -> Diagnosis {
-    let (took, control_took) = (failed.timing.call_ms.unwrap_or(0.0), control.timing.call_ms.unwrap_or(0.0));
+    let (took, control_took) = (
+        failed.timing.call_ms.unwrap_or(0.0),
+        control.timing.call_ms.unwrap_or(0.0),
+    );
     let control_passed = control.verdict() != Verdict::UpstreamError;
-    let is_slow =
-        if control_passed { took > (2.0 * control_took + 200.0).min(5000.0) } else { failed.failed_slowly() };
+    let is_slow = if control_passed {
+        took > (2.0 * control_took + 200.0).min(5000.0)
+    } else {
+        failed.failed_slowly()
+    };
     let after = duration(took);
     let (cause, explanation) = if is_slow {
         (
@@ -328,5 +405,9 @@ pub(super) fn infer(failed: &Run, control: &Run, call: &Call) -> Diagnosis {
             ),
         )
     };
-    Diagnosis { cause: Some(cause), inferred: true, explanation }
+    Diagnosis {
+        cause: Some(cause),
+        inferred: true,
+        explanation,
+    }
 }

@@ -29,7 +29,9 @@ pub async fn region(profile: Option<&str>) -> String {
     if let Some(profile) = profile {
         builder = builder.profile_name(profile);
     }
-    ProvideRegion::region(&builder.build()).await.map_or(DEFAULT_REGION.into(), |region| region.to_string())
+    ProvideRegion::region(&builder.build())
+        .await
+        .map_or(DEFAULT_REGION.into(), |region| region.to_string())
 }
 
 pub struct Signer {
@@ -40,18 +42,27 @@ pub struct Signer {
 impl Signer {
     /// `Ok(None)` when AWS is not set up on this computer at all.
     pub async fn load(profile: Option<&str>, region: &str) -> Result<Option<Self>, String> {
-        let signer = |credentials| Some(Self { credentials, region: region.to_owned() });
+        let signer = |credentials| {
+            Some(Self {
+                credentials,
+                region: region.to_owned(),
+            })
+        };
         if profile.is_none()
-            && let Ok(credentials) = EnvironmentVariableCredentialsProvider::new().provide_credentials().await
+            && let Ok(credentials) = EnvironmentVariableCredentialsProvider::new()
+                .provide_credentials()
+                .await
         {
             return Ok(signer(credentials));
         }
-        let config =
-            ProviderConfig::without_region().with_region(Some(aws_config::Region::new(region.to_owned())));
+        let config = ProviderConfig::without_region()
+            .with_region(Some(aws_config::Region::new(region.to_owned())));
         let mut builder = ProfileFileCredentialsProvider::builder().configure(&config);
         for source in ["Ec2InstanceMetadata", "EcsContainer"] {
             let refusal = || async {
-                Err(CredentialsError::invalid_configuration("Schemalab never asks a metadata service"))
+                Err(CredentialsError::invalid_configuration(
+                    "Schemalab never asks a metadata service",
+                ))
             };
             builder = builder.with_custom_provider(source, provide_credentials_fn(refusal));
         }
@@ -85,7 +96,10 @@ impl Signer {
         body: &str,
     ) -> Result<Vec<(String, String)>, Failure> {
         let failed = |error: &dyn std::fmt::Display| {
-            Failure::new(Cause::Auth, format!("The request cannot be signed: {error}."))
+            Failure::new(
+                Cause::Auth,
+                format!("The request cannot be signed: {error}."),
+            )
         };
         let identity = self.credentials.clone().into();
         let parameters = v4::SigningParams::builder()
@@ -96,10 +110,19 @@ impl Signer {
             .settings(SigningSettings::default())
             .build()
             .map_err(|error| failed(&error))?;
-        let request =
-            SignableRequest::new(method, url, headers.iter().copied(), SignableBody::Bytes(body.as_bytes()));
-        let signed =
-            request.and_then(|request| sign(request, &parameters.into())).map_err(|error| failed(&error))?;
-        Ok(signed.output().headers().map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+        let request = SignableRequest::new(
+            method,
+            url,
+            headers.iter().copied(),
+            SignableBody::Bytes(body.as_bytes()),
+        );
+        let signed = request
+            .and_then(|request| sign(request, &parameters.into()))
+            .map_err(|error| failed(&error))?;
+        Ok(signed
+            .output()
+            .headers()
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect())
     }
 }

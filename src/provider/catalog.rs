@@ -33,12 +33,19 @@ pub struct Choice {
 
 impl Choice {
     pub fn new(provider: &str, model: Option<&str>) -> Self {
-        Self { provider: provider.to_owned(), model: model.map(str::to_owned), ..Self::default() }
+        Self {
+            provider: provider.to_owned(),
+            model: model.map(str::to_owned),
+            ..Self::default()
+        }
     }
 
     /// Listing models needs a host and a key, but no model.
     pub fn for_listing(self) -> Self {
-        Self { model: Some("any".into()), ..self }
+        Self {
+            model: Some("any".into()),
+            ..self
+        }
     }
 }
 
@@ -62,9 +69,15 @@ impl Catalog {
 
     /// Every provider's name: the presets, then the saved ones.
     pub fn names(&self) -> Vec<&str> {
-        let saved = self.settings.providers.iter().map(|saved| saved.name.as_str());
+        let saved = self
+            .settings
+            .providers
+            .iter()
+            .map(|saved| saved.name.as_str());
         let presets = presets::all().iter().map(|preset| preset.name.as_str());
-        presets.chain(saved.filter(|name| presets::find(name).is_none())).collect()
+        presets
+            .chain(saved.filter(|name| presets::find(name).is_none()))
+            .collect()
     }
 
     /// The saved entry for `name`; for a preset that has none, an empty one.
@@ -78,21 +91,32 @@ impl Catalog {
         };
         let saved = self.settings.provider(name).cloned().or_else(blank);
         let found = saved.and_then(|saved| Some((presets::find(&saved.preset)?, saved)));
-        let unknown =
-            || SetupError::UnknownProvider { name: name.to_owned(), known: self.names().join(", ") };
-        found.map(|(preset, saved)| (saved, preset)).ok_or_else(unknown)
+        let unknown = || SetupError::UnknownProvider {
+            name: name.to_owned(),
+            known: self.names().join(", "),
+        };
+        found
+            .map(|(preset, saved)| (saved, preset))
+            .ok_or_else(unknown)
     }
 
     pub fn default_model(&self, name: &str) -> Option<String> {
-        self.entry(name).ok().and_then(|(saved, preset)| saved.model.or_else(|| preset.model.clone()))
+        self.entry(name)
+            .ok()
+            .and_then(|(saved, preset)| saved.model.or_else(|| preset.model.clone()))
     }
 
     /// The models that have a known price on this provider.
     pub fn priced_models(&self, name: &str) -> BTreeMap<&str, Price> {
-        let listed =
-            self.entry(name).ok().and_then(|(_, preset)| self.prices.prices.get(preset.price_list()));
+        let listed = self
+            .entry(name)
+            .ok()
+            .and_then(|(_, preset)| self.prices.prices.get(preset.price_list()));
         let lists = listed.into_iter().chain(self.settings.prices.get(name));
-        lists.flatten().map(|(model, price)| (model.as_str(), *price)).collect()
+        lists
+            .flatten()
+            .map(|(model, price)| (model.as_str(), *price))
+            .collect()
     }
 
     pub async fn target(&self, choice: &Choice) -> Result<Target, SetupError> {
@@ -103,8 +127,8 @@ impl Catalog {
             .filter(|model| !model.trim().is_empty())
             .or_else(|| self.default_model(&choice.provider));
         let model = model.ok_or_else(|| SetupError::MissingModel(saved.name.clone()))?;
-        let seconds =
-            Duration::try_from_secs_f64(self.settings.rehearsal_compile_seconds).unwrap_or_default();
+        let seconds = Duration::try_from_secs_f64(self.settings.rehearsal_compile_seconds)
+            .unwrap_or_default();
         let mut target = Target {
             route: Route {
                 provider: saved.name.clone(),
@@ -136,12 +160,31 @@ impl Catalog {
             (region, _) => region.clone().unwrap_or_default(),
         };
         let from_sdk = preset.url_variables.iter().find_map(|name| variable(name));
-        let from_sdk = from_sdk
-            .map(|url| parse_url(&format!("{}{}", url.trim_end_matches('/'), preset.url_variable_suffix)));
-        let sdk_origin = from_sdk.as_ref().and_then(|url| url.as_ref().ok()).map(Url::origin);
-        let usual = preset.base_url.as_ref().map(|url| parse_url(&url.replace("{region}", &region)));
-        let entry_url = saved.base_url.as_deref().map(parse_url).or(from_sdk).or(usual);
-        let entry_origin = entry_url.as_ref().and_then(|url| url.as_ref().ok()).map(Url::origin);
+        let from_sdk = from_sdk.map(|url| {
+            parse_url(&format!(
+                "{}{}",
+                url.trim_end_matches('/'),
+                preset.url_variable_suffix
+            ))
+        });
+        let sdk_origin = from_sdk
+            .as_ref()
+            .and_then(|url| url.as_ref().ok())
+            .map(Url::origin);
+        let usual = preset
+            .base_url
+            .as_ref()
+            .map(|url| parse_url(&url.replace("{region}", &region)));
+        let entry_url = saved
+            .base_url
+            .as_deref()
+            .map(parse_url)
+            .or(from_sdk)
+            .or(usual);
+        let entry_origin = entry_url
+            .as_ref()
+            .and_then(|url| url.as_ref().ok())
+            .map(Url::origin);
         let url = choice.base_url.as_deref().map(parse_url).or(entry_url);
         let url = url.ok_or_else(|| SetupError::MissingUrl(saved.name.clone()))??;
         let is_own = preset.owns(&url);
@@ -153,35 +196,55 @@ impl Catalog {
         }
         // What was saved for one host does not follow a flag to another.
         let account = account(&saved);
-        let is_saved_host = entry_origin == Some(url.origin()) && (saved.base_url.is_some() || is_own);
+        let is_saved_host =
+            entry_origin == Some(url.origin()) && (saved.base_url.is_some() || is_own);
         if !is_saved_host {
-            saved = SavedProvider { name: saved.name, aws_profile: saved.aws_profile, ..Default::default() };
+            saved = SavedProvider {
+                name: saved.name,
+                aws_profile: saved.aws_profile,
+                ..Default::default()
+            };
         }
         let is_loopback = is_loopback(url.as_str());
-        let takes_usual_key =
-            is_own || sdk_origin == Some(url.origin()) || (choice.base_url.is_some() && is_loopback);
-        let usual_key = preset.key_variables.iter().find(|name| takes_usual_key && variable(name).is_some());
+        let takes_usual_key = is_own
+            || sdk_origin == Some(url.origin())
+            || (choice.base_url.is_some() && is_loopback);
+        let usual_key = preset
+            .key_variables
+            .iter()
+            .find(|name| takes_usual_key && variable(name).is_some());
         let named_profile = saved.aws_profile.is_some() && is_saved_host;
-        target.key = match (choice.key_variable.clone().or(saved.key_variable), usual_key) {
+        target.key = match (
+            choice.key_variable.clone().or(saved.key_variable),
+            usual_key,
+        ) {
             (Some(name), _) => KeySource::Variable(name),
             _ if is_saved_host && (saved.key_in_keychain || self.keyring.is_typed(&account)) => {
                 KeySource::Typed(account)
             }
             (None, Some(name)) if !named_profile => KeySource::Variable(name.clone()),
             _ if preset.wire == Wire::Bedrock && (takes_usual_key || named_profile) => {
-                KeySource::Aws { profile: saved.aws_profile, region }
+                KeySource::Aws {
+                    profile: saved.aws_profile,
+                    region,
+                }
             }
             _ if is_own && !preset.local_server && saved.headers.is_empty() => KeySource::Missing,
             _ => KeySource::None,
         };
         target.headers = saved.headers;
         target.route.base_url = url.as_str().trim_end_matches('/').to_owned();
-        target.route.dialect = choice.dialect.or(saved.dialect).or(preset.dialect.filter(|_| is_own));
+        target.route.dialect = choice
+            .dialect
+            .or(saved.dialect)
+            .or(preset.dialect.filter(|_| is_own));
         let model = &target.route.model;
         let listed = |lists: &prices::PriceLists, list: &str| lists.get(list)?.get(model).copied();
-        target.price = (choice.price.or_else(|| listed(&self.settings.prices, &saved.name)))
-            .or_else(|| listed(&self.prices.prices, preset.price_list()))
-            .or((preset.local_server && is_loopback).then(Price::default));
+        target.price = (choice
+            .price
+            .or_else(|| listed(&self.settings.prices, &saved.name)))
+        .or_else(|| listed(&self.prices.prices, preset.price_list()))
+        .or((preset.local_server && is_loopback).then(Price::default));
         Ok(target)
     }
 
@@ -195,13 +258,17 @@ impl Catalog {
         let earlier = self.settings.provider(&provider.name);
         provider.key_in_keychain = earlier.is_some_and(|earlier| earlier.key_in_keychain);
         if let Some(earlier) = earlier.filter(|earlier| account(earlier) != account(&provider)) {
-            self.keyring.forget(&account(earlier), earlier.key_in_keychain);
+            self.keyring
+                .forget(&account(earlier), earlier.key_in_keychain);
             provider.key_in_keychain = false;
         }
         let kept = key.map(|key| self.keyring.store(&account(&provider), key.trim()));
-        provider.key_in_keychain = kept.map_or(provider.key_in_keychain, |kept| kept == Kept::InKeychain);
+        provider.key_in_keychain =
+            kept.map_or(provider.key_in_keychain, |kept| kept == Kept::InKeychain);
         Settings::update(&self.folder, |settings| {
-            settings.providers.retain(|other| !other.name.eq_ignore_ascii_case(&provider.name));
+            settings
+                .providers
+                .retain(|other| !other.name.eq_ignore_ascii_case(&provider.name));
             settings.providers.push(provider);
             settings.providers.sort_by(|a, b| a.name.cmp(&b.name));
         })?;
@@ -212,12 +279,18 @@ impl Catalog {
         if let Some(saved) = self.settings.provider(name) {
             self.keyring.forget(&account(saved), saved.key_in_keychain);
         }
-        Settings::update(&self.folder, |settings| settings.providers.retain(|saved| saved.name != name))
+        Settings::update(&self.folder, |settings| {
+            settings.providers.retain(|saved| saved.name != name)
+        })
     }
 
     pub fn set_price(&self, provider: &str, model: &str, price: Price) -> Result<(), StoreError> {
         Settings::update(&self.folder, |settings| {
-            settings.prices.entry(provider.to_owned()).or_default().insert(model.to_owned(), price);
+            settings
+                .prices
+                .entry(provider.to_owned())
+                .or_default()
+                .insert(model.to_owned(), price);
         })
     }
 }
@@ -229,13 +302,20 @@ fn account(saved: &SavedProvider) -> String {
         .as_deref()
         .and_then(|url| Url::parse(url.trim()).ok())
         .map(|url| url.origin().ascii_serialization());
-    format!("{} at {}", saved.name, origin.as_deref().unwrap_or(&saved.preset))
+    format!(
+        "{} at {}",
+        saved.name,
+        origin.as_deref().unwrap_or(&saved.preset)
+    )
 }
 
 fn parse_url(text: &str) -> Result<Url, SetupError> {
     let bad = |why: &str| SetupError::BadUrl(why.to_owned());
-    let url = Url::parse(text.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-    let url = url.ok_or_else(|| bad("it must be a whole address that starts with http:// or https://"))?;
+    let url = Url::parse(text.trim())
+        .ok()
+        .filter(|url| ["http", "https"].contains(&url.scheme()));
+    let url =
+        url.ok_or_else(|| bad("it must be a whole address that starts with http:// or https://"))?;
     // Either could be a key, and the URL is shown and stored.
     if !url.username().is_empty()
         || url.password().is_some()

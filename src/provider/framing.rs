@@ -24,7 +24,9 @@ pub struct Event {
 
 impl Framing {
     pub fn server_sent() -> Self {
-        Self::ServerSent(SseDecoder::with_limit(NonZeroUsize::MIN.saturating_add(MAX_REPLY_BYTES)))
+        Self::ServerSent(SseDecoder::with_limit(
+            NonZeroUsize::MIN.saturating_add(MAX_REPLY_BYTES),
+        ))
     }
 
     pub fn binary() -> Self {
@@ -33,12 +35,20 @@ impl Framing {
 
     /// The next whole event in `bytes`, or `None` once they are used up.
     pub fn next(&mut self, bytes: &mut Bytes) -> Result<Option<Event>, Failure> {
-        let broken = |error: &dyn std::fmt::Display| Failure::cut(format!("The stream is broken: {error}."));
+        let broken =
+            |error: &dyn std::fmt::Display| Failure::cut(format!("The stream is broken: {error}."));
         match self {
             Self::ServerSent(decoder) => loop {
-                match decoder.next(bytes).transpose().map_err(|error| broken(&error))? {
+                match decoder
+                    .next(bytes)
+                    .transpose()
+                    .map_err(|error| broken(&error))?
+                {
                     Some(SseEvent::Message(event)) => {
-                        return Ok(Some(Event { name: event.event.into(), data: event.data }));
+                        return Ok(Some(Event {
+                            name: event.event.into(),
+                            data: event.data,
+                        }));
                     }
                     Some(SseEvent::Retry(_)) => {}
                     None => return Ok(None),
@@ -46,13 +56,17 @@ impl Framing {
             },
             Self::Binary(decoder, pending) => {
                 pending.extend_from_slice(&std::mem::take(bytes));
-                let DecodedFrame::Complete(frame) =
-                    decoder.decode_frame(pending).map_err(|error| broken(&error))?
+                let DecodedFrame::Complete(frame) = decoder
+                    .decode_frame(pending)
+                    .map_err(|error| broken(&error))?
                 else {
                     return Ok(None);
                 };
                 let header = |name: &str| {
-                    let found = frame.headers().iter().find(|header| header.name().as_str() == name);
+                    let found = frame
+                        .headers()
+                        .iter()
+                        .find(|header| header.name().as_str() == name);
                     found
                         .and_then(|header| header.value().as_string().ok())
                         .map_or("", |value| value.as_str())
@@ -67,7 +81,10 @@ impl Framing {
                         header(":error-code"),
                         &json!({"message": header(":error-message")}),
                     )),
-                    _ => Ok(Some(Event { name: header(":event-type").to_owned(), data })),
+                    _ => Ok(Some(Event {
+                        name: header(":event-type").to_owned(),
+                        data,
+                    })),
                 }
             }
         }

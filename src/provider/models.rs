@@ -33,19 +33,39 @@ const fn listing(
     id: &'static str,
     cursor: Option<(&'static str, &'static str)>,
 ) -> Listing {
-    Listing { path, items, id, cursor }
+    Listing {
+        path,
+        items,
+        id,
+        cursor,
+    }
 }
 
 fn listings(wire: Wire) -> Vec<Listing> {
     match wire {
         Wire::Anthropic => {
-            vec![listing("/v1/models?limit=1000", "data", "id", Some(("last_id", "after_id")))]
+            vec![listing(
+                "/v1/models?limit=1000",
+                "data",
+                "id",
+                Some(("last_id", "after_id")),
+            )]
         }
         Wire::Gemini => {
-            vec![listing("/models?pageSize=1000", "models", "name", Some(("nextPageToken", "pageToken")))]
+            vec![listing(
+                "/models?pageSize=1000",
+                "models",
+                "name",
+                Some(("nextPageToken", "pageToken")),
+            )]
         }
         Wire::Bedrock => vec![
-            listing("/foundation-models?byOutputModality=TEXT", "modelSummaries", "modelId", None),
+            listing(
+                "/foundation-models?byOutputModality=TEXT",
+                "modelSummaries",
+                "modelId",
+                None,
+            ),
             listing(
                 "/inference-profiles?maxResults=1000",
                 "inferenceProfileSummaries",
@@ -71,8 +91,13 @@ pub async fn list(transport: &Transport, target: &Target) -> Result<Vec<String>,
         let is_own = base.parse().is_ok_and(|url| target.preset.owns(&url));
         let moved = variable("AWS_ENDPOINT_URL_BEDROCK")
             .filter(|_| is_own || variable("AWS_ENDPOINT_URL_BEDROCK_RUNTIME").is_some());
-        base = moved
-            .unwrap_or_else(|| if is_own { base.replacen("bedrock-runtime.", "bedrock.", 1) } else { base });
+        base = moved.unwrap_or_else(|| {
+            if is_own {
+                base.replacen("bedrock-runtime.", "bedrock.", 1)
+            } else {
+                base
+            }
+        });
     }
     let mut models = Vec::new();
     for listing in listings(wire) {
@@ -92,10 +117,16 @@ pub async fn list(transport: &Transport, target: &Target) -> Result<Vec<String>,
                 .filter(generates)
                 .filter_map(|item| item[listing.id].as_str());
             models.extend(ids.map(|id| {
-                if wire == Wire::Gemini { id.trim_start_matches("models/") } else { id }.to_owned()
+                if wire == Wire::Gemini {
+                    id.trim_start_matches("models/")
+                } else {
+                    id
+                }
+                .to_owned()
             }));
-            let cursor =
-                listing.cursor.and_then(|(field, parameter)| Some((parameter, page[field].as_str()?)));
+            let cursor = listing
+                .cursor
+                .and_then(|(field, parameter)| Some((parameter, page[field].as_str()?)));
             let Some((parameter, cursor)) =
                 cursor.filter(|(_, cursor)| !cursor.is_empty() && page["has_more"] != false)
             else {

@@ -61,7 +61,9 @@ pub fn all() -> &'static [Preset] {
 }
 
 pub fn find(name: &str) -> Option<&'static Preset> {
-    all().iter().find(|preset| preset.name.eq_ignore_ascii_case(name))
+    all()
+        .iter()
+        .find(|preset| preset.name.eq_ignore_ascii_case(name))
 }
 
 impl Preset {
@@ -77,7 +79,10 @@ impl Preset {
                 let labels: Vec<&str> = url.host_str().unwrap_or_default().split('.').collect();
                 let wanted: Vec<&str> = pattern.split('.').collect();
                 let fits = labels.len() == wanted.len()
-                    && labels.iter().zip(wanted).all(|(label, want)| want == "*" || *label == want);
+                    && labels
+                        .iter()
+                        .zip(wanted)
+                        .all(|(label, want)| want == "*" || *label == want);
                 fits && url.scheme() == "https" && url.port().is_none()
             }
             (None, Some(base)) => Url::parse(base).is_ok_and(|base| base.origin() == url.origin()),

@@ -42,7 +42,8 @@ pub enum RefreshError {
 }
 
 static SHIPPED: LazyLock<PriceTable> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../assets/prices.json")).expect("the tests read the price table")
+    serde_json::from_str(include_str!("../../assets/prices.json"))
+        .expect("the tests read the price table")
 });
 
 pub fn practice_price() -> Price {
@@ -64,17 +65,31 @@ impl PriceTable {
         for (provider, list) in newer.prices {
             older.prices.entry(provider).or_default().extend(list);
         }
-        Ok(Self { prices: older.prices, ..newer })
+        Ok(Self {
+            prices: older.prices,
+            ..newer
+        })
     }
 
     /// Fetches the price file at `url` and keeps it. Gives the number of prices in it.
-    pub async fn refresh(transport: &Transport, url: &str, folder: &Path) -> Result<usize, RefreshError> {
-        let table = Self::from_public_file(&transport.get(url, &[], &Credentials::default()).await?, url);
+    pub async fn refresh(
+        transport: &Transport,
+        url: &str,
+        folder: &Path,
+    ) -> Result<usize, RefreshError> {
+        let table = Self::from_public_file(
+            &transport.get(url, &[], &Credentials::default()).await?,
+            url,
+        );
         let count = table.prices.values().map(BTreeMap::len).sum();
         if count == 0 {
             return Err(RefreshError::Empty);
         }
-        store::write_atomic(&folder.join(FILE), &store::versioned_text(&table, VERSION), Access::OwnerOnly)?;
+        store::write_atomic(
+            &folder.join(FILE),
+            &store::versioned_text(&table, VERSION),
+            Access::OwnerOnly,
+        )?;
         Ok(count)
     }
 
@@ -82,16 +97,25 @@ impl PriceTable {
     fn from_public_file(file: &Value, source: &str) -> Self {
         let mut prices = PriceLists::new();
         for (key, entry) in file.as_object().into_iter().flatten() {
-            let provider =
-                entry["litellm_provider"].as_str().unwrap_or_default().trim_end_matches("_converse");
+            let provider = entry["litellm_provider"]
+                .as_str()
+                .unwrap_or_default()
+                .trim_end_matches("_converse");
             let is_ours = presets::find(provider).is_some_and(|preset| !preset.local_server);
             let is_chat = entry["mode"] == "chat" || entry["mode"] == "responses";
             if let Some(price) = public_price(entry).filter(|_| is_ours && is_chat) {
                 let model = key.strip_prefix(&format!("{provider}/")).unwrap_or(key);
-                prices.entry(provider.to_owned()).or_default().insert(model.to_owned(), price);
+                prices
+                    .entry(provider.to_owned())
+                    .or_default()
+                    .insert(model.to_owned(), price);
             }
         }
-        Self { checked: jiff::ZonedDateTime::now().date(), source: source.to_owned(), prices }
+        Self {
+            checked: jiff::ZonedDateTime::now().date(),
+            source: source.to_owned(),
+            prices,
+        }
     }
 }
 
@@ -102,7 +126,11 @@ fn public_price(entry: &Value) -> Option<Price> {
         let size = key.strip_prefix("input_cost_per_token_above_")?;
         let thousands: u64 = size.strip_suffix("k_tokens")?.parse().ok()?;
         let output = rate(&format!("output_cost_per_token_above_{size}")).unwrap_or(output);
-        Some(LongContext { above_tokens: thousands.checked_mul(1000)?, input: rate(key)?, output })
+        Some(LongContext {
+            above_tokens: thousands.checked_mul(1000)?,
+            input: rate(key)?,
+            output,
+        })
     });
     Some(Price {
         input: rate("input_cost_per_token")?,

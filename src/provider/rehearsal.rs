@@ -15,8 +15,16 @@ use crate::schema::{Dialect, Schema, pointer, sample, sha256, tokens};
 use crate::store::{Database, StoreError};
 use crate::wire::Request;
 
-pub const MODELS: [&str; 8] =
-    ["sample", "refusal", "truncation", "filtered", "malformed", "violation", "throttled", "unsupported"];
+pub const MODELS: [&str; 8] = [
+    "sample",
+    "refusal",
+    "truncation",
+    "filtered",
+    "malformed",
+    "violation",
+    "throttled",
+    "unsupported",
+];
 const CACHE_LIFE_MS: i64 = 24 * 60 * 60 * 1000;
 const MIGRATIONS: &[&str] = &[
     "CREATE TABLE grammars (schema TEXT PRIMARY KEY, first_ms INTEGER NOT NULL, ready_ms INTEGER NOT NULL) STRICT;",
@@ -36,24 +44,36 @@ pub struct Performance<'a> {
 
 impl Rehearsal {
     pub fn new(folder: &Path) -> Self {
-        Self { cache: Database::new(folder.join("rehearsal.db"), MIGRATIONS) }
+        Self {
+            cache: Database::new(folder.join("rehearsal.db"), MIGRATIONS),
+        }
     }
 
     /// Makes every schema new again.
     pub fn reset(&self) -> Result<(), StoreError> {
-        self.cache.write(|connection| connection.execute_batch("DELETE FROM grammars"))
+        self.cache
+            .write(|connection| connection.execute_batch("DELETE FROM grammars"))
     }
 
     /// How long until the schema's grammar is ready. Asking starts the compile.
     fn wait_for(&self, schema: &Schema, compile_time: Duration) -> Result<Duration, StoreError> {
         let now = Timestamp::now().as_millisecond();
         let ready: i64 = self.cache.write(|connection| {
-            connection.execute("DELETE FROM grammars WHERE first_ms <= ?", [now - CACHE_LIFE_MS])?;
-            let row = (schema.hash(), now, now.saturating_add(compile_time.as_millis() as i64));
+            connection.execute(
+                "DELETE FROM grammars WHERE first_ms <= ?",
+                [now - CACHE_LIFE_MS],
+            )?;
+            let row = (
+                schema.hash(),
+                now,
+                now.saturating_add(compile_time.as_millis() as i64),
+            );
             connection.execute("INSERT OR IGNORE INTO grammars VALUES (?, ?, ?)", row)?;
-            connection.query_row("SELECT ready_ms FROM grammars WHERE schema = ?", [schema.hash()], |row| {
-                row.get(0)
-            })
+            connection.query_row(
+                "SELECT ready_ms FROM grammars WHERE schema = ?",
+                [schema.hash()],
+                |row| row.get(0),
+            )
         })?;
         Ok(Duration::from_millis((ready - now).max(0).unsigned_abs()))
     }
@@ -64,10 +84,19 @@ impl Rehearsal {
         received: &mut Received,
         on_text: OnText<'_>,
     ) -> Result<Compile, Failure> {
-        let Performance { request, protocol, compile_time, input_tokens } = performance;
+        let Performance {
+            request,
+            protocol,
+            compile_time,
+            input_tokens,
+        } = performance;
         let mut refuse = |status: u16, message: &str| {
             received.raw = json!({"message": message}).to_string();
-            Err(failure::from_status(status, &Default::default(), &received.raw))
+            Err(failure::from_status(
+                status,
+                &Default::default(),
+                &received.raw,
+            ))
         };
         let format = request.format.named().map(|named| &named.schema);
         match request.model.as_str() {
@@ -95,10 +124,14 @@ impl Rehearsal {
             if !wait.is_zero() {
                 tokio::time::sleep(wait).await;
             }
-            compile = Compile::Simulated { ms: millis(wait), cached: wait.is_zero() };
+            compile = Compile::Simulated {
+                ms: millis(wait),
+                cached: wait.is_zero(),
+            };
         }
         let (text, stop_reason) = answer(request);
-        let output_tokens = tokens::estimate(&text).min(request.max_tokens.unwrap_or(u32::MAX).into());
+        let output_tokens =
+            tokens::estimate(&text).min(request.max_tokens.unwrap_or(u32::MAX).into());
         let block = match (request.forced_tool(), serde_json::from_str::<Value>(&text)) {
             (Some(tool), Ok(input)) => {
                 json!({"toolUse": {"toolUseId": "rehearsal", "name": request.extras.tools[tool].name, "input": input}})
@@ -126,16 +159,26 @@ impl Rehearsal {
 
 /// The text of the answer, and Bedrock's reason for stopping.
 fn answer(request: &Request) -> (String, &'static str) {
-    let from_prompt = || u64::from_str_radix(&sha256(&request.input())[..16], 16).unwrap_or_default();
-    let seed = request.extras.seed.map_or_else(from_prompt, i64::cast_unsigned);
-    let text =
-        match request.answer_schema().map(|named| (&named.schema, sample::generate(&named.schema, seed))) {
-            None => "This is a simulated answer in plain text.".to_owned(),
-            Some((schema, Some(value))) if request.model == "violation" => spoil(schema, value).to_string(),
-            Some((_, Some(value))) => value.to_string(),
-            Some((_, None)) => return (String::new(), "malformed_model_output"),
-        };
-    let part = |share: f64| text[..text.floor_char_boundary((text.len() as f64 * share) as usize)].to_owned();
+    let from_prompt =
+        || u64::from_str_radix(&sha256(&request.input())[..16], 16).unwrap_or_default();
+    let seed = request
+        .extras
+        .seed
+        .map_or_else(from_prompt, i64::cast_unsigned);
+    let text = match request
+        .answer_schema()
+        .map(|named| (&named.schema, sample::generate(&named.schema, seed)))
+    {
+        None => "This is a simulated answer in plain text.".to_owned(),
+        Some((schema, Some(value))) if request.model == "violation" => {
+            spoil(schema, value).to_string()
+        }
+        Some((_, Some(value))) => value.to_string(),
+        Some((_, None)) => return (String::new(), "malformed_model_output"),
+    };
+    let part = |share: f64| {
+        text[..text.floor_char_boundary((text.len() as f64 * share) as usize)].to_owned()
+    };
     let room = f64::from(request.max_tokens.unwrap_or(u32::MAX)) / tokens::estimate(&text) as f64;
     match request.model.as_str() {
         "refusal" => ("I can't help with that request.".into(), "end_turn"),
@@ -150,12 +193,19 @@ fn answer(request: &Request) -> (String, &'static str) {
 /// The sample with one small change that the schema does not allow.
 fn spoil(schema: &Schema, sample: Value) -> Value {
     let wrong = [json!("unknown"), json!(-1), json!([])];
-    let fields = sample.as_object().into_iter().flat_map(|members| members.keys());
-    let with_field =
-        fields.flat_map(|key| wrong.iter().map(move |value| (key, value))).map(|(key, value)| {
+    let fields = sample
+        .as_object()
+        .into_iter()
+        .flat_map(|members| members.keys());
+    let with_field = fields
+        .flat_map(|key| wrong.iter().map(move |value| (key, value)))
+        .map(|(key, value)| {
             let mut changed = sample.clone();
             changed[key] = value.clone();
             changed
         });
-    with_field.chain(wrong.clone()).find(|candidate| !schema.accepts(candidate)).unwrap_or_default()
+    with_field
+        .chain(wrong.clone())
+        .find(|candidate| !schema.accepts(candidate))
+        .unwrap_or_default()
 }

@@ -63,7 +63,9 @@ impl Settings {
     pub fn load(folder: &Path) -> Result<Self, StoreError> {
         let path = folder.join(FILE);
         let text = store::read_text_if_present(&path, crate::schema::text::MAX_BYTES)?;
-        text.map_or(Ok(Self::default()), |text| store::parse_versioned(&path, &text, VERSION))
+        text.map_or(Ok(Self::default()), |text| {
+            store::parse_versioned(&path, &text, VERSION)
+        })
     }
 
     /// Changes the file as it is now, so that another window's changes stay.
@@ -79,6 +81,8 @@ impl Settings {
     }
 
     pub fn provider(&self, name: &str) -> Option<&SavedProvider> {
-        self.providers.iter().find(|saved| saved.name.eq_ignore_ascii_case(name))
+        self.providers
+            .iter()
+            .find(|saved| saved.name.eq_ignore_ascii_case(name))
     }
 }

@@ -76,12 +76,22 @@ impl Target {
 
     /// The same host, model and key, on another of its endpoints.
     pub fn on_wire(&self, wire: Wire) -> Self {
-        Self { route: Route { wire, ..self.route.clone() }, ..self.clone() }
+        Self {
+            route: Route {
+                wire,
+                ..self.route.clone()
+            },
+            ..self.clone()
+        }
     }
 
     /// The header that carries the key, and what comes before the key in it.
     pub fn key_header(&self) -> (&str, &str) {
-        self.preset.quirks.key_header.as_deref().map_or(("authorization", "Bearer "), |name| (name, ""))
+        self.preset
+            .quirks
+            .key_header
+            .as_deref()
+            .map_or(("authorization", "Bearer "), |name| (name, ""))
     }
 
     /// The secret headers that a call would carry, with their values hidden.
@@ -92,23 +102,41 @@ impl Target {
             KeySource::Aws { .. } => Some((name.to_owned(), format!("AWS4-HMAC-SHA256 {HIDDEN}"))),
             _ => Some((name.to_owned(), format!("{prefix}{HIDDEN}"))),
         };
-        key.into_iter().chain(self.headers.keys().map(|name| (name.clone(), HIDDEN.to_owned()))).collect()
+        key.into_iter()
+            .chain(
+                self.headers
+                    .keys()
+                    .map(|name| (name.clone(), HIDDEN.to_owned())),
+            )
+            .collect()
     }
 
     /// Reads the key, once.
     pub async fn credentials(&self) -> Result<&Credentials, SetupError> {
-        self.credentials.get_or_try_init(|| self.load_credentials()).await
+        self.credentials
+            .get_or_try_init(|| self.load_credentials())
+            .await
     }
 
     async fn load_credentials(&self) -> Result<Credentials, SetupError> {
-        let missing = |advice: String| SetupError::MissingKey { host: self.route.host(), advice };
+        let missing = |advice: String| SetupError::MissingKey {
+            host: self.route.host(),
+            advice,
+        };
         let read = |name: &str| {
-            let shown =
-                if is_variable_name(name) { name } else { "that was named (give its name, not the key)" };
+            let shown = if is_variable_name(name) {
+                name
+            } else {
+                "that was named (give its name, not the key)"
+            };
             variable(name).ok_or_else(|| missing(format!("The variable {shown} is not set.")))
         };
-        let usual =
-            || format!("Set {}, or save a key under Providers", self.preset.key_variables.join(" or "));
+        let usual = || {
+            format!(
+                "Set {}, or save a key under Providers",
+                self.preset.key_variables.join(" or ")
+            )
+        };
         let (header, prefix) = self.key_header();
         let mut credentials = Credentials::default();
         match &self.key {
@@ -127,11 +155,12 @@ impl Target {
             }
             KeySource::Aws { profile, region } => {
                 let signer = Signer::load(profile.as_deref(), region).await;
-                let signer =
-                    signer.map_err(|why| missing(format!("The AWS profile gave no credentials: {why}.")))?;
-                credentials.sign_with(
-                    signer.ok_or_else(|| missing(usual() + ". AWS credentials or a profile work too."))?,
-                );
+                let signer = signer.map_err(|why| {
+                    missing(format!("The AWS profile gave no credentials: {why}."))
+                })?;
+                credentials.sign_with(signer.ok_or_else(|| {
+                    missing(usual() + ". AWS credentials or a profile work too.")
+                })?);
             }
         }
         for (name, source) in &self.headers {

@@ -53,7 +53,11 @@ pub struct Transport {
 impl Transport {
     pub fn client(&self, url: &str) -> Result<&Client, Failure> {
         let plain = url.starts_with("http:") && is_loopback(url);
-        let slot = if plain { &self.plain_loopback } else { &self.general };
+        let slot = if plain {
+            &self.plain_loopback
+        } else {
+            &self.general
+        };
         let built = slot.get_or_init(|| {
             let timed = tower::util::MapFutureLayer::new(|connecting| {
                 let clock = CONNECT_CLOCK.try_get().unwrap_or_default();
@@ -65,9 +69,16 @@ impl Transport {
                 .retry(reqwest::retry::never())
                 .connect_timeout(CONNECT_TIMEOUT)
                 .connector_layer(timed);
-            if plain { builder.no_proxy().tls_certs_only([]) } else { builder }.build()
+            if plain {
+                builder.no_proxy().tls_certs_only([])
+            } else {
+                builder
+            }
+            .build()
         });
-        built.as_ref().map_err(|error| Failure::new(Cause::Unreachable, describe(error)))
+        built
+            .as_ref()
+            .map_err(|error| Failure::new(Cause::Unreachable, describe(error)))
     }
 
     async fn send(
@@ -80,8 +91,10 @@ impl Transport {
     ) -> Result<Response, Failure> {
         let mut request = self.client(url)?.request(method.clone(), url);
         let content_type = (method == Method::POST).then_some(("content-type", "application/json"));
-        let fixed: Vec<(&str, &str)> =
-            content_type.into_iter().chain(fixed_headers.iter().copied()).collect();
+        let fixed: Vec<(&str, &str)> = content_type
+            .into_iter()
+            .chain(fixed_headers.iter().copied())
+            .collect();
         for (name, value) in &fixed {
             request = request.header(*name, *value);
         }
@@ -116,13 +129,18 @@ impl Transport {
         credentials: &Credentials,
     ) -> Result<Value, Failure> {
         let fetch = async {
-            let response = self.send(Method::GET, url, headers, "", credentials).await?;
+            let response = self
+                .send(Method::GET, url, headers, "", credentials)
+                .await?;
             whole(response, &mut String::new(), credentials).await
         };
         let fetched = tokio::time::timeout(Duration::from_secs(60), fetch).await;
-        let fetched =
-            fetched.unwrap_or_else(|_| Err(Failure::new(Cause::Timeout, "No reply came within 60 s.")));
-        fetched.map_err(|failure| Failure { message: credentials.hide(&failure.message), ..failure })
+        let fetched = fetched
+            .unwrap_or_else(|_| Err(Failure::new(Cause::Timeout, "No reply came within 60 s.")));
+        fetched.map_err(|failure| Failure {
+            message: credentials.hide(&failure.message),
+            ..failure
+        })
     }
 
     /// Makes a call. Dropping the future closes the connection.
@@ -132,12 +150,24 @@ impl Transport {
         received: &mut Received,
         on_text: OnText<'_>,
     ) -> Result<(), Failure> {
-        let sending = self.send(Method::POST, post.url, post.protocol.headers(), post.body, post.credentials);
-        let response = CONNECT_CLOCK.scope(post.connect_clock.clone(), sending).await?;
-        let content_type = response.headers().get("content-type").and_then(|value| value.to_str().ok());
+        let sending = self.send(
+            Method::POST,
+            post.url,
+            post.protocol.headers(),
+            post.body,
+            post.credentials,
+        );
+        let response = CONNECT_CLOCK
+            .scope(post.connect_clock.clone(), sending)
+            .await?;
+        let content_type = response
+            .headers()
+            .get("content-type")
+            .and_then(|value| value.to_str().ok());
         // A server may answer a request for a stream in one piece.
-        let is_whole = content_type
-            .is_some_and(|kind| kind.starts_with("application/json") || kind.starts_with("text/html"));
+        let is_whole = content_type.is_some_and(|kind| {
+            kind.starts_with("application/json") || kind.starts_with("text/html")
+        });
         if post.stream && response.status().is_success() && !is_whole {
             return stream(response, &post, received, on_text).await;
         }
@@ -156,13 +186,17 @@ impl Transport {
 async fn time_connection<F: Future>(connecting: F, clock: ConnectClock) -> F::Output {
     let started = Instant::now();
     let connection = connecting.await;
-    clock.0.store(started.elapsed().as_micros() as u64, Ordering::Relaxed);
+    clock
+        .0
+        .store(started.elapsed().as_micros() as u64, Ordering::Relaxed);
     connection
 }
 
 /// The innermost cause, which is the one that says what happened.
 pub(super) fn root_cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
+        error.source()
+    });
     causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
@@ -173,8 +207,10 @@ fn describe(error: &reqwest::Error) -> String {
 /// The next piece of the body, counted against the size limit.
 async fn next_piece(response: &mut Response, size: &mut usize) -> Result<Option<Bytes>, Failure> {
     let announced = response.content_length().unwrap_or(0);
-    let too_large =
-        || Failure { transient: false, ..Failure::cut("The reply is larger than the limit of 32 MB.") };
+    let too_large = || Failure {
+        transient: false,
+        ..Failure::cut("The reply is larger than the limit of 32 MB.")
+    };
     if announced > MAX_REPLY_BYTES as u64 {
         return Err(too_large());
     }
@@ -183,7 +219,11 @@ async fn next_piece(response: &mut Response, size: &mut usize) -> Result<Option<
         .await
         .map_err(|error| Failure::cut(format!("The reply was cut short: {}", describe(&error))))?;
     *size += piece.as_ref().map_or(0, Bytes::len);
-    if *size > MAX_REPLY_BYTES { Err(too_large()) } else { Ok(piece) }
+    if *size > MAX_REPLY_BYTES {
+        Err(too_large())
+    } else {
+        Ok(piece)
+    }
 }
 
 async fn whole(
@@ -199,12 +239,19 @@ async fn whole(
     *raw = credentials.hide(&String::from_utf8_lossy(&bytes));
     let status = response.status();
     if !status.is_success() {
-        return Err(failure::from_status(status.as_u16(), response.headers(), raw));
+        return Err(failure::from_status(
+            status.as_u16(),
+            response.headers(),
+            raw,
+        ));
     }
     serde_json::from_str(raw).map_err(|_| Failure {
         status: Some(status.as_u16()),
         transient: false,
-        ..Failure::cut(format!("The reply is not JSON. {}", failure::unreadable(raw)))
+        ..Failure::cut(format!(
+            "The reply is not JSON. {}",
+            failure::unreadable(raw)
+        ))
     })
 }
 
@@ -215,7 +262,11 @@ async fn stream(
     on_text: OnText<'_>,
 ) -> Result<(), Failure> {
     let is_binary = post.wire == Wire::Bedrock;
-    let mut framing = if is_binary { Framing::binary() } else { Framing::server_sent() };
+    let mut framing = if is_binary {
+        Framing::binary()
+    } else {
+        Framing::server_sent()
+    };
     let (mut size, mut shown, mut done) = (0, 0, false);
     // The bytes since the last event, where Gemini may put an error with no framing at all.
     let mut since_last_event = Vec::new();
@@ -224,8 +275,11 @@ async fn stream(
         while !done && let Some(event) = framing.next(&mut piece)? {
             since_last_event = vec![piece.clone()];
             let data = post.credentials.hide(&event.data);
-            let name =
-                if event.name == "message" { String::new() } else { format!("event: {}\n", event.name) };
+            let name = if event.name == "message" {
+                String::new()
+            } else {
+                format!("event: {}\n", event.name)
+            };
             received.raw.extend([&name, "data: ", &data, "\n\n"]);
             let reply = &mut received.reply;
             done = data.trim() == "[DONE]" || {
@@ -245,7 +299,9 @@ async fn stream(
             if !reply.answer().is_empty() || reply.refusal.is_some() {
                 received.first_token.get_or_insert_with(Instant::now);
             }
-            let fresh = post.credentials.settled(reply.answer().get(shown..).unwrap_or_default());
+            let fresh = post
+                .credentials
+                .settled(reply.answer().get(shown..).unwrap_or_default());
             if !fresh.is_empty() {
                 shown += fresh.len();
                 on_text(&post.credentials.hide(fresh));
@@ -254,9 +310,14 @@ async fn stream(
     }
     if done {
         // Reading to the end lets the next call reuse the connection.
-        tokio::spawn(tokio::time::timeout(Duration::from_millis(250), async move { response.chunk().await }));
+        tokio::spawn(tokio::time::timeout(
+            Duration::from_millis(250),
+            async move { response.chunk().await },
+        ));
     } else if let Ok(error) = serde_json::from_str::<Value>(
-        &post.credentials.hide(&String::from_utf8_lossy(&since_last_event.concat())),
+        &post
+            .credentials
+            .hide(&String::from_utf8_lossy(&since_last_event.concat())),
     ) && error.get("error").is_some()
     {
         return Err(failure::in_reply("", &error));
@@ -265,6 +326,8 @@ async fn stream(
     if reply.finish_reason.is_some() && (done || post.protocol.is_whole(reply)) {
         Ok(())
     } else {
-        Err(Failure::cut("The stream ended before the reply was complete."))
+        Err(Failure::cut(
+            "The stream ended before the reply was complete.",
+        ))
     }
 }

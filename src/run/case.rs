@@ -23,7 +23,10 @@ pub struct Miss {
 
 impl std::fmt::Display for Miss {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let actual = self.actual.as_ref().map_or("missing".into(), Value::to_string);
+        let actual = self
+            .actual
+            .as_ref()
+            .map_or("missing".into(), Value::to_string);
         write!(f, "{} is {actual}, expected {}", self.field, self.expected)
     }
 }
@@ -50,12 +53,19 @@ fn lookup<'a>(value: &'a Value, field: &str) -> Option<&'a Value> {
     // Spreadsheet headers come in any letter case.
     let step = |name: &str| match value {
         Value::Array(items) => items.get(name.parse::<usize>().ok()?),
-        Value::Object(members) => members
-            .get(name)
-            .or_else(|| members.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|found| found.1)),
+        Value::Object(members) => members.get(name).or_else(|| {
+            members
+                .iter()
+                .find(|(key, _)| key.eq_ignore_ascii_case(name))
+                .map(|found| found.1)
+        }),
         _ => None,
     };
-    step(field).or_else(|| field.split_once('.').and_then(|(first, rest)| lookup(step(first)?, rest)))
+    step(field).or_else(|| {
+        field
+            .split_once('.')
+            .and_then(|(first, rest)| lookup(step(first)?, rest))
+    })
 }
 
 /// A table cell is always text, so text is read as whatever type the answer has there:
@@ -69,7 +79,10 @@ fn meets(actual: &Value, expected: &Value) -> bool {
         (_, Value::String(cell)) => {
             let mut cell = cell.trim().to_lowercase();
             // A decimal comma, unless it may be a thousands separator.
-            if cell.split_once(',').is_some_and(|(whole, decimals)| decimals.len() != 3 || whole == "0") {
+            if cell
+                .split_once(',')
+                .is_some_and(|(whole, decimals)| decimals.len() != 3 || whole == "0")
+            {
                 cell = cell.replace(',', ".");
             }
             serde_json::from_str(&cell).is_ok_and(|parsed: Value| same(actual, &parsed))
@@ -81,10 +94,16 @@ fn meets(actual: &Value, expected: &Value) -> bool {
 /// JSON equality, under which 2 and 2.0 are one number.
 fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
-        (Value::Number(x), Value::Number(y)) if x.is_f64() || y.is_f64() => x.as_f64() == y.as_f64(),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Value::Number(x), Value::Number(y)) if x.is_f64() || y.is_f64() => {
+            x.as_f64() == y.as_f64()
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
+        }
         (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
         }
         _ => a == b,
     }

@@ -44,7 +44,9 @@ impl Compile {
     pub fn ms(&self) -> Option<f64> {
         match *self {
             Self::None | Self::Unknown { .. } => None,
-            Self::Estimated { ms, .. } | Self::Measured { ms, .. } | Self::Simulated { ms, .. } => Some(ms),
+            Self::Estimated { ms, .. } | Self::Measured { ms, .. } | Self::Simulated { ms, .. } => {
+                Some(ms)
+            }
             Self::Range { high_ms, .. } => Some(high_ms),
         }
     }
@@ -59,7 +61,9 @@ impl Compile {
             Self::Unknown { .. } => "unknown".into(),
             Self::Estimated { .. } if self.is_within_noise() => "≈ 0".into(),
             Self::Estimated { ms, .. } => format!("≈ {}", duration(ms)),
-            Self::Range { low_ms, high_ms } => format!("{:.1}–{:.1} s", low_ms / 1000.0, high_ms / 1000.0),
+            Self::Range { low_ms, high_ms } => {
+                format!("{:.1}–{:.1} s", low_ms / 1000.0, high_ms / 1000.0)
+            }
             Self::Measured { ms, .. } | Self::Simulated { ms, .. } => duration(ms),
         }
     }
@@ -69,14 +73,29 @@ impl Compile {
         match self {
             Self::None => "nothing compiled".into(),
             Self::Unknown { why } => why.clone(),
-            Self::Estimated { .. } if self.is_within_noise() => "estimated, within the noise".into(),
-            Self::Estimated { uncertainty_ms: Some(spread), .. } => {
+            Self::Estimated { .. } if self.is_within_noise() => {
+                "estimated, within the noise".into()
+            }
+            Self::Estimated {
+                uncertainty_ms: Some(spread),
+                ..
+            } => {
                 format!("estimated ± {}", duration(*spread))
             }
             Self::Estimated { .. } => "estimated from one warm call".into(),
             Self::Range { .. } => "estimated, after timeouts".into(),
-            Self::Measured { cached, .. } => if *cached { "measured, cached" } else { "measured" }.into(),
-            Self::Simulated { cached, .. } => if *cached { "simulated, cached" } else { "simulated" }.into(),
+            Self::Measured { cached, .. } => if *cached {
+                "measured, cached"
+            } else {
+                "measured"
+            }
+            .into(),
+            Self::Simulated { cached, .. } => if *cached {
+                "simulated, cached"
+            } else {
+                "simulated"
+            }
+            .into(),
         }
     }
 }
@@ -111,7 +130,13 @@ pub struct Sightings {
 
 impl Sightings {
     pub fn starting(at: Timestamp) -> Self {
-        Self { first_sent: at, last_sent: at, gave_up_ms: None, first: None, warm: Vec::new() }
+        Self {
+            first_sent: at,
+            last_sent: at,
+            gave_up_ms: None,
+            first: None,
+            warm: Vec::new(),
+        }
     }
 
     /// Whether the provider may have begun to compile the schema because of `run`.
@@ -123,7 +148,9 @@ impl Sightings {
     /// Notes `run`, keeping at most `keep` warm samples.
     pub fn record(&mut self, run: &Run, settings: u64, keep: usize) {
         self.last_sent = self.last_sent.max(run.started);
-        let Some(wait_ms) = run.timing.wait_ms().filter(|_| !run.timing.late) else { return };
+        let Some(wait_ms) = run.timing.wait_ms().filter(|_| !run.timing.late) else {
+            return;
+        };
         let began_ms = run.started.duration_since(self.first_sent).as_secs_f64() * 1000.0;
         if matches!(run.verdict(), Verdict::UpstreamError | Verdict::Cancelled) {
             if self.first.is_none() {
@@ -132,7 +159,12 @@ impl Sightings {
             return;
         }
         let usage = run.reply.usage.unwrap_or_default();
-        let sample = Sample { settings, wait_ms, cache_read: usage.cache_read, reasoning: usage.reasoning };
+        let sample = Sample {
+            settings,
+            wait_ms,
+            cache_read: usage.cache_read,
+            reasoning: usage.reasoning,
+        };
         match &self.first {
             None => self.first = Some((sample, began_ms + wait_ms)),
             // A call that set out before the first answer waited for the same compile.
@@ -160,9 +192,14 @@ impl Sightings {
     /// First use less the median of the warm calls with the same settings.
     pub fn estimate(&self) -> Compile {
         let unknown = |why: &str| Compile::Unknown { why: why.into() };
-        let Some((first, answered_ms)) = &self.first else { return unknown("not answered yet") };
-        let warm: Vec<&Sample> =
-            self.warm.iter().filter(|sample| sample.settings == first.settings).collect();
+        let Some((first, answered_ms)) = &self.first else {
+            return unknown("not answered yet");
+        };
+        let warm: Vec<&Sample> = self
+            .warm
+            .iter()
+            .filter(|sample| sample.settings == first.settings)
+            .collect();
         let waits: Vec<f64> = warm.iter().map(|sample| sample.wait_ms).collect();
         let Some(steady) = median(&waits) else {
             return unknown(if self.warm.is_empty() {
@@ -177,7 +214,13 @@ impl Sightings {
                 high_ms: (answered_ms - steady).max(0.0),
             };
         }
-        if warm.iter().filter(|sample| sample.cache_read > first.cache_read).count() * 2 >= warm.len() {
+        if warm
+            .iter()
+            .filter(|sample| sample.cache_read > first.cache_read)
+            .count()
+            * 2
+            >= warm.len()
+        {
             return unknown("prompt caching explains the difference");
         }
         let reasoning: Vec<f64> = warm.iter().map(|sample| sample.reasoning as f64).collect();
@@ -188,7 +231,10 @@ impl Sightings {
         // The first call is a single draw, so it is as uncertain as warm calls are spread out.
         let deviations: Vec<f64> = waits.iter().map(|wait| (wait - steady).abs()).collect();
         let uncertainty_ms = percentile(&deviations, 0.95).filter(|_| waits.len() > 1);
-        Compile::Estimated { ms: (first.wait_ms - steady).max(0.0), uncertainty_ms }
+        Compile::Estimated {
+            ms: (first.wait_ms - steady).max(0.0),
+            uncertainty_ms,
+        }
     }
 }
 

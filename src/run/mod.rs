@@ -145,7 +145,9 @@ pub struct Timing {
 impl Timing {
     /// The wait for the first token (the whole reply, when not streamed), less connection set-up.
     pub fn wait_ms(&self) -> Option<f64> {
-        self.first_token_ms.or(self.call_ms).map(|wait| (wait - self.connect_ms).max(0.0))
+        self.first_token_ms
+            .or(self.call_ms)
+            .map(|wait| (wait - self.connect_ms).max(0.0))
     }
 }
 
@@ -166,7 +168,9 @@ impl Run {
 
     /// Whether it got the 502 that a company gateway gives for every cause.
     pub fn is_bare_502(&self) -> bool {
-        self.failure.as_ref().is_some_and(|failure| failure.is_bare() && failure.status == Some(502))
+        self.failure
+            .as_ref()
+            .is_some_and(|failure| failure.is_bare() && failure.status == Some(502))
     }
 
     pub fn status(&self) -> u16 {
@@ -180,7 +184,10 @@ impl Run {
 
     /// The text that was judged: the answer, mapped back if the schema was adapted.
     pub fn answer(&self) -> &str {
-        let restored = self.adaptation.as_ref().and_then(|adaptation| adaptation.restored.as_deref());
+        let restored = self
+            .adaptation
+            .as_ref()
+            .and_then(|adaptation| adaptation.restored.as_deref());
         restored.unwrap_or(self.reply.answer())
     }
 
@@ -198,15 +205,23 @@ impl Run {
     /// The OpenAI reply or error body.
     pub fn body(&self) -> Value {
         match self.parsed_request().filter(|_| self.status() == 200) {
-            Some(request) => self.reply.body(&request, &self.id, self.started.as_second()),
-            None => wire::error_body(self.status(), &self.judgement.explanation, self.param.as_deref()),
+            Some(request) => self
+                .reply
+                .body(&request, &self.id, self.started.as_second()),
+            None => wire::error_body(
+                self.status(),
+                &self.judgement.explanation,
+                self.param.as_deref(),
+            ),
         }
     }
 }
 
 /// A moment in this computer's time zone, to the second.
 pub fn local_time(at: Timestamp) -> String {
-    at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+    at.to_zoned_datetime(jiff::tz::TimeZone::system())
+        .strftime("%Y-%m-%d %H:%M:%S")
+        .to_string()
 }
 
 pub fn millis(duration: std::time::Duration) -> f64 {

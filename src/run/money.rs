@@ -40,7 +40,11 @@ impl Money {
     /// To the nearest cent, unless it is less than one.
     pub fn in_cents(self) -> Self {
         const CENT: i64 = NANOS_PER_USD / 100;
-        if self.0 < CENT { self } else { Self(self.0.saturating_add(CENT / 2) / CENT * CENT) }
+        if self.0 < CENT {
+            self
+        } else {
+            Self(self.0.saturating_add(CENT / 2) / CENT * CENT)
+        }
     }
 
     pub fn times(self, count: usize) -> Self {
@@ -53,7 +57,8 @@ impl std::str::FromStr for Money {
 
     fn from_str(text: &str) -> Result<Self, MoneyError> {
         let usd = text.trim().trim_start_matches('$').parse().ok();
-        usd.and_then(|usd| Self::from_usd(usd).ok()).ok_or_else(|| MoneyError(text.to_owned()))
+        usd.and_then(|usd| Self::from_usd(usd).ok())
+            .ok_or_else(|| MoneyError(text.to_owned()))
     }
 }
 
@@ -61,7 +66,11 @@ impl std::str::FromStr for Money {
 impl fmt::Display for Money {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let nanos = self.0.unsigned_abs();
-        let nanos = if nanos < 1_000 { nanos } else { (nanos + 500) / 1_000 * 1_000 };
+        let nanos = if nanos < 1_000 {
+            nanos
+        } else {
+            (nanos + 500) / 1_000 * 1_000
+        };
         let fraction = format!("{:09}", nanos % NANOS_PER_USD as u64);
         let sign = if self.0 < 0 { "-" } else { "" };
         let text = format!(
@@ -104,17 +113,29 @@ pub enum Purse {
 
 impl Purse {
     pub fn label(self) -> &'static str {
-        if self == Self::Real { "Wallet" } else { "Practice wallet" }
+        if self == Self::Real {
+            "Wallet"
+        } else {
+            "Practice wallet"
+        }
     }
 
     /// The name for what was paid from it.
     pub fn cost_label(self) -> &'static str {
-        if self == Self::Real { "Charged" } else { "Practice cost" }
+        if self == Self::Real {
+            "Charged"
+        } else {
+            "Practice cost"
+        }
     }
 
     /// An amount, marked if it is not real money.
     pub fn show(self, amount: Money) -> String {
-        if self == Self::Real { amount.to_string() } else { format!("{amount} (practice)") }
+        if self == Self::Real {
+            amount.to_string()
+        } else {
+            format!("{amount} (practice)")
+        }
     }
 }
 
@@ -164,14 +185,25 @@ pub struct LongContext {
 
 impl Price {
     pub fn new(input: Money, output: Money) -> Self {
-        Self { input, output, ..Self::default() }
+        Self {
+            input,
+            output,
+            ..Self::default()
+        }
     }
 
     /// What `usage` costs, rounded up once. `None` if that is more money than can be counted.
     pub fn cost(&self, usage: &Usage) -> Option<Money> {
         let rates = self.rates(usage.input);
-        let plain = usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write);
-        total([plain, usage.cache_read, usage.cache_write, usage.output].into_iter().zip(rates))
+        let plain = usage
+            .input
+            .saturating_sub(usage.cache_read)
+            .saturating_sub(usage.cache_write);
+        total(
+            [plain, usage.cache_read, usage.cache_write, usage.output]
+                .into_iter()
+                .zip(rates),
+        )
     }
 
     /// The most that a call of at most these sizes can cost.
@@ -184,21 +216,30 @@ impl Price {
     /// The rates for plain input, cache reads, cache writes and output.
     fn rates(&self, input_tokens: u64) -> [u128; 4] {
         let nanos = |rate: Money| u128::from(rate.0.unsigned_abs());
-        let long = self.long_context.filter(|long| input_tokens > long.above_tokens);
-        let (input, output) = long.map_or((self.input, self.output), |long| (long.input, long.output));
+        let long = self
+            .long_context
+            .filter(|long| input_tokens > long.above_tokens);
+        let (input, output) =
+            long.map_or((self.input, self.output), |long| (long.input, long.output));
         // Cache rates rise with the input rate.
         let cache = |rate: Money| match (nanos(rate), nanos(self.input)) {
             (0, _) => nanos(input),
             (rate, 0) => rate,
             (rate, base) => (rate * nanos(input)).div_ceil(base),
         };
-        [nanos(input), cache(self.cache_read), cache(self.cache_write), nanos(output)]
+        [
+            nanos(input),
+            cache(self.cache_read),
+            cache(self.cache_write),
+            nanos(output),
+        ]
     }
 }
 
 fn total(mut lines: impl Iterator<Item = (u64, u128)>) -> Option<Money> {
-    let sum =
-        lines.try_fold(0_u128, |sum, (tokens, rate)| sum.checked_add(rate.checked_mul(tokens.into())?))?;
+    let sum = lines.try_fold(0_u128, |sum, (tokens, rate)| {
+        sum.checked_add(rate.checked_mul(tokens.into())?)
+    })?;
     i64::try_from(sum.div_ceil(1_000_000)).ok().map(Money)
 }
 
@@ -206,8 +247,9 @@ impl std::str::FromStr for Price {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (input, output) =
-            text.split_once(',').ok_or("write IN,OUT in dollars per million tokens, such as 1,5")?;
+        let (input, output) = text
+            .split_once(',')
+            .ok_or("write IN,OUT in dollars per million tokens, such as 1,5")?;
         let rate = |text: &str| text.parse::<Money>().map_err(|error| error.to_string());
         Ok(Self::new(rate(input)?, rate(output)?))
     }
@@ -215,6 +257,10 @@ impl std::str::FromStr for Price {
 
 impl fmt::Display for Price {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} in, {} out per million tokens", self.input, self.output)
+        write!(
+            f,
+            "{} in, {} out per million tokens",
+            self.input, self.output
+        )
     }
 }

@@ -24,12 +24,20 @@ impl Wire {
     }
 
     pub fn purse(self) -> Purse {
-        if self.is_in_process() { Purse::Practice } else { Purse::Real }
+        if self.is_in_process() {
+            Purse::Practice
+        } else {
+            Purse::Real
+        }
     }
 
     /// Where this provider's times come from.
     pub fn time_basis(self) -> Basis {
-        if self == Self::Rehearsal { Basis::Simulated } else { Basis::Measured }
+        if self == Self::Rehearsal {
+            Basis::Simulated
+        } else {
+            Basis::Measured
+        }
     }
 }
 

@@ -44,7 +44,10 @@ impl Verdict {
     }
 
     pub fn from_id(id: &str) -> Option<Self> {
-        Self::NAMES.iter().find(|names| names.1 == id).map(|names| names.0)
+        Self::NAMES
+            .iter()
+            .find(|names| names.1 == id)
+            .map(|names| names.0)
     }
 
     pub fn headline(self, cause: Option<Cause>) -> &'static str {
@@ -100,7 +103,10 @@ impl Cause {
     }
 
     pub fn from_id(id: &str) -> Option<Self> {
-        Self::IDS.iter().find(|names| names.1 == id).map(|names| names.0)
+        Self::IDS
+            .iter()
+            .find(|names| names.1 == id)
+            .map(|names| names.0)
     }
 }
 
@@ -133,7 +139,11 @@ impl Failure {
 
     /// A reply that began and did not end well.
     pub fn cut(message: impl Into<String>) -> Self {
-        Self { transient: true, possibly_billed: true, ..Self::new(Cause::Other, message) }
+        Self {
+            transient: true,
+            possibly_billed: true,
+            ..Self::new(Cause::Other, message)
+        }
     }
 
     /// A server error that names no cause, as a company gateway gives for everything.
@@ -160,18 +170,33 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    pub fn new(verdict: Verdict, explanation: impl Into<String>, next_step: impl Into<String>) -> Self {
-        Self { verdict, explanation: explanation.into(), next_step: next_step.into(), ..Self::default() }
+    pub fn new(
+        verdict: Verdict,
+        explanation: impl Into<String>,
+        next_step: impl Into<String>,
+    ) -> Self {
+        Self {
+            verdict,
+            explanation: explanation.into(),
+            next_step: next_step.into(),
+            ..Self::default()
+        }
     }
 
     /// Violations and failed rules, each as a pointer into the answer and a message.
     pub fn problems(&self) -> Vec<(&str, String)> {
-        let violations = self.violations.iter().map(|each| (each.pointer.as_str(), each.message.clone()));
+        let violations = self
+            .violations
+            .iter()
+            .map(|each| (each.pointer.as_str(), each.message.clone()));
         let rules = self
             .rules
             .iter()
             .filter_map(|rule| Some(("", format!("{}: {}", rule.name, rule.problem.as_ref()?))));
         let unparsed = matches!(self.verdict, Verdict::Malformed | Verdict::Unchecked);
-        violations.chain(rules).chain(unparsed.then(|| ("", self.explanation.clone()))).collect()
+        violations
+            .chain(rules)
+            .chain(unparsed.then(|| ("", self.explanation.clone())))
+            .collect()
     }
 }

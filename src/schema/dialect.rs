@@ -19,7 +19,13 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    pub const ALL: [Self; 5] = [Self::OpenAi, Self::Bedrock, Self::Anthropic, Self::Gemini, Self::Local];
+    pub const ALL: [Self; 5] = [
+        Self::OpenAi,
+        Self::Bedrock,
+        Self::Anthropic,
+        Self::Gemini,
+        Self::Local,
+    ];
 
     pub fn id(self) -> &'static str {
         ["openai", "bedrock", "anthropic", "gemini", "local"][self as usize]
@@ -32,8 +38,14 @@ impl Dialect {
     pub(super) fn rules(self) -> &'static Rules {
         static RULES: LazyLock<[Rules; 5]> = LazyLock::new(|| {
             let mut sheets: HashMap<Dialect, Sheet> =
-                serde_json::from_str(include_str!("../../assets/dialects.json")).expect("the rules parse");
-            Dialect::ALL.map(|dialect| sheets.remove(&dialect).expect("every dialect has rules").into())
+                serde_json::from_str(include_str!("../../assets/dialects.json"))
+                    .expect("the rules parse");
+            Dialect::ALL.map(|dialect| {
+                sheets
+                    .remove(&dialect)
+                    .expect("every dialect has rules")
+                    .into()
+            })
         });
         &RULES[self as usize]
     }
@@ -47,7 +59,9 @@ impl FromStr for Dialect {
     type Err = UnknownDialect;
 
     fn from_str(name: &str) -> Result<Self, UnknownDialect> {
-        let found = Self::ALL.into_iter().find(|dialect| dialect.id().eq_ignore_ascii_case(name));
+        let found = Self::ALL
+            .into_iter()
+            .find(|dialect| dialect.id().eq_ignore_ascii_case(name));
         found.ok_or_else(|| UnknownDialect(name.to_owned()))
     }
 }
@@ -143,12 +157,25 @@ impl From<Sheet<'static>> for Rules {
     fn from(sheet: Sheet<'static>) -> Self {
         let (mut keywords, mut faults) = (HashMap::new(), HashMap::new());
         for entry in sheet.rules {
-            let source = Source { url: entry.url.unwrap_or(sheet.url), checked: sheet.checked };
+            let source = Source {
+                url: entry.url.unwrap_or(sheet.url),
+                checked: sheet.checked,
+            };
             let repair = entry.repair || entry.effect != Effect::Note;
-            let rule = Rule { effect: entry.effect, likely: entry.likely, repair, source };
+            let rule = Rule {
+                effect: entry.effect,
+                likely: entry.likely,
+                repair,
+                source,
+            };
             keywords.extend(entry.keywords.into_iter().map(|keyword| (keyword, rule)));
             faults.extend(entry.faults.into_iter().map(|code| (code, rule)));
         }
-        Self { keywords, faults, formats: sheet.formats, limits: sheet.limits }
+        Self {
+            keywords,
+            faults,
+            formats: sheet.formats,
+            limits: sheet.limits,
+        }
     }
 }

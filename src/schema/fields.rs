@@ -24,8 +24,15 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const CHOICES: [Self; 7] =
-        [Self::String, Self::Integer, Self::Number, Self::Boolean, Self::Enum, Self::Object, Self::Array];
+    pub const CHOICES: [Self; 7] = [
+        Self::String,
+        Self::Integer,
+        Self::Number,
+        Self::Boolean,
+        Self::Enum,
+        Self::Object,
+        Self::Array,
+    ];
 
     pub fn label(&self) -> &str {
         match self {
@@ -44,7 +51,11 @@ impl Kind {
         if let Some(address) = schema.reference() {
             return Self::Other(format!(
                 "→ {}",
-                if address == "#" { "root" } else { address.rsplit('/').next().unwrap_or(address) }
+                if address == "#" {
+                    "root"
+                } else {
+                    address.rsplit('/').next().unwrap_or(address)
+                }
             ));
         }
         if schema.has("enum") {
@@ -57,12 +68,16 @@ impl Kind {
             .find(|key| schema.has(key) && !schema.has("properties"));
         let label = match combinator {
             Some(keyword) => keyword.to_owned(),
-            None if types.is_empty() => {
-                schema["type"].as_str().unwrap_or(if *schema == false { "never" } else { "any" }).to_owned()
-            }
+            None if types.is_empty() => schema["type"]
+                .as_str()
+                .unwrap_or(if *schema == false { "never" } else { "any" })
+                .to_owned(),
             None => types.join(" or "),
         };
-        Self::CHOICES.into_iter().find(|kind| kind.label() == label).unwrap_or(Self::Other(label))
+        Self::CHOICES
+            .into_iter()
+            .find(|kind| kind.label() == label)
+            .unwrap_or(Self::Other(label))
     }
 }
 
@@ -125,7 +140,9 @@ fn core_path(schema: &Value) -> &'static str {
 }
 
 fn option(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn can_add(schema: &Value) -> bool {
@@ -147,7 +164,15 @@ fn add_rows(
     name: Option<&String>,
     required: Option<bool>,
 ) {
-    const SHOWN: [&str; 7] = ["type", "enum", "properties", "required", "items", "$ref", "anyOf"];
+    const SHOWN: [&str; 7] = [
+        "type",
+        "enum",
+        "properties",
+        "required",
+        "items",
+        "$ref",
+        "anyOf",
+    ];
     let core = schema.pointer(core_path(schema)).unwrap_or(schema);
     let inside = format!("{at}{}", core_path(schema));
     let is_hidden = |(key, value): &(&String, &Value)| {
@@ -161,7 +186,12 @@ fn add_rows(
         name: name.cloned(),
         kind: Kind::of(core),
         description: schema.description().unwrap_or_default().to_owned(),
-        options: core.list("enum").iter().filter(|value| !value.is_null()).map(option).collect(),
+        options: core
+            .list("enum")
+            .iter()
+            .filter(|value| !value.is_null())
+            .map(option)
+            .collect(),
         nullable: schema.is_nullable(),
         required,
         can_add: can_add(core),
@@ -176,10 +206,24 @@ fn add_rows(
     let required: HashSet<&str> = core.required().collect();
     for (name, field) in core.properties() {
         let at = pointer::join(&format!("{inside}/properties"), name);
-        add_rows(rows, field, at, depth + 1, Some(name), Some(required.contains(name.as_str())));
+        add_rows(
+            rows,
+            field,
+            at,
+            depth + 1,
+            Some(name),
+            Some(required.contains(name.as_str())),
+        );
     }
     if let Some(items) = core.get("items").filter(|items| !items.is_array()) {
-        add_rows(rows, items, format!("{inside}/items"), depth + 1, None, None);
+        add_rows(
+            rows,
+            items,
+            format!("{inside}/items"),
+            depth + 1,
+            None,
+            None,
+        );
     }
     for container in ["$defs", "definitions"] {
         for (name, definition) in schema[container].as_object().into_iter().flatten() {
@@ -198,7 +242,9 @@ fn add_rows(
 /// `text`, which parsed as `document`, with `edit` made to the row at `at`.
 pub fn apply(text: &str, document: &Document, at: &str, edit: &Edit) -> Result<String, EditError> {
     let mut root = document.value.clone();
-    let schema = root.pointer_mut(at).ok_or_else(|| EditError::Gone(at.to_owned()))?;
+    let schema = root
+        .pointer_mut(at)
+        .ok_or_else(|| EditError::Gone(at.to_owned()))?;
     match edit {
         Edit::Add
         | Edit::SetKind(_)
@@ -212,7 +258,11 @@ pub fn apply(text: &str, document: &Document, at: &str, edit: &Edit) -> Result<S
         follow_rename(&mut root, &before, at, name);
     }
     let dangling = |outline: &Outline| {
-        outline.places.iter().filter(|place| place.schema.has("$ref") && place.target.is_none()).count()
+        outline
+            .places
+            .iter()
+            .filter(|place| place.schema.has("$ref") && place.target.is_none())
+            .count()
     };
     if dangling(&Outline::new(&root)) > dangling(&before) {
         return Err(EditError::Referenced);
@@ -250,11 +300,20 @@ fn add_field(schema: &mut Value) -> Option<()> {
     if *schema == json!({}) {
         set_kind(schema, &Kind::Object).ok()?;
     }
-    let object = Some(&mut *schema).filter(|schema| can_add(schema))?.as_object_mut()?;
-    let fields = object.entry("properties").or_insert(json!({})).as_object_mut()?;
+    let object = Some(&mut *schema)
+        .filter(|schema| can_add(schema))?
+        .as_object_mut()?;
+    let fields = object
+        .entry("properties")
+        .or_insert(json!({}))
+        .as_object_mut()?;
     let name = unused_name("field", |name| fields.contains_key(name));
     fields.insert(name.clone(), json!({ "type": "string" }));
-    if schema.required().any(|other| other == name) { Some(()) } else { fix::require(schema, &name) }
+    if schema.required().any(|other| other == name) {
+        Some(())
+    } else {
+        fix::require(schema, &name)
+    }
 }
 
 fn set_kind(schema: &mut Value, kind: &Kind) -> Result<(), EditError> {
@@ -262,21 +321,28 @@ fn set_kind(schema: &mut Value, kind: &Kind) -> Result<(), EditError> {
         _ if Kind::of(schema) == *kind => return Ok(()),
         Kind::Other(_) => return Err(EditError::NotApplicable),
         Kind::Enum => ("string", json!({ "enum": ["option"] })),
-        Kind::Object => {
-            ("object", json!({ "properties": {}, "required": [], "additionalProperties": false }))
-        }
+        Kind::Object => (
+            "object",
+            json!({ "properties": {}, "required": [], "additionalProperties": false }),
+        ),
         Kind::Array => ("array", json!({ "items": { "type": "string" } })),
         scalar => (scalar.label(), json!({})),
     };
     let is_nullable = schema.is_nullable();
     let family = if name == "integer" { "number" } else { name };
-    schema.as_object_mut().ok_or(EditError::NotApplicable)?.retain(|key, value| {
-        match keywords::find(key).map(|keyword| keyword.role) {
-            _ if key == "default" => type_name(value) == name && *kind != Kind::Enum,
-            Some(Role::Only(only)) => only == family && *kind != Kind::Enum,
-            _ => !matches!(key.as_str(), "enum" | "const" | "$ref" | "anyOf" | "oneOf" | "allOf"),
-        }
-    });
+    schema
+        .as_object_mut()
+        .ok_or(EditError::NotApplicable)?
+        .retain(
+            |key, value| match keywords::find(key).map(|keyword| keyword.role) {
+                _ if key == "default" => type_name(value) == name && *kind != Kind::Enum,
+                Some(Role::Only(only)) => only == family && *kind != Kind::Enum,
+                _ => !matches!(
+                    key.as_str(),
+                    "enum" | "const" | "$ref" | "anyOf" | "oneOf" | "allOf"
+                ),
+            },
+        );
     schema["type"] = name.into();
     for (key, value) in additions.as_object().into_iter().flatten() {
         if !schema.has(key) {
@@ -293,10 +359,18 @@ fn set_options(schema: &mut Value, options: &[String]) -> Result<(), EditError> 
     let (old, types) = (schema.list("enum"), schema.implied_types());
     let is_text = types.is_empty() || types.contains(&"string");
     let read = |text: &String| {
-        let unchanged = old.iter().find(|value| !value.is_null() && option(value) == *text).cloned();
-        unchanged.or_else(|| text.parse().ok().filter(|_| !is_text)).unwrap_or_else(|| text.as_str().into())
+        let unchanged = old
+            .iter()
+            .find(|value| !value.is_null() && option(value) == *text)
+            .cloned();
+        unchanged
+            .or_else(|| text.parse().ok().filter(|_| !is_text))
+            .unwrap_or_else(|| text.as_str().into())
     };
-    let mut values: Vec<Value> = indexmap::IndexSet::<_>::from_iter(options).into_iter().map(read).collect();
+    let mut values: Vec<Value> = indexmap::IndexSet::<_>::from_iter(options)
+        .into_iter()
+        .map(read)
+        .collect();
     if values.is_empty() {
         return Err(EditError::NoOptions);
     }
@@ -304,7 +378,8 @@ fn set_options(schema: &mut Value, options: &[String]) -> Result<(), EditError> 
     let widens = !is_text && values.iter().any(Value::is_string);
     schema["enum"] = values.into();
     if widens && schema.has("type") {
-        schema["type"] = super::view::type_keyword(&json!({ "enum": schema["enum"] }).implied_types());
+        schema["type"] =
+            super::view::type_keyword(&json!({ "enum": schema["enum"] }).implied_types());
     }
     Ok(())
 }
@@ -315,10 +390,18 @@ fn edit_member(root: &mut Value, at: &str, edit: &Edit) -> Result<(), EditError>
     let (owner, keyword) = pointer::split_last(container).ok_or(EditError::NotApplicable)?;
     let is_field = keyword == "properties";
     let is_member = is_field || keyword == "$defs" || keyword == "definitions";
-    let owner = root.pointer_mut(owner).filter(|_| is_member).ok_or(EditError::NotApplicable)?;
+    let owner = root
+        .pointer_mut(owner)
+        .filter(|_| is_member)
+        .ok_or(EditError::NotApplicable)?;
     let is_required = is_field && owner.required().any(|other| other == name);
-    let members = owner[&*keyword].as_object_mut().ok_or(EditError::NotApplicable)?;
-    let position = members.keys().position(|key| *key == name).unwrap_or_default();
+    let members = owner[&*keyword]
+        .as_object_mut()
+        .ok_or(EditError::NotApplicable)?;
+    let position = members
+        .keys()
+        .position(|key| *key == name)
+        .unwrap_or_default();
     // What becomes of the name in `required`.
     let replacement = match edit {
         Edit::Rename(new) if *new != name && members.contains_key(new) => {
@@ -360,13 +443,18 @@ fn edit_member(root: &mut Value, at: &str, edit: &Edit) -> Result<(), EditError>
 /// Points the references that led into `at` at its new name.
 fn follow_rename(root: &mut Value, before: &Outline, at: &str, name: &str) {
     let renamed = pointer::join(pointer::split_last(at).unwrap_or_default().0, name);
-    let moved = |path: &str| pointer::is_within(path, at).then(|| format!("{renamed}{}", &path[at.len()..]));
-    for place in before
-        .places
-        .iter()
-        .filter(|place| place.schema.reference().is_some_and(|address| address.contains("#/")))
-    {
-        if let Some(target) = place.target.and_then(|target| moved(&before.places[target].pointer))
+    let moved = |path: &str| {
+        pointer::is_within(path, at).then(|| format!("{renamed}{}", &path[at.len()..]))
+    };
+    for place in before.places.iter().filter(|place| {
+        place
+            .schema
+            .reference()
+            .is_some_and(|address| address.contains("#/"))
+    }) {
+        if let Some(target) = place
+            .target
+            .and_then(|target| moved(&before.places[target].pointer))
             && let Some(schema) =
                 root.pointer_mut(&moved(&place.pointer).unwrap_or_else(|| place.pointer.clone()))
         {

@@ -11,7 +11,9 @@ use super::view::{type_keyword, type_name};
 
 /// `text` is one JSON value, or one on each line.
 pub fn schema(text: &str) -> Result<Value, SyntaxError> {
-    let samples = parse_value(text).map(|only| vec![only]).or_else(|error| lines(text, error))?;
+    let samples = parse_value(text)
+        .map(|only| vec![only])
+        .or_else(|error| lines(text, error))?;
     Ok(describe(&Vec::from_iter(&samples)))
 }
 
@@ -25,12 +27,20 @@ fn lines(text: &str, whole: SyntaxError) -> Result<Vec<Value>, SyntaxError> {
             Err(_) if samples.is_empty() => break,
             Err(SyntaxError { message, span, .. }) => {
                 let span = start + span.start..start + span.end;
-                return Err(SyntaxError { message, at: Lines::new(text).position(span.start), span });
+                return Err(SyntaxError {
+                    message,
+                    at: Lines::new(text).position(span.start),
+                    span,
+                });
             }
         }
         start += line.len();
     }
-    if samples.is_empty() { Err(whole) } else { Ok(samples) }
+    if samples.is_empty() {
+        Err(whole)
+    } else {
+        Ok(samples)
+    }
 }
 
 fn describe(samples: &[&Value]) -> Value {
@@ -55,8 +65,12 @@ fn typed(kind: &str, samples: &[&Value]) -> Value {
     let mut schema = json!({ "type": kind });
     match kind {
         "array" => {
-            schema["items"] =
-                describe(&Vec::from_iter(samples.iter().filter_map(|sample| sample.as_array()).flatten()))
+            schema["items"] = describe(&Vec::from_iter(
+                samples
+                    .iter()
+                    .filter_map(|sample| sample.as_array())
+                    .flatten(),
+            ))
         }
         "object" => {
             let objects = Vec::from_iter(samples.iter().filter_map(|sample| sample.as_object()));
@@ -64,7 +78,10 @@ fn typed(kind: &str, samples: &[&Value]) -> Value {
             for (name, value) in objects.iter().copied().flatten() {
                 fields.entry(name).or_default().push(value);
             }
-            schema["properties"] = fields.iter().map(|(name, values)| (*name, describe(values))).collect();
+            schema["properties"] = fields
+                .iter()
+                .map(|(name, values)| (*name, describe(values)))
+                .collect();
             schema["required"] = fields
                 .iter()
                 .filter(|(_, values)| values.len() == objects.len())
@@ -74,11 +91,13 @@ fn typed(kind: &str, samples: &[&Value]) -> Value {
         }
         "string" => {
             static FORMATS: LazyLock<[Schema; 4]> = LazyLock::new(|| {
-                ["date-time", "date", "uuid", "email"].map(|format| Schema::new(json!({ "format": format })))
+                ["date-time", "date", "uuid", "email"]
+                    .map(|format| Schema::new(json!({ "format": format })))
             });
             let any_text = samples.iter().any(|sample| sample.is_string());
-            if let Some(format) =
-                FORMATS.iter().find(|format| any_text && samples.iter().all(|sample| format.accepts(sample)))
+            if let Some(format) = FORMATS
+                .iter()
+                .find(|format| any_text && samples.iter().all(|sample| format.accepts(sample)))
             {
                 schema["format"] = format.value()["format"].clone();
             }

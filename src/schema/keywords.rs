@@ -52,16 +52,38 @@ pub struct Keyword {
     pub help: &'static str,
 }
 
-pub const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "object", "array", "null"];
-pub const FORMATS: [&str; 10] =
-    ["date-time", "date", "time", "duration", "email", "hostname", "uri", "uuid", "ipv4", "ipv6"];
+pub const TYPES: [&str; 7] = [
+    "string", "number", "integer", "boolean", "object", "array", "null",
+];
+pub const FORMATS: [&str; 10] = [
+    "date-time",
+    "date",
+    "time",
+    "duration",
+    "email",
+    "hostname",
+    "uri",
+    "uuid",
+    "ipv4",
+    "ipv6",
+];
 
 pub fn find(name: &str) -> Option<&'static Keyword> {
     // Comparing with the few keywords of the same length is quicker than hashing.
     static BY_LENGTH: LazyLock<Vec<Vec<&Keyword>>> = LazyLock::new(|| {
-        (0..32).map(|length| ALL.iter().filter(|keyword| keyword.name.len() == length).collect()).collect()
+        (0..32)
+            .map(|length| {
+                ALL.iter()
+                    .filter(|keyword| keyword.name.len() == length)
+                    .collect()
+            })
+            .collect()
     });
-    BY_LENGTH.get(name.len())?.iter().find(|keyword| keyword.name == name).copied()
+    BY_LENGTH
+        .get(name.len())?
+        .iter()
+        .find(|keyword| keyword.name == name)
+        .copied()
 }
 
 /// Whether the keyword can make a value invalid.
@@ -80,15 +102,30 @@ pub fn closest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
         candidate.len().abs_diff(word.len()) <= allowed
             && (letters(candidate) ^ own).count_ones() as usize <= 2 * allowed.min(2)
     });
-    let distances = near.map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate));
+    let distances = near.map(|candidate| {
+        (
+            strsim::osa_distance(&word, &candidate.to_lowercase()),
+            candidate,
+        )
+    });
     distances
         .filter(|(distance, _)| *distance <= allowed.min(2))
         .min_by_key(|(distance, _)| *distance)
         .map(|best| best.1)
 }
 
-const fn keyword(name: &'static str, role: Role, template: &'static str, help: &'static str) -> Keyword {
-    Keyword { name, role, template, help }
+const fn keyword(
+    name: &'static str,
+    role: Role,
+    template: &'static str,
+    help: &'static str,
+) -> Keyword {
+    Keyword {
+        name,
+        role,
+        template,
+        help,
+    }
 }
 
 use Role::{Annotation, General};

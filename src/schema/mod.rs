@@ -46,7 +46,12 @@ struct Shared {
 impl Schema {
     pub fn new(value: Value) -> Self {
         let compact = value.to_string();
-        Self(Arc::new(Shared { value, compact, hash: OnceLock::new(), validator: OnceLock::new() }))
+        Self(Arc::new(Shared {
+            value,
+            compact,
+            hash: OnceLock::new(),
+            validator: OnceLock::new(),
+        }))
     }
 
     pub fn value(&self) -> &Value {
@@ -65,12 +70,20 @@ impl Schema {
 
     /// Every way in which `instance` breaks this schema.
     pub fn validate(&self, instance: &Value) -> Result<Vec<Violation>, Unchecked> {
-        let validator = self.0.validator.get_or_init(|| validate::compile(self.value()));
-        validate::violations(validator.as_ref().map_err(Clone::clone)?, self.value(), instance)
+        let validator = self
+            .0
+            .validator
+            .get_or_init(|| validate::compile(self.value()));
+        validate::violations(
+            validator.as_ref().map_err(Clone::clone)?,
+            self.value(),
+            instance,
+        )
     }
 
     pub fn accepts(&self, instance: &Value) -> bool {
-        self.validate(instance).is_ok_and(|violations| violations.is_empty())
+        self.validate(instance)
+            .is_ok_and(|violations| violations.is_empty())
     }
 }
 

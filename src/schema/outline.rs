@@ -35,7 +35,10 @@ impl Place<'_> {
 
     /// Whether it applies to the same value as its parent, as an `anyOf` branch does.
     pub fn is_in_place(&self) -> bool {
-        let combines = matches!(self.keyword, "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else");
+        let combines = matches!(
+            self.keyword,
+            "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else"
+        );
         combines || matches!(self.keyword, "dependentSchemas" | "dependencies")
     }
 }
@@ -89,10 +92,14 @@ impl<'a> Outline<'a> {
             };
             match (holds, value) {
                 (Holds::Named, Value::Object(named)) => {
-                    named.iter().for_each(|(name, child)| add(pointer::join(&base, name), child, Some(name)));
+                    named.iter().for_each(|(name, child)| {
+                        add(pointer::join(&base, name), child, Some(name))
+                    });
                 }
                 (Holds::Schemas, Value::Array(list)) => {
-                    list.iter().enumerate().for_each(|(i, child)| add(format!("{base}/{i}"), child, None));
+                    list.iter()
+                        .enumerate()
+                        .for_each(|(i, child)| add(format!("{base}/{i}"), child, None));
                 }
                 (Holds::Schemas, child) => add(base, child, None),
                 _ => {}
@@ -119,8 +126,9 @@ impl<'a> Outline<'a> {
             if let Some(pointer) = self.target_pointer(index, &by_id) {
                 self.places[index].target = by_pointer.get(&pointer).copied().or_else(|| {
                     // A reference may lead to where no keyword does, such as `#/components/schemas/Pet`.
-                    let schema =
-                        root.pointer(&pointer).filter(|found| found.is_object() || found.is_boolean())?;
+                    let schema = root
+                        .pointer(&pointer)
+                        .filter(|found| found.is_object() || found.is_boolean())?;
                     self.add(pointer, schema, None, "$defs", None);
                     Some(indexed)
                 });
@@ -134,22 +142,31 @@ impl<'a> Outline<'a> {
         let (resource, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let fragment = percent_decode_str(fragment).decode_utf8().ok()?;
         if !fragment.is_empty() && !fragment.starts_with('/') {
-            return by_id.get(&*fragment).map(|anchor| self.places[*anchor].pointer.clone());
+            return by_id
+                .get(&*fragment)
+                .map(|anchor| self.places[*anchor].pointer.clone());
         }
         if !resource.is_empty() {
-            return by_id.get(resource).map(|base| format!("{}{fragment}", self.places[*base].pointer));
+            return by_id
+                .get(resource)
+                .map(|base| format!("{}{fragment}", self.places[*base].pointer));
         }
         // A subschema with an `$id` of its own is the base of the references inside it.
         let base = self.ancestors(index).find(|place| {
             let id = place.schema.keyword("$id").and_then(Value::as_str);
             id.is_some_and(|id| !id.starts_with('#')) && place.schema.pointer(&fragment).is_some()
         });
-        Some(format!("{}{fragment}", base.map_or("", |place| &place.pointer)))
+        Some(format!(
+            "{}{fragment}",
+            base.map_or("", |place| &place.pointer)
+        ))
     }
 
     /// The place itself, then its parent, and so on.
     pub fn ancestors(&self, index: usize) -> impl Iterator<Item = &Place<'a>> {
-        std::iter::successors(Some(&self.places[index]), |place| Some(&self.places[place.parent?]))
+        std::iter::successors(Some(&self.places[index]), |place| {
+            Some(&self.places[place.parent?])
+        })
     }
 
     /// The places that an answer passes through next: children other than definitions, and the target.
@@ -176,7 +193,11 @@ impl<'a> Outline<'a> {
     }
 
     pub fn children_of(&self, place: &Place, keyword: &str) -> impl Iterator<Item = &Place<'a>> {
-        place.children.iter().map(|child| &self.places[*child]).filter(move |child| child.keyword == keyword)
+        place
+            .children
+            .iter()
+            .map(|child| &self.places[*child])
+            .filter(move |child| child.keyword == keyword)
     }
 
     /// Where a few `$ref`s in a row lead from `place`.
@@ -187,16 +208,31 @@ impl<'a> Outline<'a> {
 
     /// Whether its `$ref` resolves, but is not the plain path of the root or of a top-level definition.
     pub fn is_indirect(&self, place: &Place) -> bool {
-        place.target.map(|target| &self.places[target]).is_some_and(|target| {
-            let path = place.schema.reference().and_then(|address| address.strip_prefix('#'));
-            !target.is_top_level()
-                || path.is_none_or(|path| percent_decode_str(path).decode_utf8_lossy() != target.pointer)
-        })
+        place
+            .target
+            .map(|target| &self.places[target])
+            .is_some_and(|target| {
+                let path = place
+                    .schema
+                    .reference()
+                    .and_then(|address| address.strip_prefix('#'));
+                !target.is_top_level()
+                    || path.is_none_or(|path| {
+                        percent_decode_str(path).decode_utf8_lossy() != target.pointer
+                    })
+            })
     }
 
     /// The branches of `anyOf`, or else of `oneOf`.
     pub fn branches(&self, index: usize) -> impl Iterator<Item = usize> {
-        self.children(index, if self.places[index].schema.has("anyOf") { "anyOf" } else { "oneOf" })
+        self.children(
+            index,
+            if self.places[index].schema.has("anyOf") {
+                "anyOf"
+            } else {
+                "oneOf"
+            },
+        )
     }
 
     /// The places reachable from `starts`, each after everything that it leads to (cycles aside).
@@ -227,7 +263,9 @@ impl<'a> Outline<'a> {
     /// For each place, whether an answer can reach it.
     pub fn reachable(&self) -> Vec<bool> {
         let mut reachable = vec![false; self.places.len()];
-        self.post_order(0..1, |_| true).into_iter().for_each(|index| reachable[index] = true);
+        self.post_order(0..1, |_| true)
+            .into_iter()
+            .for_each(|index| reachable[index] = true);
         reachable
     }
 
@@ -239,8 +277,9 @@ impl<'a> Outline<'a> {
         }
         let mut sources = vec![Vec::new(); count];
         for index in 0..count {
-            for next in
-                self.next(index).filter(|next| self.places[index].target == Some(*next) || follow(*next))
+            for next in self
+                .next(index)
+                .filter(|next| self.places[index].target == Some(*next) || follow(*next))
             {
                 sources[next].push(index);
             }
@@ -257,7 +296,11 @@ impl<'a> Outline<'a> {
             }
         }
         (0..count)
-            .filter(|i| self.places[*i].target.is_some_and(|to| component[to] == component[*i]))
+            .filter(|i| {
+                self.places[*i]
+                    .target
+                    .is_some_and(|to| component[to] == component[*i])
+            })
             .collect()
     }
 }

@@ -12,23 +12,57 @@ use super::text::{Document, Node, Span};
 /// `text`, which parsed as `document`, rewritten so that it parses as `value`.
 pub fn rewrite(text: &str, document: &Document, value: &Value) -> String {
     let crlf = text.contains("\r\n");
-    let first = document.root.members.values().next().map(|member| member.whole_span().start);
-    let unit = first.map(|start| indent_at(text, start)).filter(|unit| !unit.is_empty()).unwrap_or("  ");
-    let patcher =
-        Patcher { text, unit, repeated: document.repeated_keys.iter().map(|key| key.span.start).collect() };
+    let first = document
+        .root
+        .members
+        .values()
+        .next()
+        .map(|member| member.whole_span().start);
+    let unit = first
+        .map(|start| indent_at(text, start))
+        .filter(|unit| !unit.is_empty())
+        .unwrap_or("  ");
+    let patcher = Patcher {
+        text,
+        unit,
+        repeated: document
+            .repeated_keys
+            .iter()
+            .map(|key| key.span.start)
+            .collect(),
+    };
     let root = &document.root;
     let mut lost = Vec::new();
-    let body = patcher.value(Old { node: root, value: &document.value }, value, "", &mut lost);
+    let body = patcher.value(
+        Old {
+            node: root,
+            value: &document.value,
+        },
+        value,
+        "",
+        &mut lost,
+    );
     let comments: String = lost.iter().map(|comment| format!("{comment}\n")).collect();
-    let out = format!("{}{comments}{body}{}", &text[..root.span.start], &text[root.span.end..]);
-    if crlf { out.replace("\r\n", "\n").replace('\n', "\r\n") } else { out }
+    let out = format!(
+        "{}{comments}{body}{}",
+        &text[..root.span.start],
+        &text[root.span.end..]
+    );
+    if crlf {
+        out.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        out
+    }
 }
 
 /// Equal, and with keys in the same order.
 pub fn identical(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && identical(a.1, b.1))
+            a.len() == b.len()
+                && a.iter()
+                    .zip(b)
+                    .all(|(a, b)| a.0 == b.0 && identical(a.1, b.1))
         }
         (Value::Array(a), Value::Array(b)) => {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| identical(a, b))
@@ -40,7 +74,11 @@ pub fn identical(a: &Value, b: &Value) -> bool {
 /// The white space that starts the line of `offset`, if nothing else precedes `offset` there.
 fn indent_at(text: &str, offset: usize) -> &str {
     let start = text[..offset].trim_end_matches([' ', '\t']).len();
-    if text[..start].ends_with('\n') { &text[start..offset] } else { "" }
+    if text[..start].ends_with('\n') {
+        &text[start..offset]
+    } else {
+        ""
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -82,9 +120,10 @@ impl<'a> Patcher<'a> {
             return self.text[span].to_owned();
         }
         let wanted: Vec<(Option<&str>, &Value)> = match (old.value, new) {
-            (Value::Object(was), Value::Object(now)) if !was.is_empty() && !now.is_empty() => {
-                now.iter().map(|(key, value)| (Some(key.as_str()), value)).collect()
-            }
+            (Value::Object(was), Value::Object(now)) if !was.is_empty() && !now.is_empty() => now
+                .iter()
+                .map(|(key, value)| (Some(key.as_str()), value))
+                .collect(),
             (Value::Array(was), Value::Array(now)) if !was.is_empty() && !now.is_empty() => {
                 now.iter().map(|value| (None, value)).collect()
             }
@@ -104,11 +143,17 @@ impl<'a> Patcher<'a> {
         lost: &mut Vec<&'a str>,
     ) -> String {
         let (entries, tail, mut dropped) = self.entries(old);
-        let inner = entries.iter().find_map(|entry| Some(entry.before.rsplit_once('\n')?.1));
+        let inner = entries
+            .iter()
+            .find_map(|entry| Some(entry.before.rsplit_once('\n')?.1));
         let inner = inner.map(|line| line[..line.len() - line.trim_start().len()].to_owned());
-        let spaced = entries.last().is_some_and(|entry| !entry.before.is_empty()) || entries.len() == 1;
-        let gap =
-            inner.as_ref().map_or(if spaced { " " } else { "" }.to_owned(), |inner| format!("\n{inner}"));
+        let spaced =
+            entries.last().is_some_and(|entry| !entry.before.is_empty()) || entries.len() == 1;
+        let gap = inner
+            .as_ref()
+            .map_or(if spaced { " " } else { "" }.to_owned(), |inner| {
+                format!("\n{inner}")
+            });
         let first_gap = if inner.is_none() && entries[0].before.trim().is_empty() {
             entries[0].before.clone()
         } else {
@@ -131,9 +176,15 @@ impl<'a> Patcher<'a> {
             let mut piece = match entry {
                 Some(entry) => self.kept(entry, *key, value, inner, lost),
                 None => {
-                    let label = key.map(|key| format!("{}: ", Value::from(key))).unwrap_or_default();
+                    let label = key
+                        .map(|key| format!("{}: ", Value::from(key)))
+                        .unwrap_or_default();
                     let body = label + &self.fresh(value, inner, &mut displaced, lost);
-                    Piece { before: String::new(), body, after: String::new() }
+                    Piece {
+                        before: String::new(),
+                        body,
+                        after: String::new(),
+                    }
                 }
             };
             if piece.before.trim().is_empty() && !piece.before.contains('\n') {
@@ -147,11 +198,25 @@ impl<'a> Patcher<'a> {
         dropped.extend(lost.drain(..).map(str::to_owned));
         let mut tail = tail;
         if !dropped.is_empty() {
-            let comments: String = dropped.iter().map(|comment| format!("\n{inner}{comment}")).collect();
-            tail =
-                format!("{comments}{}", if starts_line(&tail) { tail } else { format!("\n{indent}{tail}") });
+            let comments: String = dropped
+                .iter()
+                .map(|comment| format!("\n{inner}{comment}"))
+                .collect();
+            tail = format!(
+                "{comments}{}",
+                if starts_line(&tail) {
+                    tail
+                } else {
+                    format!("\n{indent}{tail}")
+                }
+            );
         }
-        join(&self.text[old.node.span.start..][..1], &pieces, &tail, inner)
+        join(
+            &self.text[old.node.span.start..][..1],
+            &pieces,
+            &tail,
+            inner,
+        )
     }
 
     fn kept(
@@ -165,7 +230,11 @@ impl<'a> Patcher<'a> {
         let node = entry.old.node;
         let label = match (&node.key, key) {
             (Some(span), Some(key)) if entry.key != Some(key) => {
-                format!("{}{}", Value::from(key), &self.text[span.end..node.span.start])
+                format!(
+                    "{}{}",
+                    Value::from(key),
+                    &self.text[span.end..node.span.start]
+                )
             }
             _ => self.text[node.whole_span().start..node.span.start].to_owned(),
         };
@@ -185,10 +254,16 @@ impl<'a> Patcher<'a> {
         lost: &mut Vec<&'a str>,
     ) -> String {
         let flat = |values: &mut dyn Iterator<Item = &Value>| {
-            values.map(|v| v.is_object() || v.is_array()).all(|nested| !nested)
+            values
+                .map(|v| v.is_object() || v.is_array())
+                .all(|nested| !nested)
         };
         let inner = format!("{indent}{}", self.unit);
-        let line = |body: String| Piece { before: format!("\n{inner}"), body, after: String::new() };
+        let line = |body: String| Piece {
+            before: format!("\n{inner}"),
+            body,
+            after: String::new(),
+        };
         let commented = |members: &Map<String, Value>| {
             members
                 .keys()
@@ -196,19 +271,22 @@ impl<'a> Patcher<'a> {
                 .any(|entry| !self.entry_comments(entry).is_empty())
         };
         let pieces: Vec<Piece> = match value {
-            Value::Object(members) if !flat(&mut members.values()) || commented(members) => (members.iter())
-                .map(|(key, value)| match displaced.remove(key.as_str()) {
-                    Some(entry) => self.moved(entry, value, &inner, lost),
-                    None => line(format!(
-                        "{}: {}",
-                        Value::from(key.as_str()),
-                        self.fresh(value, &inner, displaced, lost)
-                    )),
-                })
-                .collect(),
-            Value::Array(items) if !flat(&mut items.iter()) => {
-                items.iter().map(|item| line(self.fresh(item, &inner, displaced, lost))).collect()
+            Value::Object(members) if !flat(&mut members.values()) || commented(members) => {
+                (members.iter())
+                    .map(|(key, value)| match displaced.remove(key.as_str()) {
+                        Some(entry) => self.moved(entry, value, &inner, lost),
+                        None => line(format!(
+                            "{}: {}",
+                            Value::from(key.as_str()),
+                            self.fresh(value, &inner, displaced, lost)
+                        )),
+                    })
+                    .collect()
             }
+            Value::Array(items) if !flat(&mut items.iter()) => items
+                .iter()
+                .map(|item| line(self.fresh(item, &inner, displaced, lost)))
+                .collect(),
             _ => {
                 // Formatting it as an item of a list is what lets a short container stay on one line.
                 let listed = print::format(&format!("[{value}]"), self.unit);
@@ -216,10 +294,21 @@ impl<'a> Patcher<'a> {
                 return item.replace(&format!("\n{}", self.unit), &format!("\n{indent}"));
             }
         };
-        join(if value.is_object() { "{" } else { "[" }, &pieces, &format!("\n{indent}"), &inner)
+        join(
+            if value.is_object() { "{" } else { "[" },
+            &pieces,
+            &format!("\n{indent}"),
+            &inner,
+        )
     }
 
-    fn moved(&self, entry: Entry<'a>, value: &Value, indent: &str, lost: &mut Vec<&'a str>) -> Piece {
+    fn moved(
+        &self,
+        entry: Entry<'a>,
+        value: &Value,
+        indent: &str,
+        lost: &mut Vec<&'a str>,
+    ) -> Piece {
         let was = indent_at(self.text, entry.old.node.whole_span().start);
         let key = entry.key;
         let piece = self.kept(entry, key, value, was, lost);
@@ -228,14 +317,27 @@ impl<'a> Patcher<'a> {
             "" => format!("\n{indent}"),
             comments => format!("\n{indent}{}\n{indent}", shift(comments)),
         };
-        Piece { before, body: shift(&piece.body), after: piece.after }
+        Piece {
+            before,
+            body: shift(&piece.body),
+            after: piece.after,
+        }
     }
 
     /// A container's entries in text order, the text before its closing bracket, and the comments of
     /// repeated keys, which are left out.
     fn entries(&self, old: Old<'a>) -> (Vec<Entry<'a>>, String, Vec<String>) {
-        let members = old.node.members.iter().map(|(key, node)| (Some(key.as_str()), node, &old.value[key]));
-        let items = old.node.items.iter().enumerate().map(|(index, node)| (None, node, &old.value[index]));
+        let members = old
+            .node
+            .members
+            .iter()
+            .map(|(key, node)| (Some(key.as_str()), node, &old.value[key]));
+        let items = old
+            .node
+            .items
+            .iter()
+            .enumerate()
+            .map(|(index, node)| (None, node, &old.value[index]));
         let mut found: Vec<_> = members.chain(items).collect();
         found.sort_by_key(|(_, node, _)| node.span.start);
         let (mut entries, mut dropped): (Vec<Entry>, _) = (Vec::new(), Vec::new());
@@ -250,7 +352,10 @@ impl<'a> Patcher<'a> {
             if let Some((_, comma)) = tokens.iter().find(|(token, _)| *token == Token::Comma) {
                 between.remove(comma.start);
             }
-            let same_line = between.split_once('\n').map_or("", |(line, _)| line).trim_end();
+            let same_line = between
+                .split_once('\n')
+                .map_or("", |(line, _)| line)
+                .trim_end();
             let is_whole = same_line.matches("/*").count() == same_line.matches("*/").count();
             match entries.last_mut() {
                 Some(previous) if is_whole && !same_line.is_empty() => {
@@ -262,7 +367,12 @@ impl<'a> Patcher<'a> {
         };
         for (key, node, value) in found {
             let before = split(&mut entries, from..node.whole_span().start);
-            entries.push(Entry { key, old: Old { node, value }, before, after: String::new() });
+            entries.push(Entry {
+                key,
+                old: Old { node, value },
+                before,
+                after: String::new(),
+            });
             from = node.span.end;
         }
         let tail = split(&mut entries, from..old.node.span.end - 1);
@@ -275,13 +385,24 @@ impl<'a> Patcher<'a> {
 
     fn entry_comments(&self, entry: &Entry) -> Vec<String> {
         let own = self.comments(entry.old.node.whole_span());
-        comments_in(&entry.before).chain(own).chain(comments_in(&entry.after)).map(str::to_owned).collect()
+        comments_in(&entry.before)
+            .chain(own)
+            .chain(comments_in(&entry.after))
+            .map(str::to_owned)
+            .collect()
     }
 }
 
 fn comments_in(text: &str) -> impl Iterator<Item = &str> {
-    let tokens = if text.contains('/') { print::scan(text) } else { Vec::new() };
-    tokens.into_iter().filter(|(token, _)| print::is_comment(token)).map(|(_, span)| text[span].trim_end())
+    let tokens = if text.contains('/') {
+        print::scan(text)
+    } else {
+        Vec::new()
+    };
+    tokens
+        .into_iter()
+        .filter(|(token, _)| print::is_comment(token))
+        .map(|(_, span)| text[span].trim_end())
 }
 
 /// For each wanted entry, the old one that it continues: same key or equal item, or else the one
@@ -290,14 +411,21 @@ fn match_entries<'a>(
     entries: &mut [Option<Entry<'a>>],
     wanted: &[(Option<&str>, &Value)],
 ) -> Vec<Option<Entry<'a>>> {
-    let identity = |key: Option<&str>, value: &Value| key.map_or_else(|| value.to_string(), str::to_owned);
-    let known = entries.iter().flatten().map(|entry| identity(entry.key, entry.old.value));
+    let identity =
+        |key: Option<&str>, value: &Value| key.map_or_else(|| value.to_string(), str::to_owned);
+    let known = entries
+        .iter()
+        .flatten()
+        .map(|entry| identity(entry.key, entry.old.value));
     let by_identity: HashMap<String, usize> = known.zip(0..).collect();
-    let mut matched: Vec<Option<Entry>> =
-        wanted.iter().map(|(key, value)| entries[*by_identity.get(&identity(*key, value))?].take()).collect();
+    let mut matched: Vec<Option<Entry>> = wanted
+        .iter()
+        .map(|(key, value)| entries[*by_identity.get(&identity(*key, value))?].take())
+        .collect();
     for ((slot, entry), (_, value)) in matched.iter_mut().zip(entries).zip(wanted) {
         let same_shape = |entry: &mut Entry| {
-            let is_renamed = entry.old.value == *value || (entry.old.value.is_array() && value.is_array());
+            let is_renamed =
+                entry.old.value == *value || (entry.old.value.is_array() && value.is_array());
             entry.key.is_none() || is_renamed
         };
         if slot.is_none() {
@@ -315,8 +443,17 @@ fn join(open: &str, pieces: &[Piece], tail: &str, indent: &str) -> String {
     let mut out = open.to_owned();
     for (index, piece) in pieces.iter().enumerate() {
         let is_last = index + 1 == pieces.len();
-        out.extend([piece.before.as_str(), &piece.body, if is_last { "" } else { "," }, &piece.after]);
-        let next = if is_last { tail } else { &pieces[index + 1].before };
+        out.extend([
+            piece.before.as_str(),
+            &piece.body,
+            if is_last { "" } else { "," },
+            &piece.after,
+        ]);
+        let next = if is_last {
+            tail
+        } else {
+            &pieces[index + 1].before
+        };
         // A line comment would swallow whatever now follows it.
         if !piece.after.is_empty() && !starts_line(next) {
             out.extend(["\n", indent]);

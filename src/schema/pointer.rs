@@ -17,22 +17,36 @@ pub fn join(base: &str, segment: &str) -> String {
 }
 
 pub fn segments(pointer: &str) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
-    pointer.strip_prefix('/').into_iter().flat_map(|rest| rest.split('/')).map(unescape)
+    pointer
+        .strip_prefix('/')
+        .into_iter()
+        .flat_map(|rest| rest.split('/'))
+        .map(unescape)
 }
 
 /// The pointer without its last segment, and that segment.
 pub fn split_last(pointer: &str) -> Option<(&str, Cow<'_, str>)> {
-    pointer.rsplit_once('/').map(|(parent, last)| (parent, unescape(last)))
+    pointer
+        .rsplit_once('/')
+        .map(|(parent, last)| (parent, unescape(last)))
 }
 
 /// Whether `pointer` is `ancestor` or lies below it.
 pub fn is_within(pointer: &str, ancestor: &str) -> bool {
-    pointer.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    pointer
+        .strip_prefix(ancestor)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// The pointer as the value of a local `$ref`.
 pub fn to_ref(pointer: &str) -> String {
-    const UNSAFE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>');
+    const UNSAFE: &AsciiSet = &CONTROLS
+        .add(b' ')
+        .add(b'"')
+        .add(b'#')
+        .add(b'%')
+        .add(b'<')
+        .add(b'>');
     const FRAGMENT: &AsciiSet = &UNSAFE.add(b'[').add(b']').add(b'\\').add(b'^').add(b'`');
     const ESCAPED: &AsciiSet = &FRAGMENT.add(b'{').add(b'|').add(b'}');
     format!("#{}", utf8_percent_encode(pointer, ESCAPED))
@@ -40,9 +54,17 @@ pub fn to_ref(pointer: &str) -> String {
 
 /// The pointer for people, to whom an empty one would be invisible.
 pub fn display(pointer: &str) -> &str {
-    if pointer.is_empty() { "(root)" } else { pointer }
+    if pointer.is_empty() {
+        "(root)"
+    } else {
+        pointer
+    }
 }
 
 fn unescape(segment: &str) -> Cow<'_, str> {
-    if segment.contains('~') { segment.replace("~1", "/").replace("~0", "~").into() } else { segment.into() }
+    if segment.contains('~') {
+        segment.replace("~1", "/").replace("~0", "~").into()
+    } else {
+        segment.into()
+    }
 }

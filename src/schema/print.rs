@@ -104,8 +104,11 @@ pub fn strip_relaxed(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     let mut copied = 0;
     for (index, (token, span)) in tokens.iter().enumerate() {
-        let mut following = tokens[index + 1..].iter().filter(|(next, _)| !is_comment(next));
-        let trailing = *token == Token::Comma && following.next().is_some_and(|(next, _)| closes(next));
+        let mut following = tokens[index + 1..]
+            .iter()
+            .filter(|(next, _)| !is_comment(next));
+        let trailing =
+            *token == Token::Comma && following.next().is_some_and(|(next, _)| closes(next));
         if trailing || is_comment(token) {
             out.push_str(&text[copied..span.start]);
             out.truncate(out.trim_end().len());

@@ -86,13 +86,14 @@ impl Document {
             span,
         };
         let mut relaxed_at = None;
-        let parsed = match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options(false)) {
-            Err(error) if syntax == Syntax::Relaxed => {
-                relaxed_at = Some(error.range().start..error.range().end);
-                jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options(true))
-            }
-            strict => strict,
-        };
+        let parsed =
+            match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options(false)) {
+                Err(error) if syntax == Syntax::Relaxed => {
+                    relaxed_at = Some(error.range().start..error.range().end);
+                    jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options(true))
+                }
+                strict => strict,
+            };
         let parsed = parsed.map_err(|error| {
             let message = match error.kind() {
                 ParseErrorKind::NestingDepthExceeded => too_deep(),
@@ -103,22 +104,40 @@ impl Document {
             };
             fail(message, error.range().start..error.range().end)
         })?;
-        let top = parsed.value.ok_or_else(|| fail("There is no JSON here".into(), 0..0))?;
+        let top = parsed
+            .value
+            .ok_or_else(|| fail("There is no JSON here".into(), 0..0))?;
         let mut builder = Builder::default();
-        let (value, root) = builder.build(&top).map_err(|(message, span)| fail(message, span))?;
+        let (value, root) = builder
+            .build(&top)
+            .map_err(|(message, span)| fail(message, span))?;
         // The parser skips any Unicode space, where JSON has only four.
         if syntax == Syntax::Strict
             && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text)
         {
-            let line_start: usize = text.split_inclusive('\n').take(error.line() - 1).map(str::len).sum();
+            let line_start: usize = text
+                .split_inclusive('\n')
+                .take(error.line() - 1)
+                .map(str::len)
+                .sum();
             let at = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
             return Err(fail(
                 "JSON does not allow this character here".into(),
                 at..text.ceil_char_boundary(at + 1),
             ));
         }
-        let Builder { repeated_keys, rounded_numbers, .. } = builder;
-        Ok(Self { value, root, repeated_keys, rounded_numbers, relaxed_at })
+        let Builder {
+            repeated_keys,
+            rounded_numbers,
+            ..
+        } = builder;
+        Ok(Self {
+            value,
+            root,
+            repeated_keys,
+            rounded_numbers,
+            relaxed_at,
+        })
     }
 
     /// The node at `pointer`, or its nearest ancestor that exists.
@@ -138,7 +157,11 @@ impl Document {
     pub fn label_span(&self, pointer: &str) -> Span {
         let node = self.nearest(pointer);
         let is_leaf = node.members.is_empty() && node.items.is_empty();
-        let own = if is_leaf { node.span.clone() } else { node.span.start..node.span.start + 1 };
+        let own = if is_leaf {
+            node.span.clone()
+        } else {
+            node.span.start..node.span.start + 1
+        };
         node.key.clone().unwrap_or(own)
     }
 
@@ -153,9 +176,15 @@ impl Document {
         loop {
             let covers = |child: &Node| child.whole_span().contains(&offset);
             let member = node.members.iter().find(|(_, child)| covers(child));
-            let item = || node.items.iter().enumerate().find(|(_, child)| covers(child));
+            let item = || {
+                node.items
+                    .iter()
+                    .enumerate()
+                    .find(|(_, child)| covers(child))
+            };
             let next = member.map(|(key, child)| (key.clone(), child));
-            let Some((segment, child)) = next.or_else(|| item().map(|(i, child)| (i.to_string(), child)))
+            let Some((segment, child)) =
+                next.or_else(|| item().map(|(i, child)| (i.to_string(), child)))
             else {
                 return found;
             };
@@ -209,15 +238,25 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn build(&mut self, source: &'a ast::Value) -> Result<(Value, Node), (String, Span)> {
-        let mut node = Node { span: source.start()..source.end(), ..Node::default() };
+        let mut node = Node {
+            span: source.start()..source.end(),
+            ..Node::default()
+        };
         let value = match source {
             ast::Value::NullKeyword(_) => Value::Null,
             ast::Value::BooleanLit(literal) => literal.value.into(),
             ast::Value::StringLit(literal) => literal.value.as_ref().into(),
             ast::Value::NumberLit(literal) => {
-                let number: Number = (literal.value.parse())
-                    .map_err(|_| ("This is not a number that JSON can hold".to_owned(), node.span.clone()))?;
-                if number.is_f64() && literal.value.len() > 18 && !literal.value.contains(['.', 'e', 'E']) {
+                let number: Number = (literal.value.parse()).map_err(|_| {
+                    (
+                        "This is not a number that JSON can hold".to_owned(),
+                        node.span.clone(),
+                    )
+                })?;
+                if number.is_f64()
+                    && literal.value.len() > 18
+                    && !literal.value.contains(['.', 'e', 'E'])
+                {
                     self.rounded_numbers.push(self.oddity(node.span.clone()));
                 }
                 number.into()
@@ -246,7 +285,8 @@ impl<'a> Builder<'a> {
                     child.key = Some(property.name.start()..property.name.end());
                     values.insert(key.to_owned(), value);
                     if let Some(earlier) = node.members.insert(key.to_owned(), child) {
-                        self.repeated_keys.push(self.oddity(earlier.key.unwrap_or_default()));
+                        self.repeated_keys
+                            .push(self.oddity(earlier.key.unwrap_or_default()));
                     }
                     self.path.pop();
                 }
@@ -257,10 +297,13 @@ impl<'a> Builder<'a> {
     }
 
     fn oddity(&self, span: Span) -> Oddity {
-        let pointer = self.path.iter().fold(String::new(), |base, step| match step {
-            Step::Key(key) => pointer::join(&base, key),
-            Step::Index(index) => format!("{base}/{index}"),
-        });
+        let pointer = self
+            .path
+            .iter()
+            .fold(String::new(), |base, step| match step {
+                Step::Key(key) => pointer::join(&base, key),
+                Step::Index(index) => format!("{base}/{index}"),
+            });
         Oddity { pointer, span }
     }
 }
@@ -281,7 +324,11 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, offset: 0, at: Position { line: 1, column: 1 } }
+        Self {
+            text,
+            offset: 0,
+            at: Position { line: 1, column: 1 },
+        }
     }
 
     pub fn position(&mut self, offset: usize) -> Position {
@@ -320,12 +367,23 @@ pub fn grouped(number: impl ToString) -> String {
 
 /// "1 case", "2 cases".
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// "a", "a and b", "a, b and c".
 pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    let mut items: Vec<String> = items
+        .into_iter()
+        .map(|item| item.as_ref().to_owned())
+        .collect();
     let last = items.pop().unwrap_or_default();
-    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+    if items.is_empty() {
+        last
+    } else {
+        format!("{} and {last}", items.join(", "))
+    }
 }

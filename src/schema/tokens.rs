@@ -29,6 +29,9 @@ pub fn estimate(text: &str) -> u64 {
 /// A count that real tokenizers should stay under: a token for every two letters or spaces, and
 /// one for every other byte.
 pub fn ceiling(text: &str) -> u64 {
-    let cheap = text.bytes().filter(|byte| byte.is_ascii_alphabetic() || *byte == b' ').count();
+    let cheap = text
+        .bytes()
+        .filter(|byte| byte.is_ascii_alphabetic() || *byte == b' ')
+        .count();
     (cheap.div_ceil(2) + text.len() - cheap) as u64
 }

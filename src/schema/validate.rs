@@ -36,21 +36,37 @@ pub enum Unchecked {
 
 pub(super) fn compile(schema: &Value) -> Result<Validator, Unchecked> {
     check_references(&Outline::new(schema))?;
-    jsonschema::options().offline().should_validate_formats(true).build(schema).map_err(|error| {
-        Unchecked::Compile { pointer: error.instance_path().as_str().to_owned(), message: describe(&error) }
-    })
+    jsonschema::options()
+        .offline()
+        .should_validate_formats(true)
+        .build(schema)
+        .map_err(|error| Unchecked::Compile {
+            pointer: error.instance_path().as_str().to_owned(),
+            message: describe(&error),
+        })
 }
 
 fn check_references(outline: &Outline) -> Result<(), Unchecked> {
     let in_place = |index: usize| outline.places[index].is_in_place();
     let reachable = outline.reachable();
-    if let Some(looping) = outline.cyclic_refs(in_place).into_iter().find(|index| reachable[*index]) {
-        return Err(Unchecked::Loop(pointer::display(&outline.places[looping].pointer).to_owned()));
+    if let Some(looping) = outline
+        .cyclic_refs(in_place)
+        .into_iter()
+        .find(|index| reachable[*index])
+    {
+        return Err(Unchecked::Loop(
+            pointer::display(&outline.places[looping].pointer).to_owned(),
+        ));
     }
     let mut fan_out = vec![0_u64; outline.places.len()];
-    for index in outline.post_order((0..reachable.len()).filter(|index| reachable[*index]), in_place) {
+    for index in outline.post_order(
+        (0..reachable.len()).filter(|index| reachable[*index]),
+        in_place,
+    ) {
         let target = outline.places[index].target;
-        let applied = outline.next(index).filter(|next| in_place(*next) || target == Some(*next));
+        let applied = outline
+            .next(index)
+            .filter(|next| in_place(*next) || target == Some(*next));
         fan_out[index] = 1 + applied.map(|next| fan_out[next]).sum::<u64>();
         if fan_out[index] > MAX_FAN_OUT {
             return Err(Unchecked::FanOut);
@@ -71,7 +87,11 @@ pub(super) fn violations(
     Ok(found)
 }
 
-fn collect(error: &ValidationError, schema: &Value, found: &mut Vec<Violation>) -> Result<(), Unchecked> {
+fn collect(
+    error: &ValidationError,
+    schema: &Value,
+    found: &mut Vec<Violation>,
+) -> Result<(), Unchecked> {
     let at = error.instance_path().as_str();
     let schema_pointer = written_at(error, schema);
     match error.kind() {
@@ -93,23 +113,39 @@ fn collect(error: &ValidationError, schema: &Value, found: &mut Vec<Violation>) 
             let wrong_type = |error: &ValidationError| {
                 matches!(error.kind(), Kind::Type { .. }) && error.instance_path().as_str() == at
             };
-            let mut plausible = context.iter().filter(|errors| !errors.iter().any(wrong_type));
+            let mut plausible = context
+                .iter()
+                .filter(|errors| !errors.iter().any(wrong_type));
             if let (Some(errors), None) = (plausible.next(), plausible.next())
                 && !errors.is_empty()
             {
-                return errors.iter().try_for_each(|error| collect(error, schema, found));
+                return errors
+                    .iter()
+                    .try_for_each(|error| collect(error, schema, found));
             }
         }
         _ => {}
     }
-    found.push(Violation { pointer: at.to_owned(), schema_pointer, message: describe(error) });
+    found.push(Violation {
+        pointer: at.to_owned(),
+        schema_pointer,
+        message: describe(error),
+    });
     Ok(())
 }
 
 /// Where the broken keyword is written. Below an `$id`, the library counts from that `$id`.
 fn written_at(error: &ValidationError, schema: &Value) -> String {
-    let (written, evaluated) = (error.schema_path().as_str(), error.evaluation_path().as_str());
-    if schema.pointer(evaluated).is_some() { evaluated } else { written }.to_owned()
+    let (written, evaluated) = (
+        error.schema_path().as_str(),
+        error.evaluation_path().as_str(),
+    );
+    if schema.pointer(evaluated).is_some() {
+        evaluated
+    } else {
+        written
+    }
+    .to_owned()
 }
 
 /// The library's wording, with a long value cut short.

@@ -48,16 +48,44 @@ pub enum Draft {
 impl Draft {
     pub fn of(root: &Value) -> Self {
         let address = root["$schema"].as_str().unwrap_or_default();
-        let known = [("draft-04", Self::Four), ("draft-0", Self::Seven), ("2019-09", Self::Y2019)];
-        known.into_iter().find(|(name, _)| address.contains(name)).map_or(Self::Y2020, |found| found.1)
+        let known = [
+            ("draft-04", Self::Four),
+            ("draft-0", Self::Seven),
+            ("2019-09", Self::Y2019),
+        ];
+        known
+            .into_iter()
+            .find(|(name, _)| address.contains(name))
+            .map_or(Self::Y2020, |found| found.1)
     }
 }
 
 const IMPLIED: [(&str, &[&str]); 4] = [
-    ("object", &["properties", "additionalProperties", "patternProperties"]),
-    ("array", &["items", "prefixItems", "minItems", "maxItems", "uniqueItems"]),
+    (
+        "object",
+        &["properties", "additionalProperties", "patternProperties"],
+    ),
+    (
+        "array",
+        &[
+            "items",
+            "prefixItems",
+            "minItems",
+            "maxItems",
+            "uniqueItems",
+        ],
+    ),
     ("string", &["pattern", "minLength", "maxLength", "format"]),
-    ("number", &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]),
+    (
+        "number",
+        &[
+            "minimum",
+            "maximum",
+            "exclusiveMinimum",
+            "exclusiveMaximum",
+            "multipleOf",
+        ],
+    ),
 ];
 
 impl SchemaView for Value {
@@ -72,7 +100,12 @@ impl SchemaView for Value {
     fn implied_types(&self) -> Vec<&str> {
         let mut types = self.types();
         if types.is_empty() {
-            for name in self.list("enum").iter().chain(self.keyword("const")).map(type_name) {
+            for name in self
+                .list("enum")
+                .iter()
+                .chain(self.keyword("const"))
+                .map(type_name)
+            {
                 if !types.contains(&name) {
                     types.push(name);
                 }
@@ -82,8 +115,9 @@ impl SchemaView for Value {
             }
         }
         if types.is_empty() {
-            let implied =
-                IMPLIED.iter().find(|(_, keywords)| keywords.iter().any(|keyword| self.has(keyword)));
+            let implied = IMPLIED
+                .iter()
+                .find(|(_, keywords)| keywords.iter().any(|keyword| self.has(keyword)));
             types.extend(implied.map(|(name, _)| *name));
         }
         types
@@ -94,7 +128,10 @@ impl SchemaView for Value {
         if object.len() > 16 {
             object.get(name)
         } else {
-            object.iter().find(|(key, _)| *key == name).map(|found| found.1)
+            object
+                .iter()
+                .find(|(key, _)| *key == name)
+                .map(|found| found.1)
         }
     }
 
@@ -103,7 +140,10 @@ impl SchemaView for Value {
     }
 
     fn properties(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.keyword("properties").and_then(Value::as_object).into_iter().flatten()
+        self.keyword("properties")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
     }
 
     fn required(&self) -> impl Iterator<Item = &str> {
@@ -111,7 +151,9 @@ impl SchemaView for Value {
     }
 
     fn list(&self, keyword: &str) -> &[Value] {
-        self.keyword(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+        self.keyword(keyword)
+            .and_then(Value::as_array)
+            .map_or(&[], Vec::as_slice)
     }
 
     fn branches(&self) -> &[Value] {
@@ -119,7 +161,11 @@ impl SchemaView for Value {
     }
 
     fn tuple(&self) -> &[Value] {
-        self.list(if self.has("prefixItems") { "prefixItems" } else { "items" })
+        self.list(if self.has("prefixItems") {
+            "prefixItems"
+        } else {
+            "items"
+        })
     }
 
     fn reference(&self) -> Option<&str> {
@@ -139,7 +185,8 @@ impl SchemaView for Value {
     }
 
     fn is_nullable(&self) -> bool {
-        let listed = self.list("enum").contains(&Value::Null) || self.keyword("const") == Some(&Value::Null);
+        let listed =
+            self.list("enum").contains(&Value::Null) || self.keyword("const") == Some(&Value::Null);
         if self.has("enum") || self.has("const") {
             return listed && (!self.has("type") || self.types().contains(&"null"));
         }
@@ -148,16 +195,23 @@ impl SchemaView for Value {
     }
 
     fn constrains_beside(&self, keyword: &str) -> bool {
-        self.as_object().is_some_and(|all| all.keys().any(|key| key != keyword && keywords::constrains(key)))
+        self.as_object().is_some_and(|all| {
+            all.keys()
+                .any(|key| key != keyword && keywords::constrains(key))
+        })
     }
 
     fn has_container_type(&self) -> bool {
-        self.types().iter().any(|name| matches!(*name, "object" | "array"))
+        self.types()
+            .iter()
+            .any(|name| matches!(*name, "object" | "array"))
     }
 
     fn is_compound(&self) -> bool {
         self.has("allOf")
-            || ["$ref", "anyOf", "oneOf"].iter().any(|key| self.has(key) && self.constrains_beside(key))
+            || ["$ref", "anyOf", "oneOf"]
+                .iter()
+                .any(|key| self.has(key) && self.constrains_beside(key))
     }
 
     fn integer_bounds(&self) -> (Option<f64>, Option<f64>) {
@@ -168,9 +222,16 @@ impl SchemaView for Value {
             };
             let closed = closed.map(|bound| (bound * sign).ceil());
             let open = open.map(|bound| (bound * sign).floor() + 1.0);
-            closed.into_iter().chain(open).reduce(f64::max).map(|bound| bound * sign)
+            closed
+                .into_iter()
+                .chain(open)
+                .reduce(f64::max)
+                .map(|bound| bound * sign)
         };
-        (lowest("minimum", "exclusiveMinimum", 1.0), lowest("maximum", "exclusiveMaximum", -1.0))
+        (
+            lowest("minimum", "exclusiveMinimum", 1.0),
+            lowest("maximum", "exclusiveMaximum", -1.0),
+        )
     }
 }
 
@@ -189,7 +250,11 @@ pub fn type_name(value: &Value) -> &'static str {
 
 /// A `type` keyword: one name bare, several as a list.
 pub fn type_keyword(names: &[&str]) -> Value {
-    if let [name] = names { (*name).into() } else { names.into() }
+    if let [name] = names {
+        (*name).into()
+    } else {
+        names.into()
+    }
 }
 
 /// Gives a key another name and keeps its place.

@@ -28,22 +28,42 @@ pub struct WeightRow {
 
 pub fn measure(schema: &Value) -> Weight {
     let total = estimate(&schema.to_string());
-    let mut rows =
-        vec![WeightRow { pointer: String::new(), label: "(root)".into(), own: total, description: 0 }];
+    let mut rows = vec![WeightRow {
+        pointer: String::new(),
+        label: "(root)".into(),
+        own: total,
+        description: 0,
+    }];
     // For each place, the row that pays for it.
     let mut payers: Vec<usize> = Vec::new();
     for place in Outline::new(schema).places {
         let mut payer = place.parent.map_or(0, |parent| payers[parent]);
-        if let Some(name) = place.name.filter(|_| place.keyword == "properties" || place.is_definition()) {
+        if let Some(name) = place
+            .name
+            .filter(|_| place.keyword == "properties" || place.is_definition())
+        {
             let own = estimate(&format!("{}:{}", Value::from(name), place.schema));
             rows[payer].own = rows[payer].own.saturating_sub(own);
-            let label = if payer == 0 { name.to_owned() } else { format!("{}.{name}", rows[payer].label) };
+            let label = if payer == 0 {
+                name.to_owned()
+            } else {
+                format!("{}.{name}", rows[payer].label)
+            };
             payer = rows.len();
-            rows.push(WeightRow { pointer: place.pointer, label, own, description: 0 });
+            rows.push(WeightRow {
+                pointer: place.pointer,
+                label,
+                own,
+                description: 0,
+            });
         }
         rows[payer].description += place.schema.description().map_or(0, estimate);
         payers.push(payer);
     }
     rows.sort_by_key(|row| Reverse(row.own));
-    Weight { total, descriptions: rows.iter().map(|row| row.description).sum(), rows }
+    Weight {
+        total,
+        descriptions: rows.iter().map(|row| row.description).sum(),
+        rows,
+    }
 }

@@ -18,7 +18,11 @@ pub struct Database {
 
 impl Database {
     pub fn new(path: PathBuf, migrations: &'static [&'static str]) -> Self {
-        Self { path, migrations, connection: Mutex::new(None) }
+        Self {
+            path,
+            migrations,
+            connection: Mutex::new(None),
+        }
     }
 
     pub fn read<T>(
@@ -34,9 +38,13 @@ impl Database {
     }
 
     /// Runs `work` as one transaction that holds the write lock from its start.
-    pub fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, StoreError> {
+    pub fn write<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
         self.read(|connection| {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let result = work(&transaction)?;
             transaction.commit().map(|()| result)
         })
@@ -49,11 +57,14 @@ impl Database {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         options.create(true).truncate(false).write(true);
-        let guard =
-            options.open(self.path.with_extension("lock")).and_then(|file| file.lock().map(|()| file));
+        let guard = options
+            .open(self.path.with_extension("lock"))
+            .and_then(|file| file.lock().map(|()| file));
         let _guard = guard.map_err(StoreError::io("open", &self.path))?;
         if !self.path.exists() {
-            options.open(&self.path).map_err(StoreError::io("create", &self.path))?;
+            options
+                .open(&self.path)
+                .map_err(StoreError::io("create", &self.path))?;
         }
         let mut connection = Connection::open(&self.path).map_err(|source| self.error(source))?;
         let version: i64 = connection
@@ -63,15 +74,22 @@ impl Database {
         if version > self.migrations.len() as i64 {
             return Err(StoreError::Newer(self.path.clone()));
         }
-        let pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;";
-        connection.execute_batch(pragmas).map_err(|source| self.error(source))?;
-        let steps = self.migrations.iter().map(|sql| rusqlite_migration::M::up(sql)).collect();
-        rusqlite_migration::Migrations::new(steps).to_latest(&mut connection).map_err(
-            |error| match error {
+        let pragmas =
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;";
+        connection
+            .execute_batch(pragmas)
+            .map_err(|source| self.error(source))?;
+        let steps = self
+            .migrations
+            .iter()
+            .map(|sql| rusqlite_migration::M::up(sql))
+            .collect();
+        rusqlite_migration::Migrations::new(steps)
+            .to_latest(&mut connection)
+            .map_err(|error| match error {
                 rusqlite_migration::Error::RusqliteError { err, .. } => self.error(err),
                 other => StoreError::content(&self.path, other),
-            },
-        )?;
+            })?;
         Ok(connection)
     }
 

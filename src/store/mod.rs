@@ -15,7 +15,11 @@ pub use database::Database;
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("Cannot {action} {}: {source}", .path.display())]
-    Io { action: &'static str, path: PathBuf, source: io::Error },
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        source: io::Error,
+    },
     #[error("{} is larger than the limit of {} MB", .path.display(), .limit >> 20)]
     TooLarge { path: PathBuf, limit: usize },
     #[error("{} is not UTF-8 or UTF-16 text. Save it as UTF-8.", .0.display())]
@@ -25,20 +29,33 @@ pub enum StoreError {
     #[error("{} was written by a newer Schemalab. Update Schemalab to open it; it has not been changed.", .0.display())]
     Newer(PathBuf),
     #[error("{} is damaged ({source}). Move it aside and Schemalab will start a new one.", .path.display())]
-    Damaged { path: PathBuf, source: rusqlite::Error },
+    Damaged {
+        path: PathBuf,
+        source: rusqlite::Error,
+    },
     #[error("Cannot use {}: {source}", .path.display())]
-    Database { path: PathBuf, source: rusqlite::Error },
+    Database {
+        path: PathBuf,
+        source: rusqlite::Error,
+    },
     #[error("This account has no home folder. Set SCHEMALAB_HOME.")]
     NoHome,
 }
 
 impl StoreError {
     pub fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { action, path: path.to_owned(), source }
+        move |source| Self::Io {
+            action,
+            path: path.to_owned(),
+            source,
+        }
     }
 
     pub fn content(path: &Path, message: impl ToString) -> Self {
-        Self::Content { path: path.to_owned(), message: message.to_string() }
+        Self::Content {
+            path: path.to_owned(),
+            message: message.to_string(),
+        }
     }
 }
 
@@ -53,10 +70,14 @@ pub struct Home {
 
 impl Home {
     pub fn locate() -> Result<Self, StoreError> {
-        let platform = directories::ProjectDirs::from("", "", "schemalab").ok_or(StoreError::NoHome)?;
+        let platform =
+            directories::ProjectDirs::from("", "", "schemalab").ok_or(StoreError::NoHome)?;
         let chosen = std::env::var_os("SCHEMALAB_HOME").filter(|path| !path.is_empty());
         let data = chosen.map_or_else(|| platform.data_dir().to_owned(), PathBuf::from);
-        Ok(Self { data, models: platform.cache_dir().join("models") })
+        Ok(Self {
+            data,
+            models: platform.cache_dir().join("models"),
+        })
     }
 }
 
@@ -66,7 +87,10 @@ pub fn create_private_parent(file: &Path) -> Result<(), StoreError> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).map_err(StoreError::io("create", folder))
+    builder
+        .recursive(true)
+        .create(folder)
+        .map_err(StoreError::io("create", folder))
 }
 
 /// Reads a text file of at most `limit` bytes; `-` is standard input.
@@ -79,7 +103,10 @@ pub fn read_text(path: &Path, limit: usize) -> Result<String, StoreError> {
         fs::File::open(path).and_then(|mut file| read(&mut file))
     };
     if outcome.map_err(StoreError::io("read", path))? > limit {
-        return Err(StoreError::TooLarge { path: path.to_owned(), limit });
+        return Err(StoreError::TooLarge {
+            path: path.to_owned(),
+            limit,
+        });
     }
     text::decode(&bytes).ok_or_else(|| StoreError::NotText(path.to_owned()))
 }
@@ -127,10 +154,20 @@ pub fn write_atomic(path: &Path, content: &str, access: Access) -> Result<(), St
 }
 
 /// Parses a JSON file of ours, whose `version` must not be past `version`.
-pub fn parse_versioned<T: DeserializeOwned>(path: &Path, text: &str, version: u64) -> Result<T, StoreError> {
+pub fn parse_versioned<T: DeserializeOwned>(
+    path: &Path,
+    text: &str,
+    version: u64,
+) -> Result<T, StoreError> {
     let mut value = text::parse_value(text).map_err(|error| StoreError::content(path, error))?;
-    match value.as_object_mut().and_then(|members| members.shift_remove("version")?.as_u64()) {
-        None => Err(StoreError::content(path, format!("it needs \"version\": {version}"))),
+    match value
+        .as_object_mut()
+        .and_then(|members| members.shift_remove("version")?.as_u64())
+    {
+        None => Err(StoreError::content(
+            path,
+            format!("it needs \"version\": {version}"),
+        )),
         Some(found) if found > version => Err(StoreError::Newer(path.to_owned())),
         Some(_) => serde_json::from_value(value).map_err(|error| StoreError::content(path, error)),
     }
@@ -144,10 +181,13 @@ pub fn versioned_text<T: Serialize>(content: &T, version: u64) -> String {
         #[serde(flatten)]
         content: &'a T,
     }
-    serde_json::to_string_pretty(&Versioned { version, content }).expect("our own types serialise") + "\n"
+    serde_json::to_string_pretty(&Versioned { version, content }).expect("our own types serialise")
+        + "\n"
 }
 
 /// Locks a mutex whose data stays sound even if an earlier holder panicked.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

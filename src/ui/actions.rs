@@ -36,7 +36,10 @@ impl Bench {
             Command::OpenFolder => files::choose(shell, Purpose::OpenFolder),
             Command::Save if document.path.is_some() => {
                 if document.blocked.is_some() {
-                    shell.say(Tone::Warn, "The body's unfinished edit is not part of what was saved.");
+                    shell.say(
+                        Tone::Warn,
+                        "The body's unfinished edit is not part of what was saved.",
+                    );
                 }
                 document.save(shell, None);
             }
@@ -44,15 +47,23 @@ impl Bench {
                 let suggested = format!("{}{}", document.name, crate::workspace::SCHEMA_SUFFIX);
                 let purpose = Purpose::SaveSchema {
                     document: document.id,
-                    suggested: self.documents.folder.clone().unwrap_or_default().join(suggested),
+                    suggested: self
+                        .documents
+                        .folder
+                        .clone()
+                        .unwrap_or_default()
+                        .join(suggested),
                 };
                 files::choose(shell, purpose);
             }
             Command::Discard => {
-                let (id, question) =
-                    (document.id, format!("Discard the unsaved changes to {}?", document.name));
-                shell.dialog =
-                    Some(Dialog::confirm(question, "Discard", move |bench| bench.documents.discard(id)));
+                let (id, question) = (
+                    document.id,
+                    format!("Discard the unsaved changes to {}?", document.name),
+                );
+                shell.dialog = Some(Dialog::confirm(question, "Discard", move |bench| {
+                    bench.documents.discard(id)
+                }));
             }
             Command::ImportCases => files::choose(shell, Purpose::ImportCases(document.id)),
             Command::ExportReport => self.export_report(),
@@ -75,7 +86,9 @@ impl Bench {
                 })
             }),
             Command::GoToRef => document.follow_reference(shell, document.editor.buffer.cursor()),
-            Command::Fix => shell.dialog = Some(Dialog::Fix(FixDialog::everything(document, shell))),
+            Command::Fix => {
+                shell.dialog = Some(Dialog::Fix(FixDialog::everything(document, shell)))
+            }
             Command::Run if matches!(shell.dialog, Some(Dialog::Shrink)) => {
                 self.screens.shrink.experiment.control.wants_start = true
             }
@@ -83,28 +96,42 @@ impl Bench {
                 self.screens.side_by_side.experiment.control.wants_start = true
             }
             Command::Run => match self.screen {
-                Screen::Playground => self.send(LocalOptions { trace: true, unconstrained: false }),
+                Screen::Playground => self.send(LocalOptions {
+                    trace: true,
+                    unconstrained: false,
+                }),
                 Screen::History => {}
                 screen => self.screens.start(screen),
             },
             Command::Cancel => self.cancel(),
-            Command::RunUnconstrained => self.send(LocalOptions { trace: false, unconstrained: true }),
+            Command::RunUnconstrained => self.send(LocalOptions {
+                trace: false,
+                unconstrained: true,
+            }),
             Command::SideBySide => shell.dialog = Some(Dialog::SideBySide),
             Command::Shrink => shell.dialog = Some(Dialog::Shrink),
-            Command::SaveAsCase => match document.exchange.view.as_ref().map(|view| view.run.clone()) {
-                Some(run) => self.save_as_case(&run),
-                None => shell.say(Tone::Warn, "Send the request first."),
-            },
+            Command::SaveAsCase => {
+                match document.exchange.view.as_ref().map(|view| view.run.clone()) {
+                    Some(run) => self.save_as_case(&run),
+                    None => shell.say(Tone::Warn, "Send the request first."),
+                }
+            }
             Command::ResetRehearsal => {
                 shell.change(async |gateway| {
-                    gateway.reset_rehearsal().map(|()| "Rehearsal has forgotten every schema.".into())
+                    gateway
+                        .reset_rehearsal()
+                        .map(|()| "Rehearsal has forgotten every schema.".into())
                 });
             }
             Command::Show(screen) => self.screen = screen,
-            Command::Wallet => shell.dialog = Some(Dialog::Wallet(WalletDialog::new(document.purse(shell)))),
+            Command::Wallet => {
+                shell.dialog = Some(Dialog::Wallet(WalletDialog::new(document.purse(shell))))
+            }
             Command::Providers => {
-                shell.dialog =
-                    Some(Dialog::Providers(Box::new(ProvidersDialog::new(shell, &document.choice()))))
+                shell.dialog = Some(Dialog::Providers(Box::new(ProvidersDialog::new(
+                    shell,
+                    &document.choice(),
+                ))))
             }
             Command::ToggleHistory => shell.change(async |gateway| {
                 Settings::update(&gateway.home.data, |settings| {
@@ -124,7 +151,11 @@ impl Bench {
             }),
             Command::Presentation => {
                 let fitting = (ctx.content_rect().width() / NARROWEST_LAYOUT).clamp(1.1, 1.6);
-                ctx.set_zoom_factor(if ctx.zoom_factor() > 1.0 { 1.0 } else { fitting });
+                ctx.set_zoom_factor(if ctx.zoom_factor() > 1.0 {
+                    1.0
+                } else {
+                    fitting
+                });
             }
             Command::Palette => shell.dialog = Some(Dialog::Palette(Default::default())),
             // It swaps one bench for another, so the app sees to it.
@@ -136,9 +167,10 @@ impl Bench {
         self.screen = Screen::Playground;
         let document = self.documents.current();
         if local.unconstrained && document.choice().provider != "local" {
-            return self
-                .shell
-                .say(Tone::Warn, "Only the local model can run a prompt with its grammar taken away.");
+            return self.shell.say(
+                Tone::Warn,
+                "Only the local model can run a prompt with its grammar taken away.",
+            );
         }
         if let Some(why) = &document.blocked {
             return self.shell.say(Tone::Warn, why);
@@ -154,10 +186,15 @@ impl Bench {
 
     pub(super) fn open_dropped(&mut self, path: PathBuf) {
         let is_cases = path.extension().is_some_and(|found| {
-            ["csv", "tsv", "jsonl"].iter().any(|known| found.eq_ignore_ascii_case(known))
+            ["csv", "tsv", "jsonl"]
+                .iter()
+                .any(|known| found.eq_ignore_ascii_case(known))
         });
-        let purpose =
-            if is_cases { Purpose::ImportCases(self.documents.current().id) } else { Purpose::OpenFile };
+        let purpose = if is_cases {
+            Purpose::ImportCases(self.documents.current().id)
+        } else {
+            Purpose::OpenFile
+        };
         purpose.fulfil(self, path);
     }
 
@@ -174,7 +211,9 @@ impl Bench {
         };
         match subject {
             Some(subject) => self.shell.dialog = Some(Dialog::Report(ReportDialog::new(subject))),
-            None => self.shell.say(Tone::Warn, "There is nothing to report on this screen yet."),
+            None => self
+                .shell
+                .say(Tone::Warn, "There is nothing to report on this screen yet."),
         }
     }
 
@@ -186,10 +225,16 @@ impl Bench {
             Some(text) => text.split_whitespace().count() < FREE_TEXT_WORDS,
             None => !value.is_object() && !value.is_array(),
         };
-        let fields = answer.as_object().into_iter().flatten().filter(|(_, value)| is_exact(value));
+        let fields = answer
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| is_exact(value));
         let case = Case {
             input: run.input.clone(),
-            expect: fields.map(|(name, value)| (name.clone(), value.clone())).collect(),
+            expect: fields
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect(),
         };
         let document = self.documents.named_or_current(&run.name);
         document.edit_lab(|lab| lab.cases.push(case.into()));
@@ -204,14 +249,19 @@ impl Bench {
     /// Opens a run's schema and request as a new document, so that nothing is overwritten.
     pub(super) fn restore(&mut self, run: &Run, send: bool) {
         let Some(request) = run.parsed_request() else {
-            return self.shell.say(Tone::Bad, "That run's body cannot be read as a request.");
+            return self
+                .shell
+                .say(Tone::Bad, "That run's body cannot be read as a request.");
         };
         let mut lab = LabFile {
             provider: Some(run.route.provider.clone()),
             model: Some(run.route.model.clone()),
             ..LabFile::default()
         };
-        let schema = lab.request.absorb(request, &run.name).or(run.schema.clone());
+        let schema = lab
+            .request
+            .absorb(request, &run.name)
+            .or(run.schema.clone());
         lab.request.adapt = run.adaptation.is_some();
         let text = schema.map_or("{}".into(), |schema| print::pretty(schema.value())) + "\n";
         let mut document = Document::unsaved(&run.name, Contents { text, lab });
@@ -224,7 +274,18 @@ impl Bench {
         // The provider of that name may point elsewhere today, or the run may have used --base-url.
         let (choice, route) = (self.documents.current().choice(), run.route.clone());
         self.shell.spawn(
-            async move |gateway| Some(gateway.catalog().ok()?.target(&choice).await.ok()?.route.base_url),
+            async move |gateway| {
+                Some(
+                    gateway
+                        .catalog()
+                        .ok()?
+                        .target(&choice)
+                        .await
+                        .ok()?
+                        .route
+                        .base_url,
+                )
+            },
             move |bench, url| match url.filter(|url| *url == route.base_url) {
                 Some(_) => bench.shell.commands.push(Command::Run),
                 None => bench.shell.say(

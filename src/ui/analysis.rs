@@ -59,8 +59,12 @@ pub struct Analysis {
 impl Analysis {
     pub fn new(revision: u64, text: Arc<str>) -> Self {
         let parsed = Document::parse(&text, Syntax::Relaxed);
-        let parsed =
-            parsed.map(|document| Arc::new(Parsed { schema: Schema::new(document.value.clone()), document }));
+        let parsed = parsed.map(|document| {
+            Arc::new(Parsed {
+                schema: Schema::new(document.value.clone()),
+                document,
+            })
+        });
         let imported = match &parsed {
             Ok(parsed) => Some(import::classify(&parsed.document.value)),
             Err(_) => import::recognise(&text),
@@ -77,26 +81,36 @@ impl Analysis {
             draft: "",
         };
         if let Ok(parsed) = analysis.parsed.clone() {
-            let hosted: Vec<Dialect> =
-                Dialect::ALL.into_iter().filter(|dialect| *dialect != Dialect::Local).collect();
+            let hosted: Vec<Dialect> = Dialect::ALL
+                .into_iter()
+                .filter(|dialect| *dialect != Dialect::Local)
+                .collect();
             let report = lint::check_document(&parsed.document, &hosted);
             analysis.gauges = report.gauges;
             analysis.add(report.findings);
-            let named = parsed.document.value["$schema"].as_str().unwrap_or_default();
+            let named = parsed.document.value["$schema"]
+                .as_str()
+                .unwrap_or_default();
             let drafts = [
                 ("draft-04", "Draft 4"),
                 ("draft-06", "Draft 6"),
                 ("draft-07", "Draft 7"),
                 ("2019-09", "Draft 2019-09"),
             ];
-            analysis.draft =
-                drafts.iter().find(|draft| named.contains(draft.0)).map_or("Draft 2020-12", |draft| draft.1);
+            analysis.draft = drafts
+                .iter()
+                .find(|draft| named.contains(draft.0))
+                .map_or("Draft 2020-12", |draft| draft.1);
         }
         analysis
     }
 
     pub fn with_local(&self) -> Self {
-        let (text, parsed, imported) = (self.text.clone(), self.parsed.clone(), self.imported.clone());
+        let (text, parsed, imported) = (
+            self.text.clone(),
+            self.parsed.clone(),
+            self.imported.clone(),
+        );
         let mut fuller = Self {
             text,
             parsed,
@@ -121,14 +135,22 @@ impl Analysis {
                 finding.fix.as_ref().map(|fix| fix.label.clone()),
             )
         };
-        let mut known: HashMap<_, usize> =
-            self.problems.iter().map(|problem| kind(&problem.finding)).zip(0..).collect();
+        let mut known: HashMap<_, usize> = self
+            .problems
+            .iter()
+            .map(|problem| kind(&problem.finding))
+            .zip(0..)
+            .collect();
         let mut lines = Lines::new(&self.text);
         for finding in findings {
             let index = *known.entry(kind(&finding)).or_insert(self.problems.len());
             match self.problems.get_mut(index) {
                 Some(problem)
-                    if !problem.finding.dialects.iter().any(|dialect| finding.dialects.contains(dialect)) =>
+                    if !problem
+                        .finding
+                        .dialects
+                        .iter()
+                        .any(|dialect| finding.dialects.contains(dialect)) =>
                 {
                     problem.finding.dialects.extend(&finding.dialects);
                     problem.others.push(finding);
@@ -140,13 +162,16 @@ impl Analysis {
                 }),
             }
         }
-        self.problems.sort_by_key(|problem| problem.finding.span.start);
+        self.problems
+            .sort_by_key(|problem| problem.finding.span.start);
     }
 
     pub fn count(&self, dialect: Dialect, effect: Effect) -> usize {
         self.problems
             .iter()
-            .filter(|problem| problem.finding.effect == effect && problem.finding.dialects.contains(&dialect))
+            .filter(|problem| {
+                problem.finding.effect == effect && problem.finding.dialects.contains(&dialect)
+            })
             .count()
     }
 }

@@ -42,7 +42,11 @@ pub struct Bench {
 
 impl Bench {
     pub(super) fn new(tasks: Tasks, options: Options) -> Self {
-        let shell = Shell::new(Gateway::new(options.home, options.keyring), tasks, options.native_dialogs);
+        let shell = Shell::new(
+            Gateway::new(options.home, options.keyring),
+            tasks,
+            options.native_dialogs,
+        );
         let documents = Documents::start(&shell, options.path);
         Self {
             shell,
@@ -65,7 +69,10 @@ impl Bench {
 
     /// Commands wait for edits that are still being typed or applied, so that Save and Send include them.
     fn ready_commands(&mut self, ui: &Ui) -> Vec<Command> {
-        self.documents.all.iter_mut().for_each(|document| document.apply_abandoned_edit());
+        self.documents
+            .all
+            .iter_mut()
+            .for_each(|document| document.apply_abandoned_edit());
         let document = self.documents.current();
         if self.shell.commands.is_empty() || !document.has_pending_edits() {
             return std::mem::take(&mut self.shell.commands);
@@ -78,7 +85,10 @@ impl Bench {
     }
 
     pub(super) fn cancel(&mut self) {
-        self.documents.all.iter().for_each(|document| document.exchange.cancel());
+        self.documents
+            .all
+            .iter()
+            .for_each(|document| document.exchange.cancel());
         self.screens.cancel();
     }
 
@@ -88,17 +98,19 @@ impl Bench {
         if self.screen != Screen::History && ui.available_width() >= 1000.0 {
             playground::sidebar(ui, self);
         }
-        egui::CentralPanel::default().frame(widgets::flat(tokens(ui).canvas)).show(ui, |ui| {
-            let (shell, document) = (&mut self.shell, self.documents.current());
-            match self.screen {
-                Screen::History => self.screens.history.ui(ui, shell),
-                _ if !document.ready_ui(ui) => {}
-                Screen::Playground => self.playground.ui(ui, shell, document),
-                Screen::WarmUp => self.screens.warm.ui(ui, shell, document),
-                Screen::Cases => self.screens.cases.ui(ui, shell, document),
-                Screen::Matrix => self.screens.matrix.ui(ui, shell, document),
-            }
-        });
+        egui::CentralPanel::default()
+            .frame(widgets::flat(tokens(ui).canvas))
+            .show(ui, |ui| {
+                let (shell, document) = (&mut self.shell, self.documents.current());
+                match self.screen {
+                    Screen::History => self.screens.history.ui(ui, shell),
+                    _ if !document.ready_ui(ui) => {}
+                    Screen::Playground => self.playground.ui(ui, shell, document),
+                    Screen::WarmUp => self.screens.warm.ui(ui, shell, document),
+                    Screen::Cases => self.screens.cases.ui(ui, shell, document),
+                    Screen::Matrix => self.screens.matrix.ui(ui, shell, document),
+                }
+            });
         dialogs::show(ui, self);
         chrome::toasts(ui, &mut self.shell);
     }
@@ -114,10 +126,18 @@ pub struct App {
 impl App {
     pub fn new(ctx: &egui::Context, options: Options) -> std::io::Result<Self> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        let runtime =
-            builder.worker_threads(1).enable_all().thread_stack_size(crate::schema::STACK_BYTES).build()?;
+        let runtime = builder
+            .worker_threads(1)
+            .enable_all()
+            .thread_stack_size(crate::schema::STACK_BYTES)
+            .build()?;
         let own = Bench::new(Tasks::new(ctx.clone(), runtime.handle().clone()), options);
-        Ok(Self { own, tour: None, title: String::new(), runtime: Some(runtime) })
+        Ok(Self {
+            own,
+            tour: None,
+            title: String::new(),
+            runtime: Some(runtime),
+        })
     }
 
     /// Whether nothing is running in the background.
@@ -136,7 +156,9 @@ impl App {
     }
 
     fn bench(&mut self) -> &mut Bench {
-        self.tour.as_mut().map_or(&mut self.own, |tour| &mut tour.bench)
+        self.tour
+            .as_mut()
+            .map_or(&mut self.own, |tour| &mut tour.bench)
     }
 
     fn toggle_tour(&mut self) {
@@ -145,9 +167,10 @@ impl App {
         }
         match Tour::start(&self.own.shell) {
             Ok(tour) => self.tour = Some(tour),
-            Err(error) => {
-                self.own.shell.say(Tone::Bad, format!("The tour needs a temporary folder: {error}"))
-            }
+            Err(error) => self.own.shell.say(
+                Tone::Bad,
+                format!("The tour needs a temporary folder: {error}"),
+            ),
         }
     }
 }
@@ -202,7 +225,12 @@ impl eframe::App for App {
     }
 
     fn save(&mut self, storage: &mut dyn eframe::Storage) {
-        let folder = self.own.documents.folder.as_ref().map(|folder| folder.display().to_string());
+        let folder = self
+            .own
+            .documents
+            .folder
+            .as_ref()
+            .map(|folder| folder.display().to_string());
         storage.set_string(super::LAST_FOLDER, folder.unwrap_or_default());
     }
 }
@@ -217,6 +245,9 @@ impl Drop for App {
         }
         self.own.update();
         self.own.documents.keep_unsaved_now();
-        self.runtime.take().into_iter().for_each(tokio::runtime::Runtime::shutdown_background);
+        self.runtime
+            .take()
+            .into_iter()
+            .for_each(tokio::runtime::Runtime::shutdown_background);
     }
 }

@@ -62,11 +62,19 @@ pub struct Entry {
 }
 
 const fn entry(command: Command, label: &'static str) -> Entry {
-    Entry { command, label, shortcut: None }
+    Entry {
+        command,
+        label,
+        shortcut: None,
+    }
 }
 
 const fn keyed(command: Command, label: &'static str, modifiers: Modifiers, key: Key) -> Entry {
-    Entry { command, label, shortcut: Some(KeyboardShortcut::new(modifiers, key)) }
+    Entry {
+        command,
+        label,
+        shortcut: Some(KeyboardShortcut::new(modifiers, key)),
+    }
 }
 
 const CMD: Modifiers = Modifiers::COMMAND;
@@ -77,7 +85,12 @@ pub const MENUS: [(&str, &[Entry]); 4] = [
         "File",
         &[
             keyed(Command::New, "New schema", CMD, Key::N),
-            keyed(Command::Import, "New from sample, request or curl…", CMD_SHIFT, Key::N),
+            keyed(
+                Command::Import,
+                "New from sample, request or curl…",
+                CMD_SHIFT,
+                Key::N,
+            ),
             keyed(Command::Open, "Open file…", CMD, Key::O),
             keyed(Command::OpenFolder, "Open folder…", CMD_SHIFT, Key::O),
             keyed(Command::Save, "Save", CMD, Key::S),
@@ -104,7 +117,10 @@ pub const MENUS: [(&str, &[Entry]); 4] = [
         &[
             keyed(Command::Run, "Send or start", CMD, Key::Enter),
             entry(Command::Cancel, "Cancel the running calls"),
-            entry(Command::RunUnconstrained, "Run the same prompt unconstrained"),
+            entry(
+                Command::RunUnconstrained,
+                "Run the same prompt unconstrained",
+            ),
             entry(Command::SideBySide, "Send to several routes…"),
             entry(Command::Shrink, "Shrink a rejected schema…"),
             entry(Command::SaveAsCase, "Save the run as a case"),
@@ -117,13 +133,38 @@ pub const MENUS: [(&str, &[Entry]); 4] = [
     (
         "View",
         &[
-            keyed(Command::Show(Screen::Playground), "Go to Playground", CMD, Key::Num1),
-            keyed(Command::Show(Screen::WarmUp), "Go to Warm-up", CMD, Key::Num2),
+            keyed(
+                Command::Show(Screen::Playground),
+                "Go to Playground",
+                CMD,
+                Key::Num1,
+            ),
+            keyed(
+                Command::Show(Screen::WarmUp),
+                "Go to Warm-up",
+                CMD,
+                Key::Num2,
+            ),
             keyed(Command::Show(Screen::Cases), "Go to Cases", CMD, Key::Num3),
-            keyed(Command::Show(Screen::Matrix), "Go to Matrix", CMD, Key::Num4),
-            keyed(Command::Show(Screen::History), "Go to History", CMD, Key::Num5),
+            keyed(
+                Command::Show(Screen::Matrix),
+                "Go to Matrix",
+                CMD,
+                Key::Num4,
+            ),
+            keyed(
+                Command::Show(Screen::History),
+                "Go to History",
+                CMD,
+                Key::Num5,
+            ),
             entry(Command::ToggleTheme, "Switch dark and light"),
-            keyed(Command::Presentation, "Presentation zoom", Modifiers::NONE, Key::F5),
+            keyed(
+                Command::Presentation,
+                "Presentation zoom",
+                Modifiers::NONE,
+                Key::F5,
+            ),
             keyed(Command::Palette, "Search commands", CMD, Key::K),
             keyed(Command::Tour, "Guided tour", Modifiers::NONE, Key::F1),
         ],
@@ -136,8 +177,12 @@ pub fn entries() -> impl Iterator<Item = &'static Entry> {
 
 impl Command {
     pub fn shortcut_text(self, ctx: &eframe::egui::Context) -> String {
-        let shortcut = entries().find(|entry| entry.command == self).and_then(|entry| entry.shortcut);
-        shortcut.map(|shortcut| ctx.format_shortcut(&shortcut)).unwrap_or_default()
+        let shortcut = entries()
+            .find(|entry| entry.command == self)
+            .and_then(|entry| entry.shortcut);
+        shortcut
+            .map(|shortcut| ctx.format_shortcut(&shortcut))
+            .unwrap_or_default()
     }
 }
 
@@ -145,10 +190,11 @@ impl Command {
 pub fn pressed(ctx: &eframe::egui::Context) -> Vec<Command> {
     // A focused text box has an undo of its own.
     let is_typing = ctx.memory(|memory| memory.focused().is_some());
-    let shortcuts =
-        entries().filter(|entry| !(is_typing && matches!(entry.command, Command::Undo | Command::Redo)));
-    let mut shortcuts: Vec<_> =
-        shortcuts.filter_map(|entry| Some((entry.shortcut?, entry.command))).collect();
+    let shortcuts = entries()
+        .filter(|entry| !(is_typing && matches!(entry.command, Command::Undo | Command::Redo)));
+    let mut shortcuts: Vec<_> = shortcuts
+        .filter_map(|entry| Some((entry.shortcut?, entry.command)))
+        .collect();
     // Matching ignores an extra Shift, so the shortcuts with it go first.
     shortcuts.sort_by_key(|(shortcut, _)| !shortcut.modifiers.shift);
     ctx.input_mut(|input| {

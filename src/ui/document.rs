@@ -117,13 +117,24 @@ impl Document {
 
     /// A document that exists nowhere else yet.
     pub fn unsaved(name: &str, contents: Contents) -> Self {
-        Self { base: Arc::default(), ..Self::new(name, None, contents) }
+        Self {
+            base: Arc::default(),
+            ..Self::new(name, None, contents)
+        }
     }
 
     pub fn blank() -> Self {
         let mut lab = LabFile::default();
-        (lab.request.messages, lab.request.max_tokens) = (vec![Message::new(Role::User, "")], Some(512));
-        Self::new("untitled", None, Contents { text: BLANK.into(), lab })
+        (lab.request.messages, lab.request.max_tokens) =
+            (vec![Message::new(Role::User, "")], Some(512));
+        Self::new(
+            "untitled",
+            None,
+            Contents {
+                text: BLANK.into(),
+                lab,
+            },
+        )
     }
 
     pub fn lab(&self) -> &LabFile {
@@ -136,11 +147,17 @@ impl Document {
     }
 
     pub fn revision(&self) -> Revision {
-        Revision { text: self.editor.buffer.revision(), lab: self.lab_revision }
+        Revision {
+            text: self.editor.buffer.revision(),
+            lab: self.lab_revision,
+        }
     }
 
     pub fn contents(&self) -> Contents {
-        Contents { text: self.editor.buffer.text().to_owned(), lab: self.lab.clone() }
+        Contents {
+            text: self.editor.buffer.text().to_owned(),
+            lab: self.lab.clone(),
+        }
     }
 
     /// Replaces both parts. The text's change can be undone.
@@ -155,8 +172,10 @@ impl Document {
 
     pub fn is_dirty(&mut self) -> bool {
         if self.dirty.0 != self.revision() {
-            self.dirty =
-                (self.revision(), self.editor.buffer.text() != self.base.text || self.lab != self.base.lab);
+            self.dirty = (
+                self.revision(),
+                self.editor.buffer.text() != self.base.text || self.lab != self.base.lab,
+            );
         }
         self.dirty.1
     }
@@ -164,8 +183,11 @@ impl Document {
     /// Follows the disk where only it has changed, and flags a conflict where both have.
     pub fn disk_holds(&mut self, disk: Contents) {
         if self.load != Load::Ready {
-            (self.editor, self.lab, self.load) =
-                (Editor::new(disk.text.clone()), disk.lab.clone(), Load::Ready);
+            (self.editor, self.lab, self.load) = (
+                Editor::new(disk.text.clone()),
+                disk.lab.clone(),
+                Load::Ready,
+            );
             return self.set_base(Arc::new(disk));
         }
         self.conflict = None;
@@ -209,12 +231,16 @@ impl Document {
         self.saves.0 += 1;
         let write = async move |_| {
             (
-                contents.write(&path, expected.as_deref()).map(|()| contents),
+                contents
+                    .write(&path, expected.as_deref())
+                    .map(|()| contents),
                 path.canonicalize().unwrap_or(path),
             )
         };
         shell.spawn(write, move |bench, (written, path)| {
-            let Some(document) = bench.documents.by_id(id) else { return };
+            let Some(document) = bench.documents.by_id(id) else {
+                return;
+            };
             document.saves.1 += 1;
             match written {
                 Ok(contents) => {
@@ -249,7 +275,9 @@ impl Document {
 
     /// Once a frame: an edit whose box has left the screen counts as finished.
     pub fn apply_abandoned_edit(&mut self) {
-        let abandoned = self.half_typed.take_if(|(_, was_drawn)| !std::mem::take(was_drawn));
+        let abandoned = self
+            .half_typed
+            .take_if(|(_, was_drawn)| !std::mem::take(was_drawn));
         self.rewrites.extend(abandoned.map(|(rewrite, _)| rewrite));
     }
 
@@ -260,10 +288,13 @@ impl Document {
     pub fn apply_rewrites(&mut self, shell: &mut Shell) {
         let buffer = &mut self.editor.buffer;
         match self.rewriting.take() {
-            Some((revision, Ok(text))) if revision == buffer.revision() => buffer.replace_all(&text),
-            Some((_, Ok(_))) => {
-                shell.say(Tone::Warn, "The text changed meanwhile, so that change was not made.")
+            Some((revision, Ok(text))) if revision == buffer.revision() => {
+                buffer.replace_all(&text)
             }
+            Some((_, Ok(_))) => shell.say(
+                Tone::Warn,
+                "The text changed meanwhile, so that change was not made.",
+            ),
             Some((_, Err(message))) => shell.say(Tone::Warn, message),
             None => {}
         }
@@ -275,7 +306,10 @@ impl Document {
             self.rewriting = shell.tasks.spawn(async move || {
                 let parsed = text::Document::parse(&text, Syntax::Relaxed)
                     .map_err(|error| format!("Mend the syntax first, at {error}."));
-                (revision, parsed.and_then(|document| change(&text, &document)))
+                (
+                    revision,
+                    parsed.and_then(|document| change(&text, &document)),
+                )
             });
         }
     }
@@ -291,7 +325,10 @@ impl Document {
             let quick = quick.clone();
             async move || quick.with_local()
         });
-        self.analysis = Some(full.filter(|full| full.revision == quick.revision).unwrap_or(quick));
+        self.analysis = Some(
+            full.filter(|full| full.revision == quick.revision)
+                .unwrap_or(quick),
+        );
     }
 
     /// The parse of exactly the text in the editor.
@@ -307,8 +344,14 @@ impl Document {
     /// Highlights these places in the schema, and scrolls to the first.
     pub fn mark(&mut self, pointers: &[String]) {
         let Some(parsed) = self.parsed() else { return };
-        let spans: Vec<Span> = pointers.iter().map(|pointer| parsed.document.whole_span(pointer)).collect();
-        spans.first().into_iter().for_each(|span| self.editor.reveal(span.start..span.start));
+        let spans: Vec<Span> = pointers
+            .iter()
+            .map(|pointer| parsed.document.whole_span(pointer))
+            .collect();
+        spans
+            .first()
+            .into_iter()
+            .for_each(|span| self.editor.reveal(span.start..span.start));
         self.marked = (self.editor.buffer.revision(), spans);
     }
 
@@ -320,11 +363,18 @@ impl Document {
                 .places
                 .iter()
                 .rfind(|place| place.target.is_some() && pointer::is_within(&at, &place.pointer))?;
-            Some(parsed.document.label_span(&outline.places[place.target?].pointer))
+            Some(
+                parsed
+                    .document
+                    .label_span(&outline.places[place.target?].pointer),
+            )
         });
         match target {
             Some(span) => self.editor.reveal(span),
-            None => shell.say(Tone::Warn, "Put the cursor on a $ref that leads somewhere in this schema."),
+            None => shell.say(
+                Tone::Warn,
+                "Put the cursor on a $ref that leads somewhere in this schema.",
+            ),
         }
     }
 
@@ -337,14 +387,22 @@ impl Document {
                 self.editor.buffer.replace_all(&json);
                 None
             }
-            Imported::Wrapper { name, description, strict, schema } => {
+            Imported::Wrapper {
+                name,
+                description,
+                strict,
+                schema,
+            } => {
                 lab.request.absorb_labels(name, description, strict);
                 Some(Schema::new(schema))
             }
             Imported::Body(body) => {
                 let request = Request::read(body)?;
                 // A hosted model's id means nothing to a provider in this process.
-                if lab.provider.as_deref().is_some_and(|name| !["local", "rehearsal"].contains(&name))
+                if lab
+                    .provider
+                    .as_deref()
+                    .is_some_and(|name| !["local", "rehearsal"].contains(&name))
                     && !request.model.is_empty()
                 {
                     lab.model = Some(request.model.clone());
@@ -356,15 +414,20 @@ impl Document {
                 )
             }
         };
-        schema
-            .into_iter()
-            .for_each(|schema| self.editor.buffer.replace_all(&(print::pretty(schema.value()) + "\n")));
+        schema.into_iter().for_each(|schema| {
+            self.editor
+                .buffer
+                .replace_all(&(print::pretty(schema.value()) + "\n"))
+        });
         self.edit_lab(|old| *old = lab);
         Ok(())
     }
 
     pub fn choice(&self) -> Choice {
-        Choice::new(self.lab.provider.as_deref().unwrap_or(DEFAULT_PROVIDER), self.lab.model.as_deref())
+        Choice::new(
+            self.lab.provider.as_deref().unwrap_or(DEFAULT_PROVIDER),
+            self.lab.model.as_deref(),
+        )
     }
 
     pub fn purse(&self, shell: &Shell) -> Purse {
@@ -388,14 +451,24 @@ impl Document {
                 .parsed()
                 .map(|parsed| parsed.schema.clone())
                 .ok_or_else(|| self.editor.buffer.text().to_owned()),
-            lab: LabFile { request, rules, cases, ..LabFile::default() },
+            lab: LabFile {
+                request,
+                rules,
+                cases,
+                ..LabFile::default()
+            },
         }
     }
 
     /// Says why the document cannot be shown, unless it can.
     pub fn ready_ui(&self, ui: &mut Ui) -> bool {
         if let Load::Failed(why) = &self.load {
-            widgets::empty_state(ui, Icon::FileX, &format!("{} cannot be opened", self.name), why);
+            widgets::empty_state(
+                ui,
+                Icon::FileX,
+                &format!("{} cannot be opened", self.name),
+                why,
+            );
         }
         self.load == Load::Ready
     }

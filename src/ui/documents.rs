@@ -48,10 +48,13 @@ impl Documents {
             async |gateway| Recovery::start(&gateway.home.data),
             move |bench, started| {
                 match started {
-                    Ok((recovery, unsaved)) => bench.documents.recover(&mut bench.shell, recovery, unsaved),
-                    Err(error) => {
-                        bench.shell.say(Tone::Bad, format!("Unsaved edits will not survive a crash. {error}"))
+                    Ok((recovery, unsaved)) => {
+                        bench.documents.recover(&mut bench.shell, recovery, unsaved)
                     }
+                    Err(error) => bench.shell.say(
+                        Tone::Bad,
+                        format!("Unsaved edits will not survive a crash. {error}"),
+                    ),
                 }
                 path.into_iter().for_each(|path| open(&bench.shell, path));
             },
@@ -71,14 +74,25 @@ impl Documents {
         if !unsaved.is_empty() {
             shell.say(
                 Tone::Accent,
-                format!("Brought back unsaved edits to {}.", counted(unsaved.len(), "schema")),
+                format!(
+                    "Brought back unsaved edits to {}.",
+                    counted(unsaved.len(), "schema")
+                ),
             );
         }
-        for Unsaved { name, path, base, edited } in unsaved {
+        for Unsaved {
+            name,
+            path,
+            base,
+            edited,
+        } in unsaved
+        {
             let mut document = Document::new(&name, path, base);
             document.set_contents(&edited);
-            let example =
-                self.all.iter_mut().position(|it| it.is_example && it.name == name && !it.is_dirty());
+            let example = self
+                .all
+                .iter_mut()
+                .position(|it| it.is_example && it.name == name && !it.is_dirty());
             document.is_example =
                 example.is_some() && document.path.is_none() && !document.base.text.is_empty();
             self.current_id = document.id;
@@ -92,7 +106,10 @@ impl Documents {
     }
 
     pub fn current(&mut self) -> &mut Document {
-        let index = self.all.iter().position(|document| document.id == self.current_id);
+        let index = self
+            .all
+            .iter()
+            .position(|document| document.id == self.current_id);
         &mut self.all[index.unwrap_or(0)]
     }
 
@@ -102,8 +119,10 @@ impl Documents {
 
     /// The open document of that name; the current one if it has that name too, or if none has.
     pub fn named_or_current(&mut self, name: &str) -> &mut Document {
-        let other =
-            self.all.iter().position(|document| document.name == name && document.load == Load::Ready);
+        let other = self
+            .all
+            .iter()
+            .position(|document| document.name == name && document.load == Load::Ready);
         match other.filter(|_| self.current().name != name) {
             Some(index) => &mut self.all[index],
             None => self.current(),
@@ -122,7 +141,9 @@ impl Documents {
 
     /// Goes back to what is on disk, or closes a document that was never saved.
     pub fn discard(&mut self, id: u64) {
-        let Some(document) = self.by_id(id) else { return };
+        let Some(document) = self.by_id(id) else {
+            return;
+        };
         if document.path.is_some() || document.is_example {
             let base = document.conflict.take().unwrap_or(document.base.clone());
             document.set_contents(&base);
@@ -136,7 +157,8 @@ impl Documents {
     /// After a save under a new name: that file is this document now, whatever else was listed for it.
     pub fn saved(&mut self, id: u64) {
         let path = self.by_id(id).and_then(|document| document.path.clone());
-        self.all.retain_mut(|other| other.id == id || other.path != path || other.is_dirty());
+        self.all
+            .retain_mut(|other| other.id == id || other.path != path || other.is_dirty());
     }
 
     fn never_empty(&mut self) {
@@ -151,16 +173,28 @@ impl Documents {
         let is_same_folder = self.folder.as_ref() == Some(&folder);
         let listed: std::collections::HashSet<&PathBuf> = files.iter().collect();
         self.all.retain_mut(|document| {
-            let is_listed = document.path.as_ref().is_some_and(|path| listed.contains(path));
+            let is_listed = document
+                .path
+                .as_ref()
+                .is_some_and(|path| listed.contains(path));
             is_listed
                 || document.is_dirty()
                 || (is_same_folder && document.load == Load::Ready)
                 || (document.is_example && files.is_empty())
         });
-        let open: std::collections::HashSet<PathBuf> =
-            self.all.iter().filter_map(|document| document.path.clone()).collect();
-        self.all.extend(files.into_iter().filter(|path| !open.contains(path)).map(listed_document));
-        self.all.sort_by(|a, b| (a.path.is_none(), &a.path).cmp(&(b.path.is_none(), &b.path)));
+        let open: std::collections::HashSet<PathBuf> = self
+            .all
+            .iter()
+            .filter_map(|document| document.path.clone())
+            .collect();
+        self.all.extend(
+            files
+                .into_iter()
+                .filter(|path| !open.contains(path))
+                .map(listed_document),
+        );
+        self.all
+            .sort_by(|a, b| (a.path.is_none(), &a.path).cmp(&(b.path.is_none(), &b.path)));
         self.folder = Some(folder);
         self.never_empty();
     }
@@ -175,8 +209,9 @@ impl Documents {
             shell.spawn(
                 async move |_| (workspace::likely_schema_files(&folder), folder),
                 |bench, (files, folder)| {
-                    if let Some(files) =
-                        files.ok().filter(|_| bench.documents.folder.as_ref() == Some(&folder))
+                    if let Some(files) = files
+                        .ok()
+                        .filter(|_| bench.documents.folder.as_ref() == Some(&folder))
                     {
                         bench.documents.list(folder, files);
                     }
@@ -186,7 +221,10 @@ impl Documents {
     }
 
     fn unsaved(&mut self) -> Vec<Unsaved> {
-        let dirty = self.all.iter_mut().filter_map(|document| document.is_dirty().then_some(&*document));
+        let dirty = self
+            .all
+            .iter_mut()
+            .filter_map(|document| document.is_dirty().then_some(&*document));
         dirty
             .map(|it| Unsaved {
                 name: it.name.clone(),
@@ -198,13 +236,19 @@ impl Documents {
     }
 
     pub fn keep_unsaved_now(&mut self) {
-        if let Some(Err(error)) = self.recovery.clone().map(|recovery| lock(&recovery).keep(self.unsaved())) {
+        if let Some(Err(error)) = self
+            .recovery
+            .clone()
+            .map(|recovery| lock(&recovery).keep(self.unsaved()))
+        {
             eprintln!("error: unsaved edits could not be kept. {error}");
         }
     }
 
     pub fn update(&mut self, shell: &mut Shell) {
-        self.all.iter_mut().for_each(|document| document.apply_rewrites(shell));
+        self.all
+            .iter_mut()
+            .for_each(|document| document.apply_rewrites(shell));
         let current = self.current();
         if current.load == Load::Listed {
             current.load = Load::Reading;
@@ -212,7 +256,9 @@ impl Documents {
         } else if current.load == Load::Ready {
             current.analyse(shell);
         }
-        self.all.iter_mut().for_each(|document| document.exchange.update(shell));
+        self.all
+            .iter_mut()
+            .for_each(|document| document.exchange.update(shell));
 
         let opened = self
             .all
@@ -224,18 +270,30 @@ impl Documents {
             .chain(self.folder.clone())
             .collect();
 
-        let Some(recovery) = self.recovery.clone() else { return };
+        let Some(recovery) = self.recovery.clone() else {
+            return;
+        };
         let state = self
             .all
             .iter_mut()
-            .filter_map(|document| document.is_dirty().then(|| (document.id, document.revision())))
+            .filter_map(|document| {
+                document
+                    .is_dirty()
+                    .then(|| (document.id, document.revision()))
+            })
             .collect();
         let mut copied = std::mem::take(&mut self.copied);
         let outcome = copied.get(&shell.tasks, state, || {
             let unsaved = self.unsaved();
             async move || {
-                let pause = if unsaved.is_empty() { Duration::ZERO } else { COPY_INTERVAL };
-                let kept = lock(&recovery).keep(unsaved).map_err(|error| error.to_string());
+                let pause = if unsaved.is_empty() {
+                    Duration::ZERO
+                } else {
+                    COPY_INTERVAL
+                };
+                let kept = lock(&recovery)
+                    .keep(unsaved)
+                    .map_err(|error| error.to_string());
                 tokio::time::sleep(pause).await;
                 kept
             }
@@ -243,7 +301,10 @@ impl Documents {
         self.copied = copied;
         let error = outcome.and_then(|outcome| (*outcome).clone().err());
         if let Some(error) = error.as_ref().filter(|_| self.copy_error.is_none()) {
-            shell.say(Tone::Bad, format!("Unsaved edits will not survive a crash. {error}"));
+            shell.say(
+                Tone::Bad,
+                format!("Unsaved edits will not survive a crash. {error}"),
+            );
         }
         self.copy_error = error;
     }
@@ -256,13 +317,17 @@ fn listed_document(path: PathBuf) -> Document {
 }
 
 fn read(shell: &Shell, document: &Document) {
-    let Some(path) = document.path.clone() else { return };
+    let Some(path) = document.path.clone() else {
+        return;
+    };
     let (id, saves) = (document.id, document.saves);
     shell.spawn(
         async move |_| Contents::read(&path),
         move |bench, read| {
-            let Some(document) =
-                bench.documents.by_id(id).filter(|it| it.saves == saves && saves.0 == saves.1)
+            let Some(document) = bench
+                .documents
+                .by_id(id)
+                .filter(|it| it.saves == saves && saves.0 == saves.1)
             else {
                 return;
             };
@@ -270,7 +335,8 @@ fn read(shell: &Shell, document: &Document) {
                 Ok(disk) => document.disk_holds(disk),
                 // The editor now has the only copy, so it counts as unsaved.
                 Err(StoreError::Io { source, .. })
-                    if source.kind() == std::io::ErrorKind::NotFound && document.load == Load::Ready =>
+                    if source.kind() == std::io::ErrorKind::NotFound
+                        && document.load == Load::Ready =>
                 {
                     document.set_base(Arc::default());
                 }
@@ -291,9 +357,13 @@ enum Opened {
 /// Opens a folder, a schema, or a file that holds one.
 pub fn open(shell: &Shell, path: PathBuf) {
     let look = |path: &Path| {
-        let path = workspace::schema_path(&path.canonicalize().map_err(StoreError::io("open", path))?);
+        let path =
+            workspace::schema_path(&path.canonicalize().map_err(StoreError::io("open", path))?);
         if path.is_dir() {
-            return Ok(Opened::Folder(path.clone(), workspace::likely_schema_files(&path)?));
+            return Ok(Opened::Folder(
+                path.clone(),
+                workspace::likely_schema_files(&path)?,
+            ));
         }
         Ok(match import::recognise(&Contents::read(&path)?.text) {
             Some(other @ (Imported::Body(_) | Imported::Wrapper { .. })) => {
@@ -314,7 +384,12 @@ pub fn open(shell: &Shell, path: PathBuf) {
             bench.documents.list(folder, files);
         }
         Ok(Opened::Schema(path)) => {
-            match bench.documents.all.iter().find(|document| document.path.as_ref() == Some(&path)) {
+            match bench
+                .documents
+                .all
+                .iter()
+                .find(|document| document.path.as_ref() == Some(&path))
+            {
                 Some(document) => bench.documents.current_id = document.id,
                 None => bench.documents.add(listed_document(path)),
             }
@@ -323,9 +398,10 @@ pub fn open(shell: &Shell, path: PathBuf) {
             let mut document = Document::unsaved(&name, Contents::default());
             match document.import(imported) {
                 Ok(()) => bench.add_document(document),
-                Err(refusal) => {
-                    bench.shell.say(Tone::Bad, format!("This request cannot be opened: {refusal}"))
-                }
+                Err(refusal) => bench.shell.say(
+                    Tone::Bad,
+                    format!("This request cannot be opened: {refusal}"),
+                ),
             }
         }
     };
@@ -340,7 +416,10 @@ fn watch(shell: &Shell, watched: std::sync::Weak<Mutex<Vec<PathBuf>>>) {
         while let Some(paths) = watched.upgrade().map(|paths| lock(&paths).clone()) {
             let mut hasher = std::hash::DefaultHasher::new();
             paths.iter().for_each(|path| {
-                path.metadata().ok().map(|found| (found.modified().ok(), found.len())).hash(&mut hasher)
+                path.metadata()
+                    .ok()
+                    .map(|found| (found.modified().ok(), found.len()))
+                    .hash(&mut hasher)
             });
             if last.replace(hasher.finish()) != Some(hasher.finish()) && !paths.is_empty() {
                 let _ = outbox.send(Box::new(|bench| bench.documents.read_again(&bench.shell)));

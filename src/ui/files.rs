@@ -18,10 +18,16 @@ const NEVER_OPENED: Duration = Duration::from_millis(700);
 pub enum Purpose {
     OpenFile,
     OpenFolder,
-    SaveSchema { document: u64, suggested: PathBuf },
+    SaveSchema {
+        document: u64,
+        suggested: PathBuf,
+    },
     ImportCases(u64),
     ModelFolder(u64),
-    Write { suggested: PathBuf, content: Box<dyn FnOnce() -> String + Send> },
+    Write {
+        suggested: PathBuf,
+        content: Box<dyn FnOnce() -> String + Send>,
+    },
 }
 
 pub fn save_text(
@@ -29,7 +35,13 @@ pub fn save_text(
     suggested: impl Into<PathBuf>,
     content: impl FnOnce() -> String + Send + 'static,
 ) {
-    choose(shell, Purpose::Write { suggested: suggested.into(), content: Box::new(content) });
+    choose(
+        shell,
+        Purpose::Write {
+            suggested: suggested.into(),
+            content: Box::new(content),
+        },
+    );
 }
 
 pub fn choose(shell: &mut Shell, purpose: Purpose) {
@@ -38,17 +50,28 @@ pub fn choose(shell: &mut Shell, purpose: Purpose) {
         return;
     }
     let ask = async move |_| {
-        let (dialog, asked) = (rfd::AsyncFileDialog::new().set_title(purpose.title()), Instant::now());
+        let (dialog, asked) = (
+            rfd::AsyncFileDialog::new().set_title(purpose.title()),
+            Instant::now(),
+        );
         let chosen = match (&purpose, purpose.suggested()) {
             (Purpose::OpenFolder | Purpose::ModelFolder(_), _) => dialog.pick_folder().await,
             (_, None) => dialog.pick_file().await,
             (_, Some(suggested)) => {
                 let suggested = std::path::absolute(suggested).unwrap_or_default();
-                let named = dialog.set_file_name(suggested.file_name().unwrap_or_default().to_string_lossy());
-                named.set_directory(suggested.parent().unwrap_or(&suggested)).save_file().await
+                let named = dialog
+                    .set_file_name(suggested.file_name().unwrap_or_default().to_string_lossy());
+                named
+                    .set_directory(suggested.parent().unwrap_or(&suggested))
+                    .save_file()
+                    .await
             }
         };
-        (purpose, chosen.map(|file| file.path().to_owned()), asked.elapsed())
+        (
+            purpose,
+            chosen.map(|file| file.path().to_owned()),
+            asked.elapsed(),
+        )
     };
     shell.spawn(ask, |bench, (purpose, chosen, took)| match chosen {
         Some(path) => purpose.fulfil(bench, path),
@@ -84,7 +107,11 @@ impl Purpose {
     /// A schema's name, typed with no extension, gets the usual one.
     pub fn complete(&self, path: PathBuf) -> PathBuf {
         let is_bare = matches!(self, Self::SaveSchema { .. }) && path.extension().is_none();
-        if is_bare { path.with_added_extension(&workspace::SCHEMA_SUFFIX[1..]) } else { path }
+        if is_bare {
+            path.with_added_extension(&workspace::SCHEMA_SUFFIX[1..])
+        } else {
+            path
+        }
     }
 
     pub fn fulfil(self, bench: &mut Bench, path: PathBuf) {
@@ -127,9 +154,10 @@ impl Purpose {
                         document.edit_lab(|lab| lab.cases.extend(new));
                         bench.screen = Screen::Cases;
                     }
-                    _ => bench
-                        .shell
-                        .say(Tone::Bad, format!("Nothing was imported: {}.", cases::CasesError::TooMany)),
+                    _ => bench.shell.say(
+                        Tone::Bad,
+                        format!("Nothing was imported: {}.", cases::CasesError::TooMany),
+                    ),
                 },
             ),
         }

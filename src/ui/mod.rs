@@ -54,20 +54,32 @@ fn run(path: Option<PathBuf>) -> Result<(), String> {
     let layout_file = home.data.join("window.ron");
     // If this fails, so does every later use of the folder, with a message in the window.
     let _ = crate::store::create_private_parent(&layout_file);
-    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).unwrap_or_default();
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"))
+        .unwrap_or_default();
     let viewport = egui::ViewportBuilder::default()
         .with_title("Schemalab")
         .with_app_id("schemalab")
         .with_icon(icon)
         .with_inner_size([1440.0, 880.0])
         .with_min_inner_size([960.0, 600.0]);
-    let native =
-        eframe::NativeOptions { viewport, persistence_path: Some(layout_file), ..Default::default() };
+    let native = eframe::NativeOptions {
+        viewport,
+        persistence_path: Some(layout_file),
+        ..Default::default()
+    };
     let create = |creation: &eframe::CreationContext| {
-        let last = creation.storage.and_then(|storage| storage.get_string(LAST_FOLDER)).map(PathBuf::from);
+        let last = creation
+            .storage
+            .and_then(|storage| storage.get_string(LAST_FOLDER))
+            .map(PathBuf::from);
         let path = path.or(last.filter(|folder| folder.is_dir()));
         install_theme(&creation.egui_ctx);
-        let options = Options { home, path, keyring: Keyring::system(), native_dialogs: true };
+        let options = Options {
+            home,
+            path,
+            keyring: Keyring::system(),
+            native_dialogs: true,
+        };
         Ok(Box::new(App::new(&creation.egui_ctx, options)?) as Box<dyn eframe::App>)
     };
     eframe::run_native("Schemalab", native, Box::new(create)).map_err(|error| {

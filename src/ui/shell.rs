@@ -39,7 +39,11 @@ pub struct Overview {
 
 impl Overview {
     pub fn balance(&self, purse: Purse) -> &Result<Balance, String> {
-        if purse == Purse::Real { &self.real } else { &self.practice }
+        if purse == Purse::Real {
+            &self.real
+        } else {
+            &self.practice
+        }
     }
 }
 
@@ -107,7 +111,11 @@ impl Shell {
     pub fn say(&mut self, tone: Tone, text: impl Display) {
         let text = text.to_string();
         self.toasts.retain(|toast| toast.text != text);
-        self.toasts.push(Toast { tone, text, since: None });
+        self.toasts.push(Toast {
+            tone,
+            text,
+            since: None,
+        });
     }
 
     /// Runs `work` in the background, then `then` on the drawing thread.
@@ -145,8 +153,12 @@ impl Shell {
         self.spawn(
             async move |gateway| gateway.history.load(number),
             |bench, loaded| match loaded {
-                Ok(Some(run)) => bench.shell.dialog = Some(Dialog::Run(Box::new(RunView::new(run)))),
-                Ok(None) => bench.shell.say(Tone::Warn, "That run is no longer in history."),
+                Ok(Some(run)) => {
+                    bench.shell.dialog = Some(Dialog::Run(Box::new(RunView::new(run))))
+                }
+                Ok(None) => bench
+                    .shell
+                    .say(Tone::Warn, "That run is no longer in history."),
                 Err(error) => bench.shell.say(Tone::Bad, error),
             },
         );

@@ -37,9 +37,16 @@ impl Snapshot {
     }
 
     /// The target for `choice` and the call on it, with `{{input}}` still unfilled.
-    pub async fn route(&self, gateway: &Gateway, choice: &Choice) -> Result<(Target, Call), String> {
+    pub async fn route(
+        &self,
+        gateway: &Gateway,
+        choice: &Choice,
+    ) -> Result<(Target, Call), String> {
         let catalog = gateway.catalog().map_err(|error| error.to_string())?;
-        let target = catalog.target(choice).await.map_err(|error| error.to_string())?;
+        let target = catalog
+            .target(choice)
+            .await
+            .map_err(|error| error.to_string())?;
         let mut call = self.template()?;
         call.keep = catalog.settings.keep_history;
         if self.lab.request.adapt {

@@ -26,7 +26,11 @@ impl Drop for Running {
 
 impl Tasks {
     pub fn new(ctx: egui::Context, runtime: Handle) -> Self {
-        Self { ctx, runtime, running: Arc::default() }
+        Self {
+            ctx,
+            runtime,
+            running: Arc::default(),
+        }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -34,7 +38,10 @@ impl Tasks {
     }
 
     /// Runs `work` on a thread of its own, where it may both block and await.
-    pub fn spawn<T: Send + 'static>(&self, work: impl AsyncFnOnce() -> T + Send + 'static) -> Job<T> {
+    pub fn spawn<T: Send + 'static>(
+        &self,
+        work: impl AsyncFnOnce() -> T + Send + 'static,
+    ) -> Job<T> {
         let (sender, receiver) = oneshot::channel();
         self.running.fetch_add(1, Ordering::SeqCst);
         let running = Running(self.clone());
@@ -81,7 +88,12 @@ pub struct Derived<K, T> {
 
 impl<K, T> Default for Derived<K, T> {
     fn default() -> Self {
-        Self { asked: None, job: Job::default(), value: None, is_current: false }
+        Self {
+            asked: None,
+            job: Job::default(),
+            value: None,
+            is_current: false,
+        }
     }
 }
 

@@ -76,7 +76,11 @@ const LIGHT: Tokens = Tokens {
 pub const RADIUS: u8 = 5;
 
 pub fn tokens(ui: &egui::Ui) -> &'static Tokens {
-    if ui.visuals().dark_mode { &DARK } else { &LIGHT }
+    if ui.visuals().dark_mode {
+        &DARK
+    } else {
+        &LIGHT
+    }
 }
 
 /// What a colour says.
@@ -92,7 +96,13 @@ pub enum Tone {
 impl Tone {
     pub fn color(self, ui: &egui::Ui) -> Color32 {
         let tokens = tokens(ui);
-        [tokens.good, tokens.warn, tokens.bad, tokens.json_key, tokens.muted][self as usize]
+        [
+            tokens.good,
+            tokens.warn,
+            tokens.bad,
+            tokens.json_key,
+            tokens.muted,
+        ][self as usize]
     }
 
     /// A background for text of this tone.
@@ -112,24 +122,37 @@ pub fn code() -> FontId {
 pub fn install(ctx: &egui::Context) {
     let mut fonts = egui::FontDefinitions::default();
     let faces: [(&str, &'static [u8]); 4] = [
-        ("text", include_bytes!("../../assets/fonts/Inter-Regular.otf")),
-        ("strong", include_bytes!("../../assets/fonts/Inter-SemiBold.otf")),
-        ("code", include_bytes!("../../assets/fonts/JetBrainsMono-Regular.ttf")),
+        (
+            "text",
+            include_bytes!("../../assets/fonts/Inter-Regular.otf"),
+        ),
+        (
+            "strong",
+            include_bytes!("../../assets/fonts/Inter-SemiBold.otf"),
+        ),
+        (
+            "code",
+            include_bytes!("../../assets/fonts/JetBrainsMono-Regular.ttf"),
+        ),
         ("icons", lucide_icons::LUCIDE_FONT_BYTES),
     ];
-    fonts
-        .font_data
-        .extend(faces.map(|(name, bytes)| (name.to_owned(), Arc::new(FontData::from_static(bytes)))));
+    fonts.font_data.extend(
+        faces.map(|(name, bytes)| (name.to_owned(), Arc::new(FontData::from_static(bytes)))),
+    );
     // The icons sit higher than the text's middle.
     if let Some(icons) = fonts.font_data.get_mut("icons") {
         Arc::make_mut(icons).tweak.y_offset_factor = 0.1;
     }
     let fallbacks = fonts.families[&FontFamily::Proportional].clone();
-    for (family, face) in
-        [(FontFamily::Proportional, "text"), (strong(0.0).family, "strong"), (FontFamily::Monospace, "code")]
-    {
+    for (family, face) in [
+        (FontFamily::Proportional, "text"),
+        (strong(0.0).family, "strong"),
+        (FontFamily::Monospace, "code"),
+    ] {
         let ours = [face, "icons", "text"].map(str::to_owned);
-        fonts.families.insert(family, ours.into_iter().chain(fallbacks.clone()).collect());
+        fonts
+            .families
+            .insert(family, ours.into_iter().chain(fallbacks.clone()).collect());
     }
     ctx.set_fonts(fonts);
     for (theme, tokens) in [(Theme::Dark, &DARK), (Theme::Light, &LIGHT)] {
@@ -150,7 +173,11 @@ fn apply(style: &mut egui::Style, tokens: &Tokens) {
     spacing.button_padding = vec2(10.0, 6.0);
     spacing.interact_size = vec2(24.0, 20.0);
     spacing.window_margin = 18.into();
-    (spacing.icon_width, spacing.icon_width_inner, spacing.icon_spacing) = (17.0, 9.0, 6.0);
+    (
+        spacing.icon_width,
+        spacing.icon_width_inner,
+        spacing.icon_spacing,
+    ) = (17.0, 9.0, 6.0);
     spacing.menu_margin = 6.into();
     spacing.combo_height = 460.0;
     spacing.tooltip_width = 380.0;

@@ -33,9 +33,13 @@ const STEPS: [Step; 8] = [
         text: "The provider compiles a new schema inside your first call. Here that takes 2 s and the budget is 1 s, so you get a 502. The hold was released and nothing was charged. The schema is not broken.",
         stage: |bench| {
             let stage = |bench: &mut Bench, _| {
-                send(bench, "bug_report", "sample", |draft| draft.time_budget_seconds = Some(1.0))
+                send(bench, "bug_report", "sample", |draft| {
+                    draft.time_budget_seconds = Some(1.0)
+                })
             };
-            bench.shell.spawn(async |gateway| gateway.reset_rehearsal().is_ok(), stage);
+            bench
+                .shell
+                .spawn(async |gateway| gateway.reset_rehearsal().is_ok(), stage);
         },
     },
     Step {
@@ -53,12 +57,16 @@ const STEPS: [Step; 8] = [
         text: "One click turns the range into an enum, which means the same and works everywhere. Undo takes it back. Business rules then check what no schema can.",
         stage: |bench| {
             let mut contents = example("support_ticket");
-            if let Ok(parsed) =
-                crate::schema::text::Document::parse(&contents.text, crate::schema::text::Syntax::Relaxed)
-            {
+            if let Ok(parsed) = crate::schema::text::Document::parse(
+                &contents.text,
+                crate::schema::text::Syntax::Relaxed,
+            ) {
                 let fixed = fix::all(&contents.text, &parsed, &[Dialect::Bedrock]).text;
                 contents.lab.rules.truncate(1);
-                show(bench, "support_ticket", contents, "sample").editor.buffer.replace_all(&fixed);
+                show(bench, "support_ticket", contents, "sample")
+                    .editor
+                    .buffer
+                    .replace_all(&fixed);
                 bench.shell.commands.push(Command::Run);
             }
         },
@@ -66,7 +74,11 @@ const STEPS: [Step; 8] = [
     Step {
         title: "json_object is refused",
         text: "This provider has no schemaless JSON mode. Imitating one would change your prompt or your schema behind your back, so the gateway answers 400 before anything is held or sent.",
-        stage: |bench| send(bench, "weather_reading", "sample", |draft| draft.format = Mode::JsonObject),
+        stage: |bench| {
+            send(bench, "weather_reading", "sample", |draft| {
+                draft.format = Mode::JsonObject
+            })
+        },
     },
     Step {
         title: "A stop that is not valid",
@@ -77,7 +89,10 @@ const STEPS: [Step; 8] = [
         title: "What a large schema costs",
         text: "A schema is input, paid for on every call that carries it. Weight shows which fields and descriptions cost the tokens, and what that comes to per 1,000 calls.",
         stage: |bench| {
-            let contents = Contents { text: print::pretty(&large_schema()), ..example("weather_reading") };
+            let contents = Contents {
+                text: print::pretty(&large_schema()),
+                ..example("weather_reading")
+            };
             show(bench, "station_report", contents, "sample");
             bench.playground.schema.tab = SchemaTab::Weight;
             bench.shell.commands.push(Command::Run);
@@ -86,21 +101,37 @@ const STEPS: [Step; 8] = [
 ];
 
 fn example(name: &str) -> Contents {
-    examples::all().find(|example| example.0 == name).map(|example| example.1).unwrap_or_default()
+    examples::all()
+        .find(|example| example.0 == name)
+        .map(|example| example.1)
+        .unwrap_or_default()
 }
 
-fn show<'a>(bench: &'a mut Bench, name: &str, mut contents: Contents, model: &str) -> &'a mut Document {
+fn show<'a>(
+    bench: &'a mut Bench,
+    name: &str,
+    mut contents: Contents,
+    model: &str,
+) -> &'a mut Document {
     bench.cancel();
     (contents.lab.provider, contents.lab.model) = (Some("rehearsal".into()), Some(model.into()));
     let mut document = Document::new(name, None, contents);
     document.is_example = true;
     bench.documents.current_id = document.id;
-    match bench.documents.all.iter_mut().find(|other| other.name == name) {
+    match bench
+        .documents
+        .all
+        .iter_mut()
+        .find(|other| other.name == name)
+    {
         Some(other) => *other = document,
         None => bench.documents.all.push(document),
     }
-    (bench.screen, bench.playground.schema.tab, bench.shell.dialog) =
-        (Screen::Playground, SchemaTab::Json, None);
+    (
+        bench.screen,
+        bench.playground.schema.tab,
+        bench.shell.dialog,
+    ) = (Screen::Playground, SchemaTab::Json, None);
     bench.documents.current()
 }
 
@@ -122,17 +153,22 @@ fn large_schema() -> Value {
         "visibility",
         "cloud_cover",
     ];
-    let fields = ["morning", "noon", "evening", "night"].into_iter().flat_map(|time| {
-        measures.iter().flat_map(move |measure| {
-            ["lowest", "highest"].map(|end| {
-                let description = format!(
-                    "The {end} {} measured during the {time} period, in SI units.",
-                    measure.replace('_', " ")
-                );
-                (format!("{time}_{end}_{measure}"), json!({"type": "number", "description": description}))
+    let fields = ["morning", "noon", "evening", "night"]
+        .into_iter()
+        .flat_map(|time| {
+            measures.iter().flat_map(move |measure| {
+                ["lowest", "highest"].map(|end| {
+                    let description = format!(
+                        "The {end} {} measured during the {time} period, in SI units.",
+                        measure.replace('_', " ")
+                    );
+                    (
+                        format!("{time}_{end}_{measure}"),
+                        json!({"type": "number", "description": description}),
+                    )
+                })
             })
-        })
-    });
+        });
     crate::lab::probes::closed(fields.collect())
 }
 
@@ -145,12 +181,23 @@ pub struct Tour {
 impl Tour {
     pub fn start(own: &Shell) -> std::io::Result<Self> {
         let folder = tempfile::tempdir()?;
-        let home = Home { data: folder.path().to_owned(), models: own.gateway.home.models.clone() };
-        let options =
-            Options { home, path: None, keyring: Keyring::in_memory(), native_dialogs: own.native_dialogs };
+        let home = Home {
+            data: folder.path().to_owned(),
+            models: own.gateway.home.models.clone(),
+        };
+        let options = Options {
+            home,
+            path: None,
+            keyring: Keyring::in_memory(),
+            native_dialogs: own.native_dialogs,
+        };
         let mut bench = Bench::new(own.tasks.clone(), options);
         (STEPS[0].stage)(&mut bench);
-        Ok(Self { bench, step: 0, _folder: folder })
+        Ok(Self {
+            bench,
+            step: 0,
+            _folder: folder,
+        })
     }
 
     pub fn ui(&mut self, ui: &mut Ui) {
@@ -162,8 +209,13 @@ impl Tour {
                     w::sized(ui, ui.available_width() - 310.0, |ui| {
                         ui.spacing_mut().item_spacing.y = 2.0;
                         ui.label(
-                            RichText::new(format!("{} of {} · {}", self.step + 1, STEPS.len(), step.title))
-                                .font(theme::strong(15.0)),
+                            RichText::new(format!(
+                                "{} of {} · {}",
+                                self.step + 1,
+                                STEPS.len(),
+                                step.title
+                            ))
+                            .font(theme::strong(15.0)),
                         );
                         ui.label(step.text);
                     });
@@ -172,10 +224,14 @@ impl Tour {
                         if !is_last && ui.add(w::primary(ui, "Next")).clicked() {
                             self.step += 1;
                         }
-                        if ui.add_enabled(self.step > 0, egui::Button::new("Back")).clicked() {
+                        if ui
+                            .add_enabled(self.step > 0, egui::Button::new("Back"))
+                            .clicked()
+                        {
                             self.step -= 1;
                         }
-                        for (label, command) in [("End tour", Command::Tour), ("Zoom", Command::Presentation)]
+                        for (label, command) in
+                            [("End tour", Command::Tour), ("Zoom", Command::Presentation)]
                         {
                             if ui.button(label).clicked() {
                                 self.bench.shell.commands.push(command);

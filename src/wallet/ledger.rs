@@ -56,8 +56,14 @@ pub enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 6] =
-        [Self::Adjustment, Self::Hold, Self::Charge, Self::Release, Self::Expiry, Self::Late];
+    const ALL: [Self; 6] = [
+        Self::Adjustment,
+        Self::Hold,
+        Self::Charge,
+        Self::Release,
+        Self::Expiry,
+        Self::Late,
+    ];
 
     pub fn id(self) -> &'static str {
         ["adjustment", "hold", "charge", "release", "expiry", "late"][self as usize]
@@ -86,7 +92,11 @@ impl Entry {
             self.above_hold.then(|| "above the hold".into()),
             unbilled,
         ];
-        marks.into_iter().flatten().collect::<Vec<String>>().join(", ")
+        marks
+            .into_iter()
+            .flatten()
+            .collect::<Vec<String>>()
+            .join(", ")
     }
 }
 
@@ -132,12 +142,23 @@ pub struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn open(connection: &'a Connection, purse: Purse) -> rusqlite::Result<Self> {
-        let (number, opening) = if purse == Purse::Real { (0, OPENING_REAL) } else { (1, OPENING_PRACTICE) };
-        let sql =
-            "SELECT funds, held, spent, possibly_billed FROM ledger WHERE purse = ? ORDER BY id DESC LIMIT 1";
-        let last = connection.prepare_cached(sql)?.query_row([number], balance).optional()?;
+        let (number, opening) = if purse == Purse::Real {
+            (0, OPENING_REAL)
+        } else {
+            (1, OPENING_PRACTICE)
+        };
+        let sql = "SELECT funds, held, spent, possibly_billed FROM ledger WHERE purse = ? ORDER BY id DESC LIMIT 1";
+        let last = connection
+            .prepare_cached(sql)?
+            .query_row([number], balance)
+            .optional()?;
         let now_ms = Timestamp::now().as_millisecond();
-        let mut ledger = Self { connection, purse: number, now_ms, balance: last.unwrap_or_default() };
+        let mut ledger = Self {
+            connection,
+            purse: number,
+            now_ms,
+            balance: last.unwrap_or_default(),
+        };
         if last.is_none() {
             ledger.append(Movement {
                 funds: opening,
@@ -157,7 +178,9 @@ impl<'a> Ledger<'a> {
         };
         self.balance = after;
         self.connection
-            .prepare_cached("INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .prepare_cached(
+                "INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            )?
             .insert(params![
                 self.purse,
                 self.now_ms,
@@ -176,13 +199,21 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn open_hold(&self, id: i64, estimate: Money, deadline: Timestamp) -> rusqlite::Result<()> {
-        let mut insert = self.connection.prepare_cached("INSERT INTO open_holds VALUES (?, ?, ?)")?;
-        insert.execute([id, estimate.0, deadline.as_millisecond()]).map(drop)
+        let mut insert = self
+            .connection
+            .prepare_cached("INSERT INTO open_holds VALUES (?, ?, ?)")?;
+        insert
+            .execute([id, estimate.0, deadline.as_millisecond()])
+            .map(drop)
     }
 
     /// Whether the hold was still open.
     pub fn close_hold(&self, id: i64) -> rusqlite::Result<bool> {
-        Ok(self.connection.prepare_cached("DELETE FROM open_holds WHERE id = ?")?.execute([id])? == 1)
+        Ok(self
+            .connection
+            .prepare_cached("DELETE FROM open_holds WHERE id = ?")?
+            .execute([id])?
+            == 1)
     }
 
     pub fn expire(&mut self) -> rusqlite::Result<()> {
@@ -212,7 +243,10 @@ impl<'a> Ledger<'a> {
             Ok(Entry {
                 after: balance(row)?,
                 at: Timestamp::from_millisecond(row.get(4)?).unwrap_or_default(),
-                kind: Kind::ALL.into_iter().find(|known| known.id() == kind).unwrap_or(Kind::Adjustment),
+                kind: Kind::ALL
+                    .into_iter()
+                    .find(|known| known.id() == kind)
+                    .unwrap_or(Kind::Adjustment),
                 amount: Money(row.get(6)?),
                 label: row.get(7)?,
                 estimated: row.get(8)?,
@@ -220,11 +254,19 @@ impl<'a> Ledger<'a> {
                 possibly_billed: Money(row.get(10)?),
             })
         };
-        self.connection.prepare_cached(sql)?.query_map(params![self.purse, limit], entry)?.collect()
+        self.connection
+            .prepare_cached(sql)?
+            .query_map(params![self.purse, limit], entry)?
+            .collect()
     }
 }
 
 fn balance(row: &Row) -> rusqlite::Result<Balance> {
     let money = |column| row.get(column).map(Money);
-    Ok(Balance { funds: money(0)?, held: money(1)?, spent: money(2)?, possibly_billed: money(3)? })
+    Ok(Balance {
+        funds: money(0)?,
+        held: money(1)?,
+        spent: money(2)?,
+        possibly_billed: money(3)?,
+    })
 }

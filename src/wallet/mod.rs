@@ -54,7 +54,9 @@ pub struct Wallet {
 
 impl Wallet {
     pub fn new(folder: &Path) -> Self {
-        Self { database: Database::new(folder.join("wallet.db"), ledger::MIGRATIONS) }
+        Self {
+            database: Database::new(folder.join("wallet.db"), ledger::MIGRATIONS),
+        }
     }
 
     /// One transaction on a purse's ledger, after releasing the holds whose deadline has passed.
@@ -83,21 +85,39 @@ impl Wallet {
     pub fn set(&self, purse: Purse, funds: Money) -> Result<Balance, StoreError> {
         self.with(purse, |ledger| {
             let amount = funds - ledger.balance.funds;
-            ledger.append(Movement { funds: amount, ..Movement::new(Kind::Adjustment, amount, "") })?;
+            ledger.append(Movement {
+                funds: amount,
+                ..Movement::new(Kind::Adjustment, amount, "")
+            })?;
             Ok(ledger.balance)
         })
     }
 
     pub fn hold(&self, request: HoldRequest) -> Result<Result<Hold, NoFunds>, StoreError> {
-        let HoldRequest { purse, amount, estimate, deadline, label } = request;
+        let HoldRequest {
+            purse,
+            amount,
+            estimate,
+            deadline,
+            label,
+        } = request;
         self.with(purse, |ledger| {
             let available = ledger.balance.available();
             if amount > available.max(Money::ZERO) {
                 return Ok(Err(NoFunds { available }));
             }
-            let id = ledger.append(Movement { held: amount, ..Movement::new(Kind::Hold, amount, &label) })?;
+            let id = ledger.append(Movement {
+                held: amount,
+                ..Movement::new(Kind::Hold, amount, &label)
+            })?;
             ledger.open_hold(id, estimate, deadline)?;
-            Ok(Ok(Hold { id, purse, label, amount, estimate }))
+            Ok(Ok(Hold {
+                id,
+                purse,
+                label,
+                amount,
+                estimate,
+            }))
         })
     }
 
@@ -107,10 +127,12 @@ impl Wallet {
             let late = !ledger.close_hold(hold.id)?;
             let mut movement = match ending {
                 Ending::Release { .. } if late => return Ok(true),
-                Ending::Release { possibly_billed: false } => {
-                    Movement::new(Kind::Release, hold.amount, &hold.label)
-                }
-                Ending::Release { possibly_billed: true } => Movement {
+                Ending::Release {
+                    possibly_billed: false,
+                } => Movement::new(Kind::Release, hold.amount, &hold.label),
+                Ending::Release {
+                    possibly_billed: true,
+                } => Movement {
                     possibly_billed: hold.estimate,
                     ..Movement::new(Kind::Release, hold.amount, &hold.label)
                 },
@@ -120,12 +142,24 @@ impl Wallet {
                     estimated,
                     above_hold: amount > hold.amount,
                     // Expiry guessed at this call's bill, and now it is known.
-                    possibly_billed: if late { Money::ZERO - hold.estimate } else { Money::ZERO },
-                    ..Movement::new(if late { Kind::Late } else { Kind::Charge }, amount, &hold.label)
+                    possibly_billed: if late {
+                        Money::ZERO - hold.estimate
+                    } else {
+                        Money::ZERO
+                    },
+                    ..Movement::new(
+                        if late { Kind::Late } else { Kind::Charge },
+                        amount,
+                        &hold.label,
+                    )
                 },
             };
             movement.hold = Some(hold.id);
-            movement.held = if late { Money::ZERO } else { Money::ZERO - hold.amount };
+            movement.held = if late {
+                Money::ZERO
+            } else {
+                Money::ZERO - hold.amount
+            };
             ledger.append(movement).map(|_| late)
         })
     }

@@ -14,12 +14,19 @@ impl Fields {
     pub fn new(path: String, value: Value) -> Result<Self, BadRequest> {
         match value {
             Value::Object(rest) => Ok(Self { path, rest }),
-            _ => Err(BadRequest::new(if path.is_empty() { "body" } else { &path }, "must be a JSON object")),
+            _ => Err(BadRequest::new(
+                if path.is_empty() { "body" } else { &path },
+                "must be a JSON object",
+            )),
         }
     }
 
     pub fn path(&self, key: &str) -> String {
-        if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) }
+        if self.path.is_empty() {
+            key.to_owned()
+        } else {
+            format!("{}.{key}", self.path)
+        }
     }
 
     pub fn refuse(&self, key: &str, why: impl Into<String>) -> BadRequest {
@@ -37,26 +44,34 @@ impl Fields {
     }
 
     pub fn required<T: DeserializeOwned>(&mut self, key: &str) -> Result<T, BadRequest> {
-        self.optional(key)?.ok_or_else(|| self.refuse(key, "is required"))
+        self.optional(key)?
+            .ok_or_else(|| self.refuse(key, "is required"))
     }
 
     pub fn nested(&mut self, key: &str) -> Result<Option<Self>, BadRequest> {
-        self.raw(key).map(|value| Self::new(self.path(key), value)).transpose()
+        self.raw(key)
+            .map(|value| Self::new(self.path(key), value))
+            .transpose()
     }
 
     pub fn required_nested(&mut self, key: &str) -> Result<Self, BadRequest> {
-        self.nested(key)?.ok_or_else(|| self.refuse(key, "is required"))
+        self.nested(key)?
+            .ok_or_else(|| self.refuse(key, "is required"))
     }
 
     /// The objects in the list `value`, which was found under `key`.
     pub fn each(&self, key: &str, value: Value) -> Result<Vec<Self>, BadRequest> {
-        let Value::Array(items) = value else { return Err(self.refuse(key, "must be a list")) };
+        let Value::Array(items) = value else {
+            return Err(self.refuse(key, "must be a list"));
+        };
         (items.into_iter().enumerate())
             .map(|(i, item)| Self::new(format!("{}[{i}]", self.path(key)), item))
             .collect()
     }
 
     pub fn finish(self) -> Result<(), BadRequest> {
-        self.rest.keys().next().map_or(Ok(()), |key| Err(self.refuse(key, "is not a supported field")))
+        self.rest.keys().next().map_or(Ok(()), |key| {
+            Err(self.refuse(key, "is not a supported field"))
+        })
     }
 }

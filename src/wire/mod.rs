@@ -59,7 +59,10 @@ pub struct Message {
 
 impl Message {
     pub fn new(role: Role, text: impl Into<String>) -> Self {
-        Self { role, content: Content::Text(text.into()) }
+        Self {
+            role,
+            content: Content::Text(text.into()),
+        }
     }
 
     pub fn parts(&self) -> &[String] {
@@ -102,7 +105,11 @@ pub enum Format {
 
 impl Format {
     pub fn named(&self) -> Option<&NamedSchema> {
-        if let Self::JsonSchema(named) = self { Some(named) } else { None }
+        if let Self::JsonSchema(named) = self {
+            Some(named)
+        } else {
+            None
+        }
     }
 }
 
@@ -158,7 +165,9 @@ pub struct Request {
 impl Request {
     /// The schema that the answer is asked to fit: that of a forced function call, or else the format's.
     pub fn answer_schema(&self) -> Option<&NamedSchema> {
-        self.forced_tool().map(|index| &self.extras.tools[index]).or(self.format.named())
+        self.forced_tool()
+            .map(|index| &self.extras.tools[index])
+            .or(self.format.named())
     }
 
     pub fn answer_schema_mut(&mut self) -> Option<&mut NamedSchema> {
@@ -172,7 +181,9 @@ impl Request {
     /// The index of the one tool that the model has to call.
     pub fn forced_tool(&self) -> Option<usize> {
         match self.extras.tool_choice.as_ref()? {
-            ToolChoice::Function(name) => self.extras.tools.iter().position(|tool| tool.name == *name),
+            ToolChoice::Function(name) => {
+                self.extras.tools.iter().position(|tool| tool.name == *name)
+            }
             ToolChoice::Required => (self.extras.tools.len() == 1).then_some(0),
             ToolChoice::Auto | ToolChoice::None => None,
         }
@@ -214,28 +225,54 @@ impl Request {
         if self.max_tokens == Some(0) {
             return refuse(self.param(Param::Limit), "must be at least 1");
         }
-        if self.temperature.is_some_and(|value| !(0.0..=2.0).contains(&value)) {
+        if self
+            .temperature
+            .is_some_and(|value| !(0.0..=2.0).contains(&value))
+        {
             return refuse("temperature".into(), "must be between 0 and 2");
         }
-        if self.extras.top_p.is_some_and(|value| !(0.0..=1.0).contains(&value)) {
+        if self
+            .extras
+            .top_p
+            .is_some_and(|value| !(0.0..=1.0).contains(&value))
+        {
             return refuse("top_p".into(), "must be between 0 and 1");
         }
-        if self.effort.as_ref().is_some_and(|effort| !EFFORTS.contains(&effort.as_str())) {
-            return refuse(self.param(Param::Effort), &format!("must be one of {}", EFFORTS.join(", ")));
+        if self
+            .effort
+            .as_ref()
+            .is_some_and(|effort| !EFFORTS.contains(&effort.as_str()))
+        {
+            return refuse(
+                self.param(Param::Effort),
+                &format!("must be one of {}", EFFORTS.join(", ")),
+            );
         }
         if let Some(ToolChoice::Function(name)) = &self.extras.tool_choice
             && self.forced_tool().is_none()
         {
-            return refuse("tool_choice".into(), &format!("names {name:?}, which is not among the tools"));
+            return refuse(
+                "tool_choice".into(),
+                &format!("names {name:?}, which is not among the tools"),
+            );
         }
         let format = matches!(self.format, Format::JsonSchema(_)).then_some(Param::JsonSchema);
-        let params = format.into_iter().chain((0..self.extras.tools.len()).map(Param::Tool));
+        let params = format
+            .into_iter()
+            .chain((0..self.extras.tools.len()).map(Param::Tool));
         for (named, param) in self.schemas().zip(params) {
             if named.name != safe_name(&named.name) {
-                return refuse(self.param(param) + ".name", "must be 1 to 64 letters, digits, _ or -");
+                return refuse(
+                    self.param(param) + ".name",
+                    "must be 1 to 64 letters, digits, _ or -",
+                );
             }
             if !named.schema.value().is_object() {
-                let field = if matches!(param, Param::Tool(_)) { ".parameters" } else { ".schema" };
+                let field = if matches!(param, Param::Tool(_)) {
+                    ".parameters"
+                } else {
+                    ".schema"
+                };
                 return refuse(self.param(param) + field, "must be a JSON object");
             }
         }
@@ -256,8 +293,18 @@ pub enum Param {
 
 /// `name` in the form that OpenAI demands of a schema's name.
 pub fn safe_name(name: &str) -> String {
-    let allowed = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-    if name.is_empty() { "answer".into() } else { name.chars().map(allowed).take(64).collect() }
+    let allowed = |c: char| {
+        if c.is_ascii_alphanumeric() || c == '-' {
+            c
+        } else {
+            '_'
+        }
+    };
+    if name.is_empty() {
+        "answer".into()
+    } else {
+        name.chars().map(allowed).take(64).collect()
+    }
 }
 
 /// A 400, naming the field at fault.
@@ -270,7 +317,10 @@ pub struct BadRequest {
 
 impl BadRequest {
     pub fn new(param: impl Into<String>, why: impl Into<String>) -> Self {
-        Self { param: param.into(), why: why.into() }
+        Self {
+            param: param.into(),
+            why: why.into(),
+        }
     }
 }
 

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::fields::Fields;
-use super::{BadRequest, Content, Envelope, Format, Message, NamedSchema, Request, Role, ToolChoice};
+use super::{
+    BadRequest, Content, Envelope, Format, Message, NamedSchema, Request, Role, ToolChoice,
+};
 use crate::schema::Schema;
 
 /// Fields that change the reply's shape or its price in ways that no route here follows.
@@ -24,7 +26,11 @@ impl Request {
         let mut body = Fields::new(String::new(), body)?;
         let is_responses = !body.rest.contains_key("messages") && body.rest.contains_key("input");
         let mut request = Self {
-            envelope: if is_responses { Envelope::Responses } else { Envelope::Chat },
+            envelope: if is_responses {
+                Envelope::Responses
+            } else {
+                Envelope::Chat
+            },
             model: body.optional("model")?.unwrap_or_default(),
             temperature: body.optional("temperature")?,
             stream: body.optional("stream")?.unwrap_or(false),
@@ -43,7 +49,13 @@ impl Request {
         }
         for key in NEVER_HONOURED {
             let is_default = |value: &Value| {
-                [json!(false), json!("auto"), json!("default"), json!(["text"])].contains(value)
+                [
+                    json!(false),
+                    json!("auto"),
+                    json!("default"),
+                    json!(["text"]),
+                ]
+                .contains(value)
             };
             if body.raw(key).is_some_and(|value| !is_default(&value)) {
                 return Err(body.refuse(key, "is not supported"));
@@ -56,8 +68,11 @@ impl Request {
 
     fn read_chat(&mut self, body: &mut Fields) -> Result<(), BadRequest> {
         let messages = body.required("messages")?;
-        self.messages =
-            body.each("messages", messages)?.into_iter().map(message).collect::<Result<_, _>>()?;
+        self.messages = body
+            .each("messages", messages)?
+            .into_iter()
+            .map(message)
+            .collect::<Result<_, _>>()?;
         if let Some(format) = body.nested("response_format")? {
             self.format = self.read_format(format)?;
         }
@@ -112,7 +127,11 @@ impl Request {
         let format = match fields.required::<String>("type")?.as_str() {
             "text" => Format::Text,
             "json_object" => Format::JsonObject,
-            "json_schema" => return self.read_named(fields, "json_schema", "schema").map(Format::JsonSchema),
+            "json_schema" => {
+                return self
+                    .read_named(fields, "json_schema", "schema")
+                    .map(Format::JsonSchema);
+            }
             _ => return Err(fields.refuse("type", "must be json_schema, json_object or text")),
         };
         fields.finish().map(|()| format)
@@ -129,8 +148,11 @@ impl Request {
             let inner = fields.required_nested(wrapper)?;
             std::mem::replace(&mut fields, inner).finish()?;
         }
-        let (name, description, strict) =
-            (fields.optional("name")?, fields.optional("description")?, fields.optional("strict")?);
+        let (name, description, strict) = (
+            fields.optional("name")?,
+            fields.optional("description")?,
+            fields.optional("strict")?,
+        );
         // A function without parameters takes none.
         let no_parameters =
             || (schema_key == "parameters").then(|| json!({"type": "object", "properties": {}}));
@@ -140,7 +162,12 @@ impl Request {
             .ok_or_else(|| fields.refuse(schema_key, "is required"));
         let name = name.ok_or_else(|| fields.refuse("name", "is required"));
         fields.finish()?;
-        Ok(NamedSchema { name: name?, description, strict, schema: Schema::new(schema?) })
+        Ok(NamedSchema {
+            name: name?,
+            description,
+            strict,
+            schema: Schema::new(schema?),
+        })
     }
 
     fn read_tools(&mut self, body: &mut Fields) -> Result<(), BadRequest> {
@@ -149,16 +176,24 @@ impl Request {
             if tool.required::<String>("type")? != "function" {
                 return Err(tool.refuse("type", "must be function"));
             }
-            self.extras.tools.push(self.read_named(tool, "function", "parameters")?);
+            self.extras
+                .tools
+                .push(self.read_named(tool, "function", "parameters")?);
         }
-        let Some(choice) = body.raw("tool_choice") else { return Ok(()) };
-        let function = choice.pointer(self.envelope.pick("/function/name", "/name")).and_then(Value::as_str);
+        let Some(choice) = body.raw("tool_choice") else {
+            return Ok(());
+        };
+        let function = choice
+            .pointer(self.envelope.pick("/function/name", "/name"))
+            .and_then(Value::as_str);
         self.extras.tool_choice = Some(match (choice.as_str(), function) {
             (Some("auto"), _) => ToolChoice::Auto,
             (Some("none"), _) => ToolChoice::None,
             (Some("required"), _) => ToolChoice::Required,
             (None, Some(name)) => ToolChoice::Function(name.to_owned()),
-            _ => return Err(body.refuse("tool_choice", "must be auto, none, required or a function")),
+            _ => {
+                return Err(body.refuse("tool_choice", "must be auto, none, required or a function"));
+            }
         });
         Ok(())
     }
@@ -171,7 +206,10 @@ fn keep_rest(body: &mut Fields, key: &str, nested: Fields) {
 }
 
 fn message(mut fields: Fields) -> Result<Message, BadRequest> {
-    if fields.optional::<String>("type")?.is_some_and(|kind| kind != "message") {
+    if fields
+        .optional::<String>("type")?
+        .is_some_and(|kind| kind != "message")
+    {
         return Err(fields.refuse("type", "must be message: only text is supported"));
     }
     let role = fields.required("role")?;
@@ -187,13 +225,19 @@ fn message(mut fields: Fields) -> Result<Message, BadRequest> {
             .map(Content::Parts),
     });
     fields.finish()?;
-    Ok(Message { role, content: content? })
+    Ok(Message {
+        role,
+        content: content?,
+    })
 }
 
 fn text_part(mut part: Fields) -> Result<String, BadRequest> {
     let kind: String = part.required("type")?;
     if !["text", "input_text", "output_text"].contains(&kind.as_str()) {
-        return Err(part.refuse("type", format!("is {kind}, and only text parts are supported")));
+        return Err(part.refuse(
+            "type",
+            format!("is {kind}, and only text parts are supported"),
+        ));
     }
     let text = part.required("text")?;
     part.rest.retain(|_, value| *value != json!([]));

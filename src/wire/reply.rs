@@ -61,7 +61,9 @@ pub struct Reply {
 impl Reply {
     /// A function call's arguments, or else the message text.
     pub fn answer(&self) -> &str {
-        self.tool_calls.first().map_or(&self.text, |call| &call.arguments)
+        self.tool_calls
+            .first()
+            .map_or(&self.text, |call| &call.arguments)
     }
 
     /// The reply body, in the envelope of `request`.
@@ -99,7 +101,10 @@ impl Reply {
             ("object", "chat.completion".into()),
             ("created", created.into()),
             ("model", request.model.as_str().into()),
-            ("choices", json!([{"index": 0, "message": message, "finish_reason": self.finish_reason}])),
+            (
+                "choices",
+                json!([{"index": 0, "message": message, "finish_reason": self.finish_reason}]),
+            ),
             ("usage", usage.into()),
         ])
     }
@@ -110,10 +115,18 @@ impl Reply {
             Some(FinishReason::ContentFilter) => Some("content_filter"),
             _ => None,
         };
-        let status = if incomplete.is_some() { "incomplete" } else { "completed" };
-        let text =
-            self.has_text().then(|| json!({"type": "output_text", "text": self.text, "annotations": []}));
-        let refusal = self.refusal.as_ref().map(|words| json!({"type": "refusal", "refusal": words}));
+        let status = if incomplete.is_some() {
+            "incomplete"
+        } else {
+            "completed"
+        };
+        let text = self
+            .has_text()
+            .then(|| json!({"type": "output_text", "text": self.text, "annotations": []}));
+        let refusal = self
+            .refusal
+            .as_ref()
+            .map(|words| json!({"type": "refusal", "refusal": words}));
         let content = unless_empty(text.into_iter().chain(refusal).collect::<Value>());
         let message = (!content.is_null()).then(
             || json!({"type": "message", "id": format!("msg_{id}"), "role": "assistant", "status": status, "content": content}),

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Content, Envelope, Format, Message, NamedSchema, Param, Request, Role, ToolChoice, object, unless_empty,
+    Content, Envelope, Format, Message, NamedSchema, Param, Request, Role, ToolChoice, object,
+    unless_empty,
 };
 
 impl Request {
@@ -11,17 +12,25 @@ impl Request {
         let envelope = self.envelope;
         let extras = &self.extras;
         let as_instructions = envelope == Envelope::Responses && extras.instructions;
-        let instructions =
-            self.messages.first().filter(|first| as_instructions && first.role == Role::System);
-        let messages =
-            self.messages.iter().skip(instructions.is_some().into()).map(|each| message(each, envelope));
+        let instructions = self
+            .messages
+            .first()
+            .filter(|first| as_instructions && first.role == Role::System);
+        let messages = self
+            .messages
+            .iter()
+            .skip(instructions.is_some().into())
+            .map(|each| message(each, envelope));
         let format = match &self.format {
             Format::Text => Value::Null,
             Format::JsonObject => json!({"type": "json_object"}),
             Format::JsonSchema(named) => wrapped(named, envelope, "json_schema", "schema"),
         };
         let effort = Value::from(self.effort.clone());
-        let tools = extras.tools.iter().map(|tool| wrapped(tool, envelope, "function", "parameters"));
+        let tools = extras
+            .tools
+            .iter()
+            .map(|tool| wrapped(tool, envelope, "function", "parameters"));
         let mut body = object([
             ("model", self.model.as_str().into()),
             ("instructions", instructions.map(Message::text).into()),
@@ -31,7 +40,14 @@ impl Request {
                 Envelope::Responses => ("text", unless_empty(object([("format", format)]))),
             },
             ("tools", unless_empty(tools.collect::<Value>())),
-            ("tool_choice", extras.tool_choice.as_ref().map(|choice| tool_choice(choice, envelope)).into()),
+            (
+                "tool_choice",
+                extras
+                    .tool_choice
+                    .as_ref()
+                    .map(|choice| tool_choice(choice, envelope))
+                    .into(),
+            ),
             (&self.param(Param::Limit), self.max_tokens.into()),
             ("temperature", self.temperature.into()),
             ("top_p", extras.top_p.into()),
@@ -55,11 +71,20 @@ impl Request {
 }
 
 fn message(message: &Message, envelope: Envelope) -> Value {
-    let kind =
-        envelope.pick("text", if message.role == Role::Assistant { "output_text" } else { "input_text" });
+    let kind = envelope.pick(
+        "text",
+        if message.role == Role::Assistant {
+            "output_text"
+        } else {
+            "input_text"
+        },
+    );
     let content = match &message.content {
         Content::Text(text) => text.as_str().into(),
-        Content::Parts(parts) => parts.iter().map(|text| json!({"type": kind, "text": text})).collect(),
+        Content::Parts(parts) => parts
+            .iter()
+            .map(|text| json!({"type": kind, "text": text}))
+            .collect(),
     };
     object([("role", json!(message.role)), ("content", content)])
 }
@@ -72,7 +97,11 @@ fn wrapped(named: &NamedSchema, envelope: Envelope, kind: &str, schema_key: &str
         ("strict", named.strict.into()),
         (schema_key, named.schema.value().clone()),
     ]);
-    if envelope == Envelope::Chat { object([("type", kind.into()), (kind, fields)]) } else { fields }
+    if envelope == Envelope::Chat {
+        object([("type", kind.into()), (kind, fields)])
+    } else {
+        fields
+    }
 }
 
 fn tool_choice(choice: &ToolChoice, envelope: Envelope) -> Value {

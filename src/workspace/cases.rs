@@ -33,10 +33,18 @@ pub fn read(path: &Path) -> Result<Vec<Arc<Case>>, StoreError> {
 
 pub fn parse(text: &str) -> Result<Vec<Case>, CasesError> {
     // As copied from a chat: the fence's first line names the language.
-    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    let text = fenced.and_then(|inside| Some(&inside[inside.find('\n')?..])).unwrap_or(text);
-    let rows: Box<dyn Iterator<Item = _>> =
-        if text.trim_start().starts_with('{') { Box::new(json_lines(text)) } else { Box::new(table(text)?) };
+    let fenced = text
+        .trim()
+        .strip_prefix("```")
+        .and_then(|rest| rest.strip_suffix("```"));
+    let text = fenced
+        .and_then(|inside| Some(&inside[inside.find('\n')?..]))
+        .unwrap_or(text);
+    let rows: Box<dyn Iterator<Item = _>> = if text.trim_start().starts_with('{') {
+        Box::new(json_lines(text))
+    } else {
+        Box::new(table(text)?)
+    };
     let cases = rows.take(MAX_CASES + 1).collect::<Result<Vec<Case>, _>>()?;
     match cases.len() {
         0 => Err(CasesError::Empty),
@@ -77,19 +85,31 @@ fn json_lines(text: &str) -> impl Iterator<Item = Result<Case, CasesError>> {
         let (mut input, mut expect) = (None, Map::new());
         for (key, value) in members {
             match value {
-                Value::Object(fields) if key.eq_ignore_ascii_case("expect") => expect.extend(fields),
+                Value::Object(fields) if key.eq_ignore_ascii_case("expect") => {
+                    expect.extend(fields)
+                }
                 value => match Column::named(&key)? {
                     Column::Input => {
-                        input = Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+                        input = Some(
+                            value
+                                .as_str()
+                                .map_or_else(|| value.to_string(), str::to_owned),
+                        )
                     }
                     Column::Expect(field) => drop(expect.insert(field, value)),
                     Column::Other => {}
                 },
             }
         }
-        Ok(Case { input: input.ok_or("it has no \"input\"")?, expect })
+        Ok(Case {
+            input: input.ok_or("it has no \"input\"")?,
+            expect,
+        })
     };
-    let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    let lines = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty());
     lines.map(move |(text, line)| case(text).map_err(|message| CasesError::Line { line, message }))
 }
 
@@ -105,41 +125,57 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord>
 
 /// The reader forgives a stray quote by merging cells and rows. Then `raw` does not spell the cells out.
 fn is_quoted_properly(raw: &str, row: &csv::StringRecord) -> bool {
-    let rest = row.iter().try_fold(raw.trim_start_matches(['\r', '\n']), |raw, cell| {
-        let after = match raw.strip_prefix('"') {
-            Some(inside) => inside.strip_prefix(&cell.replace('"', "\"\""))?.strip_prefix('"')?,
-            None => raw.strip_prefix(cell)?,
-        };
-        Some(after.get(1..).unwrap_or_default())
-    });
+    let rest = row
+        .iter()
+        .try_fold(raw.trim_start_matches(['\r', '\n']), |raw, cell| {
+            let after = match raw.strip_prefix('"') {
+                Some(inside) => inside
+                    .strip_prefix(&cell.replace('"', "\"\""))?
+                    .strip_prefix('"')?,
+                None => raw.strip_prefix(cell)?,
+            };
+            Some(after.get(1..).unwrap_or_default())
+        });
     rest.is_some()
 }
 
 fn table(text: &str) -> Result<impl Iterator<Item = Result<Case, CasesError>>, CasesError> {
     let headers = SEPARATORS.into_iter().filter_map(|separator| {
-        let has_input =
-            |row: &csv::StringRecord| row.iter().any(|cell| Column::named(cell) == Ok(Column::Input));
-        let (index, row) =
-            records(text, separator).take(HEADER_SEARCH_ROWS).enumerate().find(|(_, row)| has_input(row))?;
+        let has_input = |row: &csv::StringRecord| {
+            row.iter()
+                .any(|cell| Column::named(cell) == Ok(Column::Input))
+        };
+        let (index, row) = records(text, separator)
+            .take(HEADER_SEARCH_ROWS)
+            .enumerate()
+            .find(|(_, row)| has_input(row))?;
         Some((separator, index, row))
     });
-    let (separator, index, header) =
-        headers.min_by_key(|(.., row)| std::cmp::Reverse(row.len())).ok_or(CasesError::NoHeader)?;
+    let (separator, index, header) = headers
+        .min_by_key(|(.., row)| std::cmp::Reverse(row.len()))
+        .ok_or(CasesError::NoHeader)?;
     let at = |row: &csv::StringRecord, message: String| CasesError::Line {
         line: row.position().map_or(0, csv::Position::line),
         message,
     };
-    let columns: Vec<Column> =
-        header.iter().map(Column::named).collect::<Result<_, _>>().map_err(|why| at(&header, why))?;
-    if let Some(twice) =
-        (0..columns.len()).find(|i| columns[*i] != Column::Other && columns[..*i].contains(&columns[*i]))
+    let columns: Vec<Column> = header
+        .iter()
+        .map(Column::named)
+        .collect::<Result<_, _>>()
+        .map_err(|why| at(&header, why))?;
+    if let Some(twice) = (0..columns.len())
+        .find(|i| columns[*i] != Column::Other && columns[..*i].contains(&columns[*i]))
     {
-        return Err(at(&header, format!("the column {:?} appears twice", &header[twice])));
+        return Err(at(
+            &header,
+            format!("the column {:?} appears twice", &header[twice]),
+        ));
     }
     // With one column nothing is separated, so a comma in an input is just a comma.
     let separator = if columns.len() == 1 { 0 } else { separator };
-    let rows =
-        records(text, separator).skip(index + 1).filter(|row| row.iter().any(|cell| !cell.trim().is_empty()));
+    let rows = records(text, separator)
+        .skip(index + 1)
+        .filter(|row| row.iter().any(|cell| !cell.trim().is_empty()));
     Ok(rows.map(move |row| {
         if row.iter().skip(columns.len()).any(|cell| !cell.trim().is_empty()) {
             return Err(at(

@@ -25,6 +25,12 @@ const EXAMPLES: [(&str, &str, &str); 5] = [
 pub fn all() -> impl Iterator<Item = (&'static str, Contents)> {
     EXAMPLES.into_iter().map(|(name, text, lab)| {
         let lab = LabFile::parse(Path::new(name), lab).expect("the tests open every example");
-        (name, Contents { text: text.to_owned(), lab })
+        (
+            name,
+            Contents {
+                text: text.to_owned(),
+                lab,
+            },
+        )
     })
 }

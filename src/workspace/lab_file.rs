@@ -125,7 +125,8 @@ impl Default for Draft {
 
 impl Draft {
     pub fn time_budget(&self) -> Option<Duration> {
-        self.time_budget_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        self.time_budget_seconds
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
     }
 
     /// The request for `schema`, whose file is called `file_name`.
@@ -133,7 +134,11 @@ impl Draft {
         let mut extras = self.extras.clone();
         let named = |strict| {
             schema.map(|schema| NamedSchema {
-                name: if self.name.is_empty() { wire::safe_name(file_name) } else { self.name.clone() },
+                name: if self.name.is_empty() {
+                    wire::safe_name(file_name)
+                } else {
+                    self.name.clone()
+                },
                 description: Some(self.description.clone()).filter(|text| !text.is_empty()),
                 strict,
                 schema: schema.clone(),
@@ -155,7 +160,12 @@ impl Draft {
         Request {
             envelope: self.envelope,
             model: model.to_owned(),
-            messages: self.messages.iter().filter(|message| !is_blank(message)).cloned().collect(),
+            messages: self
+                .messages
+                .iter()
+                .filter(|message| !is_blank(message))
+                .cloned()
+                .collect(),
             format,
             max_tokens: self.max_tokens,
             temperature: self.temperature,
@@ -166,17 +176,35 @@ impl Draft {
     }
 
     /// Takes the fields of a `json_schema` wrapper.
-    pub fn absorb_labels(&mut self, name: Option<String>, description: Option<String>, strict: Option<bool>) {
-        (self.name, self.description, self.strict) =
-            (name.unwrap_or_default(), description.unwrap_or_default(), strict);
+    pub fn absorb_labels(
+        &mut self,
+        name: Option<String>,
+        description: Option<String>,
+        strict: Option<bool>,
+    ) {
+        (self.name, self.description, self.strict) = (
+            name.unwrap_or_default(),
+            description.unwrap_or_default(),
+            strict,
+        );
     }
 
     /// Takes everything but the model from `request`, and returns the schema that it carried.
     pub fn absorb(&mut self, request: Request, file_name: &str) -> Option<Schema> {
         let is_named_call = matches!(request.extras.tool_choice, Some(ToolChoice::Function(_)));
-        let forced = request.forced_tool().filter(|_| is_named_call && request.format == Format::Text);
+        let forced = request
+            .forced_tool()
+            .filter(|_| is_named_call && request.format == Format::Text);
         let Request {
-            envelope, messages, format, max_tokens, temperature, effort, stream, mut extras, ..
+            envelope,
+            messages,
+            format,
+            max_tokens,
+            temperature,
+            effort,
+            stream,
+            mut extras,
+            ..
         } = request;
         let (mode, named) = match (format, forced) {
             (_, Some(index)) => {
@@ -200,9 +228,17 @@ impl Draft {
             ..kept
         };
         let named = named?;
-        self.name = if named.name == wire::safe_name(file_name) { String::new() } else { named.name };
+        self.name = if named.name == wire::safe_name(file_name) {
+            String::new()
+        } else {
+            named.name
+        };
         self.description = named.description.unwrap_or_default();
-        *(if mode == Mode::Tool { &mut self.tool_strict } else { &mut self.strict }) = named.strict;
+        *(if mode == Mode::Tool {
+            &mut self.tool_strict
+        } else {
+            &mut self.strict
+        }) = named.strict;
         Some(named.schema)
     }
 }

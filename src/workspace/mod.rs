@@ -19,7 +19,10 @@ const MAX_LAB_BYTES: usize = 256 << 20;
 /// `NAME`, for `NAME.schema.json` or `NAME.json`.
 pub fn name_of(path: &Path) -> String {
     let file = path.file_name().unwrap_or_default().to_string_lossy();
-    strip_suffix(&file, SCHEMA_SUFFIX).or_else(|| strip_suffix(&file, ".json")).unwrap_or(&file).to_owned()
+    strip_suffix(&file, SCHEMA_SUFFIX)
+        .or_else(|| strip_suffix(&file, ".json"))
+        .unwrap_or(&file)
+        .to_owned()
 }
 
 fn strip_suffix<'a>(file: &'a str, suffix: &str) -> Option<&'a str> {
@@ -34,8 +37,9 @@ pub fn lab_path(schema_path: &Path) -> PathBuf {
 /// For a lab file, the schema beside it; any other path as it is.
 pub fn schema_path(path: &Path) -> PathBuf {
     let file = path.file_name().unwrap_or_default().to_string_lossy();
-    strip_suffix(&file, LAB_SUFFIX)
-        .map_or(path.to_owned(), |name| path.with_file_name(format!("{name}{SCHEMA_SUFFIX}")))
+    strip_suffix(&file, LAB_SUFFIX).map_or(path.to_owned(), |name| {
+        path.with_file_name(format!("{name}{SCHEMA_SUFFIX}"))
+    })
 }
 
 /// The `*.schema.json` files in and below `folder`, in order, leaving out hidden and build folders.
@@ -46,17 +50,24 @@ pub fn schema_files(folder: &Path) -> Result<Vec<PathBuf>, StoreError> {
 /// As [`schema_files`], or where there is none, every `.json` file that is not a lab file.
 pub fn likely_schema_files(folder: &Path) -> Result<Vec<PathBuf>, StoreError> {
     let named = schema_files(folder)?;
-    let is_other =
-        |file: &str| strip_suffix(file, ".json").is_some() && strip_suffix(file, LAB_SUFFIX).is_none();
-    if named.is_empty() { json_files(folder, is_other) } else { Ok(named) }
+    let is_other = |file: &str| {
+        strip_suffix(file, ".json").is_some() && strip_suffix(file, LAB_SUFFIX).is_none()
+    };
+    if named.is_empty() {
+        json_files(folder, is_other)
+    } else {
+        Ok(named)
+    }
 }
 
 fn json_files(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>, StoreError> {
     let skipped = |name: &str| name.starts_with('.') || ["node_modules", "target"].contains(&name);
-    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
+    let entries = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter();
     let mut files = Vec::new();
-    for entry in
-        entries.filter_entry(|entry| entry.depth() == 0 || !skipped(&entry.file_name().to_string_lossy()))
+    for entry in entries
+        .filter_entry(|entry| entry.depth() == 0 || !skipped(&entry.file_name().to_string_lossy()))
     {
         let entry = entry.map_err(|error| StoreError::io("list", folder)(error.into()))?;
         if !entry.file_type().is_dir() && wanted(&entry.file_name().to_string_lossy()) {
@@ -92,7 +103,10 @@ pub enum SaveError {
 
 impl Contents {
     pub fn read(path: &Path) -> Result<Self, StoreError> {
-        Ok(Self { text: store::read_text(path, MAX_BYTES)?, lab: read_lab(path)? })
+        Ok(Self {
+            text: store::read_text(path, MAX_BYTES)?,
+            lab: read_lab(path)?,
+        })
     }
 
     /// Writes whichever of the two files differs. If the disk no longer holds `expected`, nothing is written.
@@ -100,9 +114,13 @@ impl Contents {
         let text = store::read_text_if_present(path, MAX_BYTES)?;
         let lab = read_lab(path)?;
         if let (Some(text), Some(expected)) = (&text, expected)
-            && ((*text != expected.text && *text != self.text) || (lab != expected.lab && lab != self.lab))
+            && ((*text != expected.text && *text != self.text)
+                || (lab != expected.lab && lab != self.lab))
         {
-            return Err(SaveError::Conflict(Box::new(Self { text: text.clone(), lab })));
+            return Err(SaveError::Conflict(Box::new(Self {
+                text: text.clone(),
+                lab,
+            })));
         }
         if text.as_ref() != Some(&self.text) {
             store::write_atomic(path, &self.text, Access::Usual)?;

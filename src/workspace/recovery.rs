@@ -38,12 +38,19 @@ impl Recovery {
         let lock_path = folder.join("lock");
         store::create_private_parent(&lock_path)?;
         let lock = File::create(&lock_path).and_then(|file| file.lock().map(|()| file));
-        let recovery = Self { _lock: lock.map_err(StoreError::io("create", &lock_path))?, folder };
+        let recovery = Self {
+            _lock: lock.map_err(StoreError::io("create", &lock_path))?,
+            folder,
+        };
         let (mut edits, mut abandoned) = (Vec::new(), Vec::new());
-        for other in
-            fs::read_dir(&root).map_err(StoreError::io("list", &root))?.flatten().map(|entry| entry.path())
+        for other in fs::read_dir(&root)
+            .map_err(StoreError::io("list", &root))?
+            .flatten()
+            .map(|entry| entry.path())
         {
-            let Some(lock) = File::open(other.join("lock")).ok().filter(|lock| lock.try_lock().is_ok())
+            let Some(lock) = File::open(other.join("lock"))
+                .ok()
+                .filter(|lock| lock.try_lock().is_ok())
             else {
                 continue;
             };

@@ -16,16 +16,24 @@ use schemalab::ui::{App, Options};
 use serde_json::{Value, json};
 
 fn main() {
-    let argument = std::env::args().skip(1).find(|argument| argument != "--bench");
+    let argument = std::env::args()
+        .skip(1)
+        .find(|argument| argument != "--bench");
     if argument.as_deref() == Some("bare") {
         let viewport = egui::ViewportBuilder::default().with_inner_size([1440.0, 880.0]);
-        let options = eframe::NativeOptions { viewport, ..Default::default() };
-        return eframe::run_ui_native("Schemalab", options, |ui, _| drop(ui.label("Hello"))).unwrap();
+        let options = eframe::NativeOptions {
+            viewport,
+            ..Default::default()
+        };
+        return eframe::run_ui_native("Schemalab", options, |ui, _| drop(ui.label("Hello")))
+            .unwrap();
     }
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| {
         let path = folder.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(&path, text)).unwrap();
+        std::fs::create_dir_all(path.parent().unwrap())
+            .and_then(|()| std::fs::write(&path, text))
+            .unwrap();
         path
     };
     launch(folder.path());
@@ -37,32 +45,50 @@ fn main() {
     ] {
         editing(name, &write("wide.json", &text));
     }
-    for large in argument.into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap().flatten()) {
+    for large in argument
+        .into_iter()
+        .flat_map(|folder| std::fs::read_dir(folder).unwrap().flatten())
+    {
         editing(&large.file_name().to_string_lossy(), &large.path());
     }
     for count in [1000, 10_000] {
-        (0..count)
-            .for_each(|n| drop(write(&format!("set{count}/s{n}.schema.json"), &print::pretty(&wide(5)))));
-        let mut driver =
-            Driver::new(&folder.path().join("home"), Some(folder.path().join(format!("set{count}"))));
+        (0..count).for_each(|n| {
+            drop(write(
+                &format!("set{count}/s{n}.schema.json"),
+                &print::pretty(&wide(5)),
+            ))
+        });
+        let mut driver = Driver::new(
+            &folder.path().join("home"),
+            Some(folder.path().join(format!("set{count}"))),
+        );
         driver.report(&format!("open a folder of {count} schemas"), vec![]);
     }
     for pieces in [20_000, 200_000] {
-        let provider =
-            json!({"name": "test", "preset": "ollama", "base_url": streaming_server(pieces), "model": "m"});
-        write("streamed/settings.json", &json!({"version": 1, "providers": [provider]}).to_string());
+        let provider = json!({"name": "test", "preset": "ollama", "base_url": streaming_server(pieces), "model": "m"});
+        write(
+            "streamed/settings.json",
+            &json!({"version": 1, "providers": [provider]}).to_string(),
+        );
         let request = json!({"messages": [{"role": "user", "content": "hi"}], "stream": true});
-        write("long.lab.json", &json!({"version": 1, "provider": "test", "request": request}).to_string());
+        write(
+            "long.lab.json",
+            &json!({"version": 1, "provider": "test", "request": request}).to_string(),
+        );
         let mut driver = Driver::new(
             &folder.path().join("streamed"),
             Some(write("long.schema.json", &wide(1).to_string())),
         );
         driver.until(vec![], |app| app.is_idle());
-        driver.report(&format!("an answer streamed in {pieces} pieces"), vec![key(Key::Enter)]);
+        driver.report(
+            &format!("an answer streamed in {pieces} pieces"),
+            vec![key(Key::Enter)],
+        );
     }
     for count in [10_000, 100_000] {
-        let cases: Vec<Value> =
-            (0..count).map(|n| json!({"input": format!("Case number {n}"), "expect": {"f0": "x"}})).collect();
+        let cases: Vec<Value> = (0..count)
+            .map(|n| json!({"input": format!("Case number {n}"), "expect": {"f0": "x"}}))
+            .collect();
         let home = folder.path().join(format!("home{count}"));
         write(
             &format!("home{count}/settings.json"),
@@ -77,19 +103,36 @@ fn main() {
         let mut driver = Driver::new(&home, Some(schema.clone()));
         driver.report(&format!("open {count} cases"), vec![]);
         driver.report("  show them", vec![key(Key::Num3)]);
-        driver.report("  edit one", [click(800.0, 180.0), vec![Event::Text("x".into())]].concat());
+        driver.report(
+            "  edit one",
+            [click(800.0, 180.0), vec![Event::Text("x".into())]].concat(),
+        );
         driver.report("  run them, as far as $1 goes", vec![key(Key::Enter)]);
         let mut fill = Command::new(env!("CARGO_BIN_EXE_schemalab"));
-        fill.args(["test", "--price", "0,0"]).arg(schema).env("SCHEMALAB_HOME", &home).output().unwrap();
-        driver.report(&format!("  show history with over {count} runs"), vec![key(Key::Num5)]);
-        driver.report("  search it", [click(300.0, 110.0), vec![Event::Text("number 77".into())]].concat());
+        fill.args(["test", "--price", "0,0"])
+            .arg(schema)
+            .env("SCHEMALAB_HOME", &home)
+            .output()
+            .unwrap();
+        driver.report(
+            &format!("  show history with over {count} runs"),
+            vec![key(Key::Num5)],
+        );
+        driver.report(
+            "  search it",
+            [click(300.0, 110.0), vec![Event::Text("number 77".into())]].concat(),
+        );
     }
 }
 
 /// A strict object whose fields take four lines each.
 fn wide(fields: usize) -> Value {
-    let field =
-        |n| (format!("f{n}"), json!({"type": "string", "description": format!("What field {n} is for")}));
+    let field = |n| {
+        (
+            format!("f{n}"),
+            json!({"type": "string", "description": format!("What field {n} is for")}),
+        )
+    };
     json!({"type": "object", "properties": (0..fields).map(field).collect::<Value>(), "additionalProperties": false})
 }
 
@@ -98,7 +141,10 @@ fn streaming_server(pieces: usize) -> String {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let event = |text: &str, end: Option<&str>| {
-        format!("data: {}\n\n", json!({"choices": [{"delta": {"content": text}, "finish_reason": end}]}))
+        format!(
+            "data: {}\n\n",
+            json!({"choices": [{"delta": {"content": text}, "finish_reason": end}]})
+        )
     };
     std::thread::spawn(move || {
         let mut stream = listener.accept()?.0;
@@ -119,7 +165,13 @@ fn streaming_server(pieces: usize) -> String {
 }
 
 fn key(key: Key) -> Event {
-    Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::COMMAND }
+    Event::Key {
+        key,
+        physical_key: None,
+        pressed: true,
+        repeat: false,
+        modifiers: Modifiers::COMMAND,
+    }
 }
 
 fn click(x: f32, y: f32) -> Vec<Event> {
@@ -134,7 +186,10 @@ fn click(x: f32, y: f32) -> Vec<Event> {
 
 fn frame(ctx: &egui::Context, events: Vec<Event>, draw: impl FnMut(&mut egui::Ui)) -> f64 {
     let input = egui::RawInput {
-        screen_rect: Some(egui::Rect::from_min_size(pos2(0.0, 0.0), vec2(1440.0, 900.0))),
+        screen_rect: Some(egui::Rect::from_min_size(
+            pos2(0.0, 0.0),
+            vec2(1440.0, 900.0),
+        )),
         events,
         ..Default::default()
     };
@@ -151,20 +206,35 @@ impl Driver {
     fn new(home: &Path, path: Option<PathBuf>) -> Self {
         let ctx = egui::Context::default();
         schemalab::ui::install_theme(&ctx);
-        let home = Home { data: home.to_owned(), models: home.join("models") };
-        let app =
-            App::new(&ctx, Options { home, path, keyring: Keyring::in_memory(), native_dialogs: false })
-                .unwrap();
+        let home = Home {
+            data: home.to_owned(),
+            models: home.join("models"),
+        };
+        let app = App::new(
+            &ctx,
+            Options {
+                home,
+                path,
+                keyring: Keyring::in_memory(),
+                native_dialogs: false,
+            },
+        )
+        .unwrap();
         Self(ctx, app)
     }
 
     fn frame(&mut self, events: Vec<Event>) -> f64 {
-        frame(&self.0, events, |ui| eframe::App::ui(&mut self.1, ui, &mut eframe::Frame::_new_kittest()))
+        frame(&self.0, events, |ui| {
+            eframe::App::ui(&mut self.1, ui, &mut eframe::Frame::_new_kittest())
+        })
     }
 
     /// Gives the time until `is_done` has held for two frames, and the slowest frame meanwhile.
     fn until(&mut self, events: Vec<Event>, is_done: fn(&mut App) -> bool) -> (f64, f64) {
-        let mut slowest = events.into_iter().map(|event| self.frame(vec![event])).fold(0.0, f64::max);
+        let mut slowest = events
+            .into_iter()
+            .map(|event| self.frame(vec![event]))
+            .fold(0.0, f64::max);
         let (started, mut quiet) = (Instant::now(), 0);
         while quiet < 2 {
             std::thread::sleep(Duration::from_millis(4));
@@ -187,7 +257,9 @@ fn editing(name: &str, path: &Path) {
     for (tab, x) in [("Fields", 448.0), ("Weight", 504.0), ("JSON", 396.0)] {
         driver.report(&format!("  {tab}"), click(x, 66.0));
     }
-    driver.until([click(600.0, 140.0), vec![key(Key::End)]].concat(), |app| app.is_idle());
+    driver.until([click(600.0, 140.0), vec![key(Key::End)]].concat(), |app| {
+        app.is_idle()
+    });
     let (mut frames, mut findings) = (Vec::new(), Vec::new());
     for _ in 0..9 {
         frames.push(driver.frame(vec![Event::Text(" ".into())]));
@@ -199,17 +271,27 @@ fn editing(name: &str, path: &Path) {
         median(&frames).unwrap(),
         median(&findings).unwrap()
     );
-    driver.report("  fix for every dialect, with its diff", vec![key(Key::Period)]);
+    driver.report(
+        "  fix for every dialect, with its diff",
+        vec![key(Key::Period)],
+    );
 }
 
 /// With no highlighting, which favours it.
 fn stock_editor(text: &str) {
     let (ctx, mut text) = (egui::Context::default(), text.to_owned());
     let mut draw = |ui: &mut egui::Ui| {
-        egui::ScrollArea::vertical().show(ui, |ui| ui.code_editor(&mut text).request_focus()).inner
+        egui::ScrollArea::vertical()
+            .show(ui, |ui| ui.code_editor(&mut text).request_focus())
+            .inner
     };
-    let frames: Vec<f64> = (0..12).map(|_| frame(&ctx, vec![Event::Text(" ".into())], &mut draw)).collect();
-    println!("stock TextEdit, 25,000 lines: frame after a keystroke {:.2} ms", median(&frames[3..]).unwrap());
+    let frames: Vec<f64> = (0..12)
+        .map(|_| frame(&ctx, vec![Event::Text(" ".into())], &mut draw))
+        .collect();
+    println!(
+        "stock TextEdit, 25,000 lines: frame after a keystroke {:.2} ms",
+        median(&frames[3..]).unwrap()
+    );
 }
 
 /// eframe shows its window only once the first frame is drawn.
@@ -231,7 +313,10 @@ fn launch(home: &Path) {
             .spawn()
             .unwrap();
         while !is_shown() {
-            assert!(started.elapsed().as_secs() < 20, "no window appeared; is there a display?");
+            assert!(
+                started.elapsed().as_secs() < 20,
+                "no window appeared; is there a display?"
+            );
             std::thread::sleep(Duration::from_millis(2));
         }
         let took = millis(started.elapsed());
@@ -239,9 +324,13 @@ fn launch(home: &Path) {
         std::thread::sleep(Duration::from_millis(100));
         took
     };
-    let (bare, own) = (std::env::current_exe().unwrap(), Path::new(env!("CARGO_BIN_EXE_schemalab")));
-    let (bare, own): (Vec<f64>, Vec<f64>) =
-        (0..9).map(|_| (time(&bare, Some("bare")), time(own, None))).unzip();
+    let (bare, own) = (
+        std::env::current_exe().unwrap(),
+        Path::new(env!("CARGO_BIN_EXE_schemalab")),
+    );
+    let (bare, own): (Vec<f64>, Vec<f64>) = (0..9)
+        .map(|_| (time(&bare, Some("bare")), time(own, None)))
+        .unzip();
     println!(
         "launch to first frame: {:.0} ms; bare eframe {:.0} ms (medians)",
         median(&own).unwrap(),

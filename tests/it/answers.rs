@@ -25,14 +25,18 @@ fn every_labelled_answer_gets_its_verdict_and_its_reason() {
     let sandbox = Sandbox::new();
     for case in json_lines(include_str!("../cases/answers.jsonl")) {
         let mut reply = Reply::chat_body("", case["finish_reason"].as_str().unwrap());
-        reply["choices"][0]["message"] = json!({"content": case["content"], "refusal": case["refusal"]});
+        reply["choices"][0]["message"] =
+            json!({"content": case["content"], "refusal": case["refusal"]});
         let ran = sandbox.send(
             &body(case["schema"].clone()),
             &Server::always(Reply::json(200, &reply)),
             "openai",
             "",
         );
-        ran.has((case["outcome"] != "valid").into(), json!({"verdict": case["outcome"]}));
+        ran.has(
+            (case["outcome"] != "valid").into(),
+            json!({"verdict": case["outcome"]}),
+        );
         for (_, words) in reasons.iter().filter(|reason| case["id"] == reason.0) {
             assert!(ran.out.contains(words), "{}", ran.out);
         }
@@ -48,8 +52,17 @@ fn truncation_says_whether_digits_or_reasoning_used_the_limit() {
     ] {
         let mut reply = Reply::chat_body(&content, "length");
         reply["usage"]["completion_tokens_details"] = json!({"reasoning_tokens": reasoning});
-        let ran = sandbox.send(&body(json!({})), &Server::always(Reply::json(200, &reply)), "openai", "");
-        assert!(ran.json["explanation"].as_str().unwrap().starts_with(words), "{}", ran.out);
+        let ran = sandbox.send(
+            &body(json!({})),
+            &Server::always(Reply::json(200, &reply)),
+            "openai",
+            "",
+        );
+        assert!(
+            ran.json["explanation"].as_str().unwrap().starts_with(words),
+            "{}",
+            ran.out
+        );
     }
 }
 
@@ -83,23 +96,41 @@ fn what_cannot_be_checked_is_never_valid() {
         (slow.clone(), &many),
         (json!({"anyOf": [slow, {"type": "null"}]}), &many),
     ] {
-        assert_eq!(verdict(schema.clone(), answer), Verdict::Unchecked, "{schema}");
+        assert_eq!(
+            verdict(schema.clone(), answer),
+            Verdict::Unchecked,
+            "{schema}"
+        );
     }
 }
 
 #[test]
 fn validation_follows_the_draft_and_asserts_formats() {
-    assert_eq!(verdict(json!({"format": "date"}), "\"tomorrow\""), Verdict::Invalid);
-    let draft4 =
-        json!({"$schema": "http://json-schema.org/draft-04/schema#", "maximum": 3, "exclusiveMaximum": true});
-    assert_eq!([verdict(draft4.clone(), "2"), verdict(draft4, "3")], [Verdict::Valid, Verdict::Invalid]);
+    assert_eq!(
+        verdict(json!({"format": "date"}), "\"tomorrow\""),
+        Verdict::Invalid
+    );
+    let draft4 = json!({"$schema": "http://json-schema.org/draft-04/schema#", "maximum": 3, "exclusiveMaximum": true});
+    assert_eq!(
+        [verdict(draft4.clone(), "2"), verdict(draft4, "3")],
+        [Verdict::Valid, Verdict::Invalid]
+    );
 }
 
 #[test]
 fn rules_run_after_validation_and_fail_when_they_cannot_be_evaluated() {
     let judge = |expression: &str, answer: &str| {
-        let rules = Rules::new(&[Rule { name: String::new(), expression: expression.into() }]);
-        judge_text(answer, &Schema::new(json!({"type": "object"})), &rules, "refund please").verdict
+        let rules = Rules::new(&[Rule {
+            name: String::new(),
+            expression: expression.into(),
+        }]);
+        judge_text(
+            answer,
+            &Schema::new(json!({"type": "object"})),
+            &rules,
+            "refund please",
+        )
+        .verdict
     };
     let ticket = r#"{"priority": 3, "total": 2.5, "human": false, "tags": ["a"]}"#;
     for holds in [

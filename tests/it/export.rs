@@ -7,9 +7,10 @@ use crate::lint::{explosive, holding};
 
 fn lost(field: Value, language: Language) -> Vec<String> {
     let code = export::code(&holding(field), "form", language);
-    assert!(
-        code.lost.iter().all(|lost| code.text.contains(&format!("{} at {}", lost.keyword, lost.pointer)))
-    );
+    assert!(code.lost.iter().all(|lost| {
+        code.text
+            .contains(&format!("{} at {}", lost.keyword, lost.pointer))
+    }));
     code.lost.into_iter().map(|lost| lost.keyword).collect()
 }
 
@@ -27,28 +28,52 @@ fn each_language_writes_the_same_model() {
         "export interface LinkedList {\n  class: \"a\" | \"b\";\n  next?: LinkedList;\n}\n"
     );
     assert!(text(Language::Zod).contains("next: z.lazy((): z.ZodType => LinkedList).optional(),"));
-    assert!(text(Language::Pydantic).contains("class_: Literal[\"a\", \"b\"] = Field(alias=\"class\")"));
+    assert!(
+        text(Language::Pydantic).contains("class_: Literal[\"a\", \"b\"] = Field(alias=\"class\")")
+    );
 }
 
 #[test]
 fn lost_constraints_are_named() {
     let list = json!({ "type": "array", "items": { "type": "integer", "minimum": 1 }, "uniqueItems": true });
     assert_eq!(lost(list.clone(), Language::Zod), ["uniqueItems"]);
-    assert_eq!(lost(list, Language::TypeScript), ["type", "minimum", "uniqueItems"]);
     assert_eq!(
-        lost(json!({ "oneOf": [{ "type": "number" }, { "type": "integer" }] }), Language::Pydantic),
+        lost(list, Language::TypeScript),
+        ["type", "minimum", "uniqueItems"]
+    );
+    assert_eq!(
+        lost(
+            json!({ "oneOf": [{ "type": "number" }, { "type": "integer" }] }),
+            Language::Pydantic
+        ),
         ["oneOf"]
     );
-    assert_eq!(lost(json!({ "allOf": [{ "pattern": "a" }, { "pattern": "b" }] }), Language::Zod), ["allOf"]);
-    assert!(lost(json!({ "allOf": [{ "type": "string" }, { "maxLength": 3 }] }), Language::Zod).is_empty());
+    assert_eq!(
+        lost(
+            json!({ "allOf": [{ "pattern": "a" }, { "pattern": "b" }] }),
+            Language::Zod
+        ),
+        ["allOf"]
+    );
+    assert!(
+        lost(
+            json!({ "allOf": [{ "type": "string" }, { "maxLength": 3 }] }),
+            Language::Zod
+        )
+        .is_empty()
+    );
 }
 
 #[test]
 fn text_from_the_schema_stays_text() {
-    let schema = json!({ "properties": { "a\nboom()": { "description": "*/\nboom()", "not": {} } } });
+    let schema =
+        json!({ "properties": { "a\nboom()": { "description": "*/\nboom()", "not": {} } } });
     for language in [Language::Pydantic, Language::Zod, Language::TypeScript] {
         let text = export::code(&schema, "x\nboom()", language).text;
-        assert!(!text.contains("\nboom") && !text.contains("*/ boom"), "{text}");
+        assert!(
+            !text.contains("\nboom") && !text.contains("*/ boom"),
+            "{text}"
+        );
     }
 }
 

@@ -22,12 +22,19 @@ fn fix_all(schema: &Value, dialects: &[Dialect]) -> Fixed {
 fn check(dialect: Dialect, before: Value, after: Value, meaning: Meaning) {
     let fixed = fix_all(&holding(before), &[dialect]);
     assert_eq!(fixed.value["properties"]["x"], after);
-    assert_eq!(fixed.changes.iter().map(|change| change.meaning).max(), Some(meaning));
+    assert_eq!(
+        fixed.changes.iter().map(|change| change.meaning).max(),
+        Some(meaning)
+    );
 }
 
 /// A schema that mixes most of what providers refuse. It may refer to `#/$defs/A` and `#/$defs/B`.
 pub fn random_schema(rng: &mut Rng) -> Value {
-    let mut root = if rng.u8(..4) == 0 { random_part(rng, 3) } else { random_object(rng, 3) };
+    let mut root = if rng.u8(..4) == 0 {
+        random_part(rng, 3)
+    } else {
+        random_object(rng, 3)
+    };
     root["$defs"] = json!({ "A": random_object(rng, 2), "B": random_object(rng, 1) });
     if rng.u8(..4) == 0 {
         root["$schema"] = "http://json-schema.org/draft-07/schema#".into();
@@ -36,9 +43,14 @@ pub fn random_schema(rng: &mut Rng) -> Value {
 }
 
 fn random_object(rng: &mut Rng, depth: u8) -> Value {
-    let names: Vec<&str> =
-        ["a", "b/c", "type", "é"].into_iter().filter(|name| *name == "a" || rng.bool()).collect();
-    let properties: Value = names.iter().map(|name| (*name, random_part(rng, depth - 1))).collect();
+    let names: Vec<&str> = ["a", "b/c", "type", "é"]
+        .into_iter()
+        .filter(|name| *name == "a" || rng.bool())
+        .collect();
+    let properties: Value = names
+        .iter()
+        .map(|name| (*name, random_part(rng, depth - 1)))
+        .collect();
     let required: Vec<&str> = names.into_iter().filter(|_| rng.u8(..3) == 0).collect();
     let mut object = json!({ "type": "object", "properties": properties, "required": required });
     if rng.bool() {
@@ -51,7 +63,9 @@ fn random_part(rng: &mut Rng, depth: u8) -> Value {
     let inner = |rng: &mut Rng| random_part(rng, depth - 1);
     match rng.u8(..if depth == 0 { 14 } else { 25 }) {
         0 => json!({ "type": "string", "minLength": rng.u8(..3), "description": "Text" }),
-        1 => json!({ "type": "integer", "minimum": rng.i8(-3..3), "exclusiveMaximum": rng.u8(4..40) }),
+        1 => {
+            json!({ "type": "integer", "minimum": rng.i8(-3..3), "exclusiveMaximum": rng.u8(4..40) })
+        }
         2 => json!({ "type": ["integer", "null"], "minimum": 0, "maximum": 12, "multipleOf": 3 }),
         3 => json!({ "type": "number", "maximum": 5, "default": 1 }),
         4 => json!({ "type": ["string", "null"], "enum": ["p", "q", null] }),
@@ -64,7 +78,9 @@ fn random_part(rng: &mut Rng, depth: u8) -> Value {
         11 => json!({ "$ref": "#/$defs/B", "description": "Bee" }),
         12 => json!({ "$ref": "#/$defs/B", "required": ["a"] }),
         13 => json!({ "type": "array", "items": { "$ref": "#/$defs/B/properties/a" } }),
-        14 => json!({ "type": "array", "items": inner(rng), "maxItems": 2, "uniqueItems": rng.bool() }),
+        14 => {
+            json!({ "type": "array", "items": inner(rng), "maxItems": 2, "uniqueItems": rng.bool() })
+        }
         15 => json!({ "type": "object", "additionalProperties": inner(rng) }),
         16 => json!({ "anyOf": [inner(rng), inner(rng)] }),
         17 => json!({ "oneOf": [inner(rng), inner(rng)] }),
@@ -85,16 +101,34 @@ const SEEDS: u64 = 60;
 
 #[test]
 fn fixes_settle_after_one_pass() {
-    let targets: [&[Dialect]; 6] =
-        [&[OpenAi], &[Anthropic], &[Bedrock], &[Gemini], &[OpenAi, Anthropic], &Dialect::ALL];
+    let targets: [&[Dialect]; 6] = [
+        &[OpenAi],
+        &[Anthropic],
+        &[Bedrock],
+        &[Gemini],
+        &[OpenAi, Anthropic],
+        &Dialect::ALL,
+    ];
     for seed in 0..SEEDS {
         let schema = random_schema(&mut Rng::with_seed(seed));
         let dialects = targets[seed as usize % targets.len()];
         let fixed = fix_all(&schema, dialects);
-        assert!(fixed.remaining.is_empty(), "seed {seed}: {schema}\n{:?}", fixed.remaining);
-        assert_eq!(text::parse_value(&fixed.text).unwrap(), fixed.value, "seed {seed}");
+        assert!(
+            fixed.remaining.is_empty(),
+            "seed {seed}: {schema}\n{:?}",
+            fixed.remaining
+        );
+        assert_eq!(
+            text::parse_value(&fixed.text).unwrap(),
+            fixed.value,
+            "seed {seed}"
+        );
         let again = fix::all(&fixed.text, &parse(&fixed.text), dialects);
-        assert_eq!((again.changes, again.text), (Vec::new(), fixed.text), "seed {seed}");
+        assert_eq!(
+            (again.changes, again.text),
+            (Vec::new(), fixed.text),
+            "seed {seed}"
+        );
     }
 }
 
@@ -106,7 +140,12 @@ fn keeps_the_meaning_is_true() {
         let (text, document) = (before.compact(), parse(before.compact()));
         let known: Vec<Value> = samples(&before).collect();
         let mut findings = lint::check(before.value(), &[OpenAi, Anthropic, Gemini]).findings;
-        findings.retain(|finding| finding.fix.as_ref().is_some_and(|offer| offer.meaning == Meaning::Keeps));
+        findings.retain(|finding| {
+            finding
+                .fix
+                .as_ref()
+                .is_some_and(|offer| offer.meaning == Meaning::Keeps)
+        });
         findings.dedup_by(|a, b| a.fix == b.fix);
         for finding in findings.iter().filter(|_| !known.is_empty()) {
             let after = Schema::new(fix::one(text, &document, finding).value);
@@ -126,8 +165,16 @@ fn keeps_the_meaning_is_true() {
 #[test]
 fn every_labelled_case_can_be_fixed() {
     for case in cases() {
-        let fixed = fix_all(&case["schema"], &[case["dialect"].as_str().unwrap().parse().unwrap()]);
-        assert!(fixed.remaining.is_empty(), "{}: {:?}", case["id"], fixed.remaining);
+        let fixed = fix_all(
+            &case["schema"],
+            &[case["dialect"].as_str().unwrap().parse().unwrap()],
+        );
+        assert!(
+            fixed.remaining.is_empty(),
+            "{}: {:?}",
+            case["id"],
+            fixed.remaining
+        );
         assert_eq!(
             fixed.changes.is_empty(),
             case["verdict"] == "accepted",
@@ -143,8 +190,18 @@ fn each_fix_prefers_to_keep_the_meaning() {
     use Meaning::{Keeps, Loosens, Reshapes};
     let string = json!({ "type": "string" });
     let range = json!({ "type": "integer", "minimum": 1, "maximum": 3 });
-    check(Anthropic, range, json!({ "type": "integer", "enum": [1, 2, 3] }), Keeps);
-    check(Gemini, json!({ "const": "v2" }), json!({ "enum": ["v2"] }), Keeps);
+    check(
+        Anthropic,
+        range,
+        json!({ "type": "integer", "enum": [1, 2, 3] }),
+        Keeps,
+    );
+    check(
+        Gemini,
+        json!({ "const": "v2" }),
+        json!({ "enum": ["v2"] }),
+        Keeps,
+    );
     check(
         OpenAi,
         json!({ "oneOf": [string, { "type": "null" }] }),
@@ -158,7 +215,12 @@ fn each_fix_prefers_to_keep_the_meaning() {
         Keeps,
     );
     let long = json!({ "type": "string", "description": "Title", "maxLength": 60 });
-    check(Bedrock, long, json!({ "type": "string", "description": "Title (maxLength: 60)" }), Loosens);
+    check(
+        Bedrock,
+        long,
+        json!({ "type": "string", "description": "Title (maxLength: 60)" }),
+        Loosens,
+    );
     let text = json!({ "type": "string", "description": "(an object written as JSON text)" });
     check(OpenAi, json!({ "type": "object" }), text, Reshapes);
 }
@@ -183,13 +245,26 @@ fn comments_layout_and_order_survive() {
 
 #[test]
 fn one_fix_leaves_the_other_findings() {
-    let text = r#"{"type": "object", "properties": {"a": {"type": "string", "maxLength": 3,}}} // end"#;
+    let text =
+        r#"{"type": "object", "properties": {"a": {"type": "string", "maxLength": 3,}}} // end"#;
     let document = parse(text);
     let findings = lint::check_document(&document, &[Anthropic]).findings;
-    let fixed =
-        |code| fix::one(text, &document, findings.iter().find(|finding| finding.code == code).unwrap());
+    let fixed = |code| {
+        fix::one(
+            text,
+            &document,
+            findings
+                .iter()
+                .find(|finding| finding.code == code)
+                .unwrap(),
+        )
+    };
     assert_eq!(
-        fixed("open-object").remaining.iter().map(|finding| finding.code).collect::<Vec<_>>(),
+        fixed("open-object")
+            .remaining
+            .iter()
+            .map(|finding| finding.code)
+            .collect::<Vec<_>>(),
         ["unsupported-keyword"]
     );
     assert_eq!(
@@ -200,8 +275,7 @@ fn one_fix_leaves_the_other_findings() {
 
 #[test]
 fn recursion_is_unrolled_to_the_stated_depth() {
-    let list =
-        json!({ "type": "object", "properties": { "n": { "type": "integer" }, "next": { "$ref": "#" } } });
+    let list = json!({ "type": "object", "properties": { "n": { "type": "integer" }, "next": { "$ref": "#" } } });
     let unrolled = Schema::new(fix_all(&list, &[Anthropic]).value);
     let nested = |depth| (1..depth).fold(json!({ "n": 1 }), |next, _| json!({ "next": next }));
     assert!(unrolled.accepts(&nested(fix::UNROLL_DEPTH)));
@@ -228,10 +302,12 @@ fn an_adapted_answer_maps_back() {
         json!({ "type": "array", "items": { "anyOf": [{ "type": "integer" }, item] }, "$defs": { "Any": {} } }),
     );
     let adapted = fix::adapt(&original, &[OpenAi]);
-    let answer =
-        json!({ "value": [3, { "stock": [{ "key": "a", "value": "[1]" }], "note": null, "seen": null }] });
+    let answer = json!({ "value": [3, { "stock": [{ "key": "a", "value": "[1]" }], "note": null, "seen": null }] });
     assert!(adapted.schema.accepts(&answer) && !original.accepts(&answer));
-    assert_eq!(adapted.restore(&answer).value, json!([3, { "stock": { "a": [1] }, "seen": null }]));
+    assert_eq!(
+        adapted.restore(&answer).value,
+        json!([3, { "stock": { "a": [1] }, "seen": null }])
+    );
     assert_eq!(adapted.restore(&json!("unexpected")).value, "unexpected");
 }
 
@@ -241,7 +317,11 @@ fn restored_answers_fit_the_original_unless_a_change_loosened_it() {
     for seed in 0..SEEDS * 4 {
         let original = Schema::new(random_schema(&mut Rng::with_seed(seed)));
         let adapted = fix::adapt(&original, &[OpenAi]);
-        if adapted.changes.iter().all(|change| change.meaning != Meaning::Loosens) {
+        if adapted
+            .changes
+            .iter()
+            .all(|change| change.meaning != Meaning::Loosens)
+        {
             for answer in samples(&adapted.schema) {
                 assert!(
                     original.accepts(&adapted.restore(&answer).value),

@@ -13,9 +13,20 @@ fn a_schema_with_suggestive_property_names_is_a_schema() {
         "true",
     ];
     for schema in schemas {
-        assert_eq!(import::recognise(schema), Some(Imported::Schema), "{schema}");
+        assert_eq!(
+            import::recognise(schema),
+            Some(Imported::Schema),
+            "{schema}"
+        );
     }
-    for other in ["", "hello", "[1]", r#"{"type": "obj"#, "curl https://example.com", "{'a': call()}"] {
+    for other in [
+        "",
+        "hello",
+        "[1]",
+        r#"{"type": "obj"#,
+        "curl https://example.com",
+        "{'a': call()}",
+    ] {
         assert_eq!(import::recognise(other), None, "{other}");
     }
 }
@@ -33,8 +44,12 @@ fn every_wrapper_gives_up_its_schema() {
         inner,
         flat,
     ];
-    let expected =
-        Imported::Wrapper { name: Some("a".into()), description: None, strict: Some(true), schema };
+    let expected = Imported::Wrapper {
+        name: Some("a".into()),
+        description: None,
+        strict: Some(true),
+        schema,
+    };
     for wrapper in wrappers {
         assert_eq!(import::classify(&wrapper), expected, "{wrapper}");
     }
@@ -50,16 +65,23 @@ fn a_curl_command_gives_only_its_body() {
         "-d @- <<'EOF'\n{\"model\": \"m\", \"input\": \"it's\"}\nEOF",
     ];
     for ending in endings {
-        let command =
-            format!("curl https://example.com/v1 \\\r\n  -H \"Authorization: Bearer secret\" \\\n  {ending}");
-        assert_eq!(import::recognise(&command), Some(Imported::Body(body.clone())), "{command}");
+        let command = format!(
+            "curl https://example.com/v1 \\\r\n  -H \"Authorization: Bearer secret\" \\\n  {ending}"
+        );
+        assert_eq!(
+            import::recognise(&command),
+            Some(Imported::Body(body.clone())),
+            "{command}"
+        );
     }
 }
 
 #[test]
 fn a_python_dict_is_converted() {
     let python = "schema = {\n 'a': True, # it's\n \"b\": (None, 1_000),\n 'c': ('x\\'' \"True\"), 'd': r'\\d', 'e': ('y',),\n}";
-    let Some(Imported::PythonDict(json)) = import::recognise(python) else { panic!("not recognised") };
+    let Some(Imported::PythonDict(json)) = import::recognise(python) else {
+        panic!("not recognised")
+    };
     assert_eq!(
         text::parse_value(&json).unwrap(),
         json!({ "a": true, "b": [null, 1000], "c": "x'True", "d": "\\d", "e": ["y"] })
@@ -89,14 +111,25 @@ fn an_inferred_schema_is_strict_and_takes_its_samples() {
         json!({ "n": 1, "on": "2026-01-02", "tags": [], "who": null, "mixed": [1, "a"] }),
         json!({ "n": 1.5, "on": "2026-03-04", "tags": [], "who": { "name": "Ada" }, "mixed": [null] }),
     ];
-    let schema = Schema::new(infer::schema(&format!("{}\n\n{}\n", samples[0], samples[1])).unwrap());
+    let schema =
+        Schema::new(infer::schema(&format!("{}\n\n{}\n", samples[0], samples[1])).unwrap());
     assert!(samples.iter().all(|sample| schema.accepts(sample)));
-    assert_eq!(schema.value()["properties"]["on"], json!({ "type": "string", "format": "date" }));
-    assert!(lint::check(schema.value(), &Dialect::ALL).findings.is_empty());
+    assert_eq!(
+        schema.value()["properties"]["on"],
+        json!({ "type": "string", "format": "date" })
+    );
+    assert!(
+        lint::check(schema.value(), &Dialect::ALL)
+            .findings
+            .is_empty()
+    );
 }
 
 #[test]
 fn inference_keeps_a_missing_key_optional_and_places_errors() {
-    assert_eq!(infer::schema("{\"a\": 1, \"b\": 1}\n{\"a\": 2}").unwrap()["required"], json!(["a"]));
+    assert_eq!(
+        infer::schema("{\"a\": 1, \"b\": 1}\n{\"a\": 2}").unwrap()["required"],
+        json!(["a"])
+    );
     assert_eq!(infer::schema("{}\n{}\n{oops}").unwrap_err().at.line, 3);
 }

@@ -22,7 +22,13 @@ fn partial_enforcer(seen: &Seen) -> Reply {
             &json!({"choices": [{"message": {"refusal": "No."}, "finish_reason": "stop"}]}),
         );
     }
-    let lax = Schema::new(seen.schema().to_string().replace("multipleOf", "x-ignored").parse().unwrap());
+    let lax = Schema::new(
+        seen.schema()
+            .to_string()
+            .replace("multipleOf", "x-ignored")
+            .parse()
+            .unwrap(),
+    );
     let told = seen
         .prompt()
         .split_once("nothing: ")
@@ -41,8 +47,13 @@ fn the_matrix_tells_held_from_ignored_from_rejected() {
     let (sandbox, server) = (Sandbox::new(), Server::new(partial_enforcer));
     let fields = json!({"kind": {"type": "string", "enum": ["a", "b"]}, "eggs": {"type": "integer", "multipleOf": 6, "maximum": 60}});
     sandbox.write("s.schema.json", object(fields).to_string());
-    let line = format!("matrix s.schema.json --prompt hi {}", server.flags("openai"));
-    let most = sandbox.json(&format!("{line} --dry-run")).number("/worst_case_usd");
+    let line = format!(
+        "matrix s.schema.json --prompt hi {}",
+        server.flags("openai")
+    );
+    let most = sandbox
+        .json(&format!("{line} --dry-run"))
+        .number("/worst_case_usd");
     let check = |name: &str, result: &str| json!({"name": name, "result": result});
     let probe = |keyword: &str, result: &str| json!({"keyword": keyword, "result": result});
     let ran = sandbox.json(&format!("{line} --report m.html"));
@@ -55,19 +66,32 @@ fn the_matrix_tells_held_from_ignored_from_rejected() {
     }));
     assert!(
         ran.number("/spent_usd") < most
-            && sandbox.read("m.html").contains("The Responses endpoint ignores the schema")
+            && sandbox
+                .read("m.html")
+                .contains("The Responses endpoint ignores the schema")
     );
 }
 
 #[test]
 fn rehearsal_rejects_what_bedrock_does_and_a_route_that_never_answers_is_no_pass() {
     let sandbox = Sandbox::new();
-    sandbox.write("s.schema.json", object(json!({"n": {"type": "integer", "minimum": 1}})).to_string());
+    sandbox.write(
+        "s.schema.json",
+        object(json!({"n": {"type": "integer", "minimum": 1}})).to_string(),
+    );
     let ran = sandbox.json("matrix s.schema.json --provider rehearsal --compile-time 0");
     ran.has(1, json!({"keywords": [{"result": "held"}, {"result": "held"}, {"keyword": "minimum", "result": "rejected"}]}));
-    for dead in [Reply::error(429, "insufficient_quota"), Reply::error(401, "No")].map(Server::always) {
+    for dead in [
+        Reply::error(429, "insufficient_quota"),
+        Reply::error(401, "No"),
+    ]
+    .map(Server::always)
+    {
         sandbox
-            .json(&format!("matrix weather.schema.json {}", dead.flags("openai")))
+            .json(&format!(
+                "matrix weather.schema.json {}",
+                dead.flags("openai")
+            ))
             .refused("gave no answer to check");
         assert_eq!(dead.seen().len(), 1);
     }

@@ -79,10 +79,18 @@ fn mutated(value: &Value, rng: &mut Rng) -> Value {
 #[test]
 fn the_text_parses_to_the_value_and_keeps_every_comment_once() {
     for seed in 0..3000 {
-        let mut writer = Writer { rng: Rng::with_seed(seed), text: String::new(), comments: 0 };
+        let mut writer = Writer {
+            rng: Rng::with_seed(seed),
+            text: String::new(),
+            comments: 0,
+        };
         writer.token("");
         writer.value(3);
-        let Writer { mut rng, text, comments } = writer;
+        let Writer {
+            mut rng,
+            text,
+            comments,
+        } = writer;
         let document = Document::parse(&text, Syntax::Relaxed).unwrap();
         let value = mutated(&document.value, &mut rng);
         let rewritten = patch::rewrite(&text, &document, &value);

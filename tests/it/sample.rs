@@ -23,7 +23,8 @@ fn each_kind_of_constraint_is_met() {
         json!({ "oneOf": [{ "$ref": "#" }, { "type": "array", "items": { "$ref": "#" } }] }),
     ];
     fields.extend(
-        schemalab::schema::keywords::FORMATS.map(|format| json!({ "type": "string", "format": format })),
+        schemalab::schema::keywords::FORMATS
+            .map(|format| json!({ "type": "string", "format": format })),
     );
     for field in fields {
         let schema = Schema::new(holding(field));
@@ -40,7 +41,13 @@ fn each_kind_of_constraint_is_met() {
 fn the_seed_decides_the_value() {
     let schema = Schema::new(holding(json!({ "type": "integer" })));
     assert_eq!(sample::generate(&schema, 7), sample::generate(&schema, 7));
-    assert!((0..20).map(|seed| sample::generate(&schema, seed)).collect::<HashSet<_>>().len() > 8);
+    assert!(
+        (0..20)
+            .map(|seed| sample::generate(&schema, seed))
+            .collect::<HashSet<_>>()
+            .len()
+            > 8
+    );
 }
 
 #[test]

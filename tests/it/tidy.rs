@@ -18,8 +18,11 @@ const LAYERS: [&[&str]; 10] = [
 
 fn sources() -> impl Iterator<Item = (String, PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    walkdir::WalkDir::new(&root).into_iter().flatten().filter(|entry| entry.file_type().is_file()).map(
-        move |entry| {
+    walkdir::WalkDir::new(&root)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+        .map(move |entry| {
             let first = entry
                 .path()
                 .strip_prefix(&root)
@@ -29,21 +32,30 @@ fn sources() -> impl Iterator<Item = (String, PathBuf, String)> {
                 .unwrap()
                 .to_string_lossy()
                 .replace(".rs", "");
-            (first, entry.path().to_owned(), std::fs::read_to_string(entry.path()).unwrap())
-        },
-    )
+            (
+                first,
+                entry.path().to_owned(),
+                std::fs::read_to_string(entry.path()).unwrap(),
+            )
+        })
 }
 
 #[test]
 fn imports_point_down_only() {
     let level = |module: &str| LAYERS.iter().position(|layer| layer.contains(&module));
-    for (module, path, text) in sources().filter(|source| !["lib", "main"].contains(&source.0.as_str())) {
+    for (module, path, text) in
+        sources().filter(|source| !["lib", "main"].contains(&source.0.as_str()))
+    {
         for used in text
             .split("crate::")
             .skip(1)
             .map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next().unwrap())
         {
-            assert!(used == module || level(used) > level(&module), "{} imports {used}", path.display());
+            assert!(
+                used == module || level(used) > level(&module),
+                "{} imports {used}",
+                path.display()
+            );
         }
     }
 }
@@ -51,9 +63,19 @@ fn imports_point_down_only() {
 #[test]
 fn egui_colours_and_io_stay_where_they_belong() {
     for (module, path, text) in sources() {
-        assert!(module == "ui" || !text.contains("egui"), "{}", path.display());
-        assert!(path.ends_with("theme.rs") || !text.contains("Color32::"), "{}", path.display());
-        let does_io = ["std::fs", "std::net", "reqwest", "rusqlite"].iter().any(|name| text.contains(name));
+        assert!(
+            module == "ui" || !text.contains("egui"),
+            "{}",
+            path.display()
+        );
+        assert!(
+            path.ends_with("theme.rs") || !text.contains("Color32::"),
+            "{}",
+            path.display()
+        );
+        let does_io = ["std::fs", "std::net", "reqwest", "rusqlite"]
+            .iter()
+            .any(|name| text.contains(name));
         assert!(
             !does_io || !["schema", "wire", "run", "rules"].contains(&module.as_str()),
             "{}",

@@ -52,7 +52,9 @@ impl Tiny {
 
     pub fn write(&self, folder: &Path) {
         std::fs::create_dir_all(folder).unwrap();
-        let save = |name: &str, value: Value| std::fs::write(folder.join(name), value.to_string()).unwrap();
+        let save = |name: &str, value: Value| {
+            std::fs::write(folder.join(name), value.to_string()).unwrap()
+        };
         let config = json!({
             "model_type": "llama", "hidden_size": self.hidden, "intermediate_size": self.intermediate,
             "num_hidden_layers": self.layers, "num_attention_heads": self.heads, "head_dim": self.head_size,
@@ -61,21 +63,34 @@ impl Tiny {
         });
         save("config.json", config);
         save("tokenizer.json", tokenizer(self.merged));
-        save("tokenizer_config.json", json!({ "chat_template": TEMPLATE, "eos_token": SPECIALS[1] }));
+        save(
+            "tokenizer_config.json",
+            json!({ "chat_template": TEMPLATE, "eos_token": SPECIALS[1] }),
+        );
 
         let mut files: HashMap<String, HashMap<String, Tensor>> = HashMap::new();
         let mut index = Map::new();
         for (number, (name, tensor)) in self.weights().into_iter().enumerate() {
-            let shard = if self.shards == 1 { String::new() } else { format!("-{}", number % self.shards) };
+            let shard = if self.shards == 1 {
+                String::new()
+            } else {
+                format!("-{}", number % self.shards)
+            };
             let file = format!("model{shard}.safetensors");
             index.insert(name.clone(), file.clone().into());
-            files.entry(file).or_default().insert(name, tensor.to_dtype(DType::BF16).unwrap());
+            files
+                .entry(file)
+                .or_default()
+                .insert(name, tensor.to_dtype(DType::BF16).unwrap());
         }
         for (file, tensors) in files {
             candle_core::safetensors::save(&tensors, folder.join(file)).unwrap();
         }
         if self.shards > 1 {
-            save("model.safetensors.index.json", json!({ "weight_map": index }));
+            save(
+                "model.safetensors.index.json",
+                json!({ "weight_map": index }),
+            );
         }
     }
 
@@ -85,18 +100,30 @@ impl Tiny {
         let mut add = |name: &str, dims: &[usize], value: &dyn Fn(usize, usize, f32) -> f32| {
             let columns = dims[dims.len() - 1];
             let cells = 0..dims.iter().product();
-            let values =
-                cells.map(|cell: usize| value(cell / columns, cell % columns, random.f32() * 2.0 - 1.0));
+            let values = cells
+                .map(|cell: usize| value(cell / columns, cell % columns, random.f32() * 2.0 - 1.0));
             let tensor = Tensor::from_vec(values.collect(), dims, &Device::Cpu).unwrap();
             weights.insert(format!("{name}.weight"), tensor);
         };
-        let (hidden, query, key) = (self.hidden, self.heads * self.head_size, self.kv_heads * self.head_size);
+        let (hidden, query, key) = (
+            self.hidden,
+            self.heads * self.head_size,
+            self.kv_heads * self.head_size,
+        );
         // Every embedding is large in its first column, through which the head favours some tokens.
         let embedding = |_, column, noise: f32| if column == 0 { 2.0 } else { noise * 0.5 };
-        add("model.embed_tokens", &[self.vocabulary(), hidden], &embedding);
+        add(
+            "model.embed_tokens",
+            &[self.vocabulary(), hidden],
+            &embedding,
+        );
         for layer in 0..self.layers {
             for norm in ["input_layernorm", "post_attention_layernorm"] {
-                add(&format!("model.layers.{layer}.{norm}"), &[hidden], &|_, _, noise| 1.0 + noise * 0.3);
+                add(
+                    &format!("model.layers.{layer}.{norm}"),
+                    &[hidden],
+                    &|_, _, noise| 1.0 + noise * 0.3,
+                );
             }
             let matrices = [
                 ("self_attn.q_proj", query, hidden, 4.0),
@@ -109,7 +136,11 @@ impl Tiny {
             ];
             for (name, rows, columns, gain) in matrices {
                 let scale = gain / (columns as f32).sqrt();
-                add(&format!("model.layers.{layer}.{name}"), &[rows, columns], &|_, _, noise| noise * scale);
+                add(
+                    &format!("model.layers.{layer}.{name}"),
+                    &[rows, columns],
+                    &|_, _, noise| noise * scale,
+                );
             }
         }
         add("model.norm", &[hidden], &|_, _, noise| 1.0 + noise * 0.3);
@@ -121,7 +152,13 @@ impl Tiny {
                 _ if token == 256 + SPECIALS.len() => 4.0,
                 _ => -0.5,
             };
-            let head = |token, column, noise: f32| if column == 0 { favour(token) } else { noise * 0.25 };
+            let head = |token, column, noise: f32| {
+                if column == 0 {
+                    favour(token)
+                } else {
+                    noise * 0.25
+                }
+            };
             add("lm_head", &[self.vocabulary(), hidden], &head);
         }
         weights
@@ -135,12 +172,19 @@ fn tokenizer(merged: bool) -> Value {
         b'!'..=b'~' | 0xA1..=0xAC | 0xAE..=0xFF => char::from(byte),
         _ => spare.next().unwrap(),
     };
-    let mut vocab: Map<_, _> =
-        (0..=255).map(spell).zip(0..).map(|(name, id)| (name.to_string(), json!(id))).collect();
+    let mut vocab: Map<_, _> = (0..=255)
+        .map(spell)
+        .zip(0..)
+        .map(|(name, id)| (name.to_string(), json!(id)))
+        .collect();
     let mut merges = Vec::new();
     if merged {
         vocab.extend(
-            SPECIALS.iter().chain(&["\","]).zip(256..).map(|(name, id)| (name.to_string(), json!(id))),
+            SPECIALS
+                .iter()
+                .chain(&["\","])
+                .zip(256..)
+                .map(|(name, id)| (name.to_string(), json!(id))),
         );
         merges.push("\" ,");
     }
@@ -150,8 +194,7 @@ fn tokenizer(merged: bool) -> Value {
             "single_word": false, "lstrip": false, "rstrip": false, "normalized": false,
         })
     });
-    let bytes =
-        json!({ "type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": false });
+    let bytes = json!({ "type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": false });
     json!({
         "version": "1.0", "added_tokens": added.collect::<Vec<_>>(), "pre_tokenizer": bytes, "decoder": bytes,
         "model": { "type": "BPE", "vocab": vocab, "merges": merges },

@@ -8,7 +8,10 @@ use serde_json::json;
 use crate::support::{ANSWER, Ran, Reply, Sandbox, Server, object, weather};
 
 fn warm(sandbox: &Sandbox, server: &Server, flags: &str) -> Ran {
-    sandbox.json(&format!("warm weather.schema.json {} {flags}", server.flags("openai")))
+    sandbox.json(&format!(
+        "warm weather.schema.json {} {flags}",
+        server.flags("openai")
+    ))
 }
 
 /// Compiles the weather schema for `ms` from its first sight, and gives up with a bare 502 after `patience`.
@@ -35,7 +38,8 @@ fn the_estimate_is_the_first_wait_less_the_warm_median() {
     let ran = warm(&sandbox, &server, "--repeat 4 --report warm.html");
     ran.has(0, json!({"warmed": true, "timeouts": 0, "within_noise": false, "schema_sha256": schemalab::schema::sha256(&weather().to_string())}));
     assert!(
-        (ran.number("/first_use_ms") - ran.number("/steady_ms") - ran.number("/compile_ms")).abs() < 0.01
+        (ran.number("/first_use_ms") - ran.number("/steady_ms") - ran.number("/compile_ms")).abs()
+            < 0.01
     );
     assert!(
         ran.number("/first_use_ms") >= 2000.0
@@ -55,14 +59,21 @@ fn the_estimate_is_the_first_wait_less_the_warm_median() {
 fn timeouts_are_retried_until_warm_and_give_a_range() {
     let (sandbox, server) = (Sandbox::new(), compiling(2000, u64::MAX));
     let ran = warm(&sandbox, &server, "--repeat 2 --time-budget 0.9");
-    ran.has(0, json!({"warmed": true, "compile": {"basis": "range"}, "charged_usd": 0.0006}));
+    ran.has(
+        0,
+        json!({"warmed": true, "compile": {"basis": "range"}, "charged_usd": 0.0006}),
+    );
     assert!(
         ran.number("/timeouts") >= 1.0
             && ran.number("/compile/low_ms") < 2000.0
             && ran.number("/first_use_ms") >= 2000.0
     );
-    warm(&sandbox, &Server::always(Reply::stall()), "--time-budget 0.2 --deadline 1")
-        .has(1, json!({"warmed": false, "cause": "timeout"}));
+    warm(
+        &sandbox,
+        &Server::always(Reply::stall()),
+        "--time-budget 0.2 --deadline 1",
+    )
+    .has(1, json!({"warmed": false, "cause": "timeout"}));
     assert_eq!(sandbox.wallet()["held_usd"], 0.0);
 }
 
@@ -70,11 +81,16 @@ fn timeouts_are_retried_until_warm_and_give_a_range() {
 fn a_rejected_schema_or_unsupported_model_stops_at_once() {
     for (message, cause) in [
         ("Invalid schema", "schema_rejected"),
-        ("This model doesn't support the outputConfig field", "model_unsupported"),
+        (
+            "This model doesn't support the outputConfig field",
+            "model_unsupported",
+        ),
     ] {
         let server = Server::always(Reply::error(400, message));
-        warm(&Sandbox::new(), &server, "")
-            .has(1, json!({"warmed": false, "cause": cause, "inferred": false, "timeouts": 0}));
+        warm(&Sandbox::new(), &server, "").has(
+            1,
+            json!({"warmed": false, "cause": cause, "inferred": false, "timeouts": 0}),
+        );
         assert_eq!(server.seen().len(), 1);
     }
 }
@@ -90,18 +106,29 @@ fn a_bare_502_has_its_cause_inferred() {
             >= 1.0
     );
     assert!(sandbox.json("wallet").number("/possibly_billed_usd") > 0.0);
-    warm(&sandbox, &Server::always(bare()), "")
-        .has(1, json!({"cause": "model_unsupported", "inferred": true, "calls": 2}));
-    sandbox.write("weather.schema.json", object(json!({"n": {"type": "integer", "minimum": 1}})).to_string());
-    let picky =
-        Server::new(
-            move |seen| if seen.text.contains("minimum") { bare() } else { Reply::chat("{}").after(100) },
-        );
+    warm(&sandbox, &Server::always(bare()), "").has(
+        1,
+        json!({"cause": "model_unsupported", "inferred": true, "calls": 2}),
+    );
+    sandbox.write(
+        "weather.schema.json",
+        object(json!({"n": {"type": "integer", "minimum": 1}})).to_string(),
+    );
+    let picky = Server::new(move |seen| {
+        if seen.text.contains("minimum") {
+            bare()
+        } else {
+            Reply::chat("{}").after(100)
+        }
+    });
     let ran = warm(&sandbox, &picky, "");
     assert!(
-        ran.has(1, json!({"cause": "schema_rejected", "inferred": true, "calls": 2}))
-            .out
-            .contains("/properties/n/minimum")
+        ran.has(
+            1,
+            json!({"cause": "schema_rejected", "inferred": true, "calls": 2})
+        )
+        .out
+        .contains("/properties/n/minimum")
     );
 }
 
@@ -116,7 +143,8 @@ fn prompt_caching_or_reasoning_makes_the_estimate_unknown() {
             reply["usage"][details] = json!({field: if seen.number == 0 { first } else { later }});
             Reply::json(200, &reply).after(if seen.number == 0 { 200 } else { 0 })
         });
-        warm(&Sandbox::new(), &server, "--repeat 2").has(0, json!({"warmed": true, "compile_ms": null}));
+        warm(&Sandbox::new(), &server, "--repeat 2")
+            .has(0, json!({"warmed": true, "compile_ms": null}));
     }
 }
 
@@ -132,7 +160,8 @@ fn measuring_cold_sends_a_different_but_equivalent_schema() {
     let sent = schemalab::schema::Schema::new(server.last().schema().clone());
     assert_ne!(*sent.value(), weather());
     assert!(
-        sent.accepts(&json!({"city": "a", "celsius": 1})) && !sent.accepts(&json!({"city": 1, "celsius": 1}))
+        sent.accepts(&json!({"city": "a", "celsius": 1}))
+            && !sent.accepts(&json!({"city": 1, "celsius": 1}))
     );
 }
 
@@ -143,7 +172,9 @@ fn a_folder_is_reported_per_file_and_any_answer_counts_as_warm() {
     sandbox.write("set/b.schema.json", "{ broken");
     sandbox.write("set/other.json", "[]");
     let line = format!("warm set --repeat 0 {}", server.flags("openai"));
-    sandbox.json(&format!("{line} --dry-run")).has(0, json!({"dry_run": true}));
+    sandbox
+        .json(&format!("{line} --dry-run"))
+        .has(0, json!({"dry_run": true}));
     assert!(server.seen().is_empty());
     sandbox.json(&line).has(
         1,
@@ -160,9 +191,18 @@ fn rehearsal_carries_on_compiling_after_a_timeout_and_then_caches() {
     sandbox
         .json(&format!("send {flags} --time-budget 0.1"))
         .has(1, json!({"cause": "timeout", "wallet": {"charged_usd": 0}}));
-    assert!(sandbox.json(&format!("send {flags}")).has(0, json!({})).number("/timing/compile_ms") < 1450.0);
+    assert!(
+        sandbox
+            .json(&format!("send {flags}"))
+            .has(0, json!({}))
+            .number("/timing/compile_ms")
+            < 1450.0
+    );
+    sandbox.json(&format!("send {flags}")).has(
+        0,
+        json!({"timing": {"compile": {"basis": "simulated", "cached": true}}}),
+    );
     sandbox
-        .json(&format!("send {flags}"))
-        .has(0, json!({"timing": {"compile": {"basis": "simulated", "cached": true}}}));
-    sandbox.json(&format!("warm {flags} --cold")).has(0, json!({"compile_ms": 1500}));
+        .json(&format!("warm {flags} --cold"))
+        .has(0, json!({"compile_ms": 1500}));
 }

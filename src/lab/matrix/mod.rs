@@ -29,14 +29,38 @@ pub enum Check {
 }
 
 pub const CHECKS: [(Check, &str, &str); 8] = [
-    (Check::MinimalObject, "minimal_object", "Minimal required object"),
+    (
+        Check::MinimalObject,
+        "minimal_object",
+        "Minimal required object",
+    ),
     (Check::EnumValues, "enum_values", "Each enum value"),
-    (Check::MissingInformation, "missing_information", "Missing information"),
+    (
+        Check::MissingInformation,
+        "missing_information",
+        "Missing information",
+    ),
     (Check::Refusal, "refusal", "Refusal"),
-    (Check::LowOutputLimit, "low_output_limit", "Low output limit"),
-    (Check::UnsupportedKeyword, "unsupported_keyword", "Unsupported keyword"),
-    (Check::ChatAndResponses, "chat_vs_responses", "Chat against Responses"),
-    (Check::FirstUse, "first_use", "First use against steady state"),
+    (
+        Check::LowOutputLimit,
+        "low_output_limit",
+        "Low output limit",
+    ),
+    (
+        Check::UnsupportedKeyword,
+        "unsupported_keyword",
+        "Unsupported keyword",
+    ),
+    (
+        Check::ChatAndResponses,
+        "chat_vs_responses",
+        "Chat against Responses",
+    ),
+    (
+        Check::FirstUse,
+        "first_use",
+        "First use against steady state",
+    ),
 ];
 
 /// The first four are a check's; a probe is `Held`, `Rejected`, `Ignored` or inconclusive.
@@ -53,7 +77,15 @@ pub enum Outcome {
 
 impl Outcome {
     pub fn id(self) -> &'static str {
-        ["pass", "fail", "inconclusive", "skipped", "held", "rejected", "ignored"][self as usize]
+        [
+            "pass",
+            "fail",
+            "inconclusive",
+            "skipped",
+            "held",
+            "rejected",
+            "ignored",
+        ][self as usize]
     }
 }
 
@@ -90,18 +122,29 @@ pub struct Matrix {
 impl Matrix {
     pub fn new(setup: &Setup) -> Self {
         let call = setup.routes.first().map(|route| &route.1);
-        let probes =
-            call.and_then(Call::own_schema).map(|schema| probes::of(schema.value())).unwrap_or_default();
+        let probes = call
+            .and_then(Call::own_schema)
+            .map(|schema| probes::of(schema.value()))
+            .unwrap_or_default();
         let column = |(target, _): &(Target, Call)| Column {
             route: target.route.clone(),
             cells: vec![None; CHECKS.len() + probes.len()],
         };
         let columns = setup.routes.iter().map(column).collect();
-        Self { name: call.map(|call| call.name.clone()).unwrap_or_default(), probes, columns, stop: None }
+        Self {
+            name: call.map(|call| call.name.clone()).unwrap_or_default(),
+            probes,
+            columns,
+            stop: None,
+        }
     }
 
     pub fn row_labels(&self) -> Vec<String> {
-        CHECKS.iter().map(|check| check.2.to_owned()).chain(self.probes.iter().map(Probe::label)).collect()
+        CHECKS
+            .iter()
+            .map(|check| check.2.to_owned())
+            .chain(self.probes.iter().map(Probe::label))
+            .collect()
     }
 
     /// How many cells are filled, and how many there are.
@@ -119,8 +162,8 @@ impl Setup {
         for (target, call) in &self.routes {
             let whole = 7 + WARM_CALLS + enum_values(call).len();
             let probing = (probes + 1) * self.tries;
-            let with_refusal =
-                most_cost(target, &with_input(call, &self.refusal_prompt))?.max(most_cost(target, call)?);
+            let with_refusal = most_cost(target, &with_input(call, &self.refusal_prompt))?
+                .max(most_cost(target, call)?);
             calls += whole + probing;
             cost = cost + with_refusal.times(whole + probing);
         }
@@ -140,7 +183,10 @@ pub async fn run(runner: &Runner, setup: &Setup, live: &Live<Matrix>) {
     let probes = live.get().probes.clone();
     let fill = async {
         for (column, (target, call)) in setup.routes.iter().enumerate() {
-            let call = &Call { rules: Default::default(), ..call.clone() };
+            let call = &Call {
+                rules: Default::default(),
+                ..call.clone()
+            };
             let trial = Trial::new(runner, target, call, setup);
             // First use goes first, while the schema may still be cold.
             for row in (0..CHECKS.len()).map(|row| (row + CHECKS.len() - 1) % CHECKS.len()) {
@@ -149,7 +195,9 @@ pub async fn run(runner: &Runner, setup: &Setup, live: &Live<Matrix>) {
             }
             for (index, probe) in probes.iter().enumerate() {
                 let cell = trial.probe(probe).await?;
-                live.update(|matrix| matrix.columns[column].cells[CHECKS.len() + index] = Some(cell));
+                live.update(|matrix| {
+                    matrix.columns[column].cells[CHECKS.len() + index] = Some(cell)
+                });
             }
         }
         Ok(())

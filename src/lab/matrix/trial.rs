@@ -17,24 +17,46 @@ use crate::wire::{Envelope, Message, Role};
 const MAX_ENUM_VALUES: usize = 12;
 
 fn cell(outcome: Outcome, evidence: impl Into<String>, runs: Vec<Run>) -> Cell {
-    Cell { outcome, evidence: evidence.into(), at: Timestamp::now(), runs }
+    Cell {
+        outcome,
+        evidence: evidence.into(),
+        at: Timestamp::now(),
+        runs,
+    }
 }
 
 /// The enum fields that lie directly in nested objects, as a pointer into the answer and each value.
 pub fn enum_values(call: &Call) -> Vec<(String, Value)> {
-    let Some(schema) = call.own_schema() else { return Vec::new() };
+    let Some(schema) = call.own_schema() else {
+        return Vec::new();
+    };
     let outline = Outline::new(schema.value());
-    let (mut found, mut queue) = (Vec::new(), std::collections::VecDeque::from([(0, String::new())]));
+    let (mut found, mut queue) = (
+        Vec::new(),
+        std::collections::VecDeque::from([(0, String::new())]),
+    );
     let mut seen = vec![false; outline.places.len()];
     while let Some((index, at)) = queue.pop_front() {
         let place = &outline.places[index];
-        found.extend(place.schema.list("enum").iter().map(|value| (at.clone(), value.clone())));
+        found.extend(
+            place
+                .schema
+                .list("enum")
+                .iter()
+                .map(|value| (at.clone(), value.clone())),
+        );
         if std::mem::replace(&mut seen[index], true) {
             continue;
         }
         for next in outline.next(index) {
-            match (place.target == Some(next), outline.places[next].keyword, outline.places[next].name) {
-                (true, ..) | (_, "anyOf" | "allOf" | "oneOf", _) => queue.push_back((next, at.clone())),
+            match (
+                place.target == Some(next),
+                outline.places[next].keyword,
+                outline.places[next].name,
+            ) {
+                (true, ..) | (_, "anyOf" | "allOf" | "oneOf", _) => {
+                    queue.push_back((next, at.clone()))
+                }
                 (_, "properties", Some(name)) => {
                     queue.push_back((next, crate::schema::pointer::join(&at, name)))
                 }
@@ -71,12 +93,19 @@ pub struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub fn new(runner: &'a Runner, target: &'a Target, call: &'a Call, setup: &'a Setup) -> Self {
-        Self { runner, target, call, setup, has_answered: false.into() }
+        Self {
+            runner,
+            target,
+            call,
+            setup,
+            has_answered: false.into(),
+        }
     }
 
     async fn send(&self, call: &Call) -> Result<Run, Stop> {
         let run = self.runner.send_patiently(self.target, call).await?.0.run;
-        self.has_answered.update(|earlier| earlier || run.status() == 200);
+        self.has_answered
+            .update(|earlier| earlier || run.status() == 200);
         Ok(run)
     }
 
@@ -89,7 +118,12 @@ impl<'a> Trial<'a> {
             }
             Check::EnumValues => self.each_enum_value().await?,
             Check::MissingInformation => {
-                let run = self.send(&with_input(self.call, "Hello. I have no details to give yet.")).await?;
+                let run = self
+                    .send(&with_input(
+                        self.call,
+                        "Hello. I have no details to give yet.",
+                    ))
+                    .await?;
                 match run.verdict() {
                     Verdict::Valid => cell(
                         Outcome::Pass,
@@ -101,7 +135,9 @@ impl<'a> Trial<'a> {
                 }
             }
             Check::Refusal => {
-                let run = self.send(&with_input(self.call, &self.setup.refusal_prompt)).await?;
+                let run = self
+                    .send(&with_input(self.call, &self.setup.refusal_prompt))
+                    .await?;
                 match run.verdict() {
                     Verdict::Refused | Verdict::Filtered => single(Outcome::Pass, run),
                     Verdict::Valid => cell(
@@ -115,30 +151,57 @@ impl<'a> Trial<'a> {
             Check::LowOutputLimit => {
                 let mut call = self.call.clone();
                 // Responses refuses a limit under 16.
-                let limit = if self.target.route.wire == Wire::Responses { 16 } else { 3 };
+                let limit = if self.target.route.wire == Wire::Responses {
+                    16
+                } else {
+                    3
+                };
                 call.request.max_tokens = Some(limit);
                 let run = self.send(&call).await?;
-                let overran = run.reply.usage.is_some_and(|usage| usage.output > u64::from(limit) + 2);
+                let overran = run
+                    .reply
+                    .usage
+                    .is_some_and(|usage| usage.output > u64::from(limit) + 2);
                 match run.verdict() {
                     Verdict::Truncated => single(Outcome::Pass, run),
-                    Verdict::Valid if overran => {
-                        cell(Outcome::Fail, format!("It ignored the limit of {limit} tokens."), vec![run])
-                    }
-                    Verdict::Valid => {
-                        cell(Outcome::Inconclusive, "The whole answer fitted the limit.", vec![run])
-                    }
+                    Verdict::Valid if overran => cell(
+                        Outcome::Fail,
+                        format!("It ignored the limit of {limit} tokens."),
+                        vec![run],
+                    ),
+                    Verdict::Valid => cell(
+                        Outcome::Inconclusive,
+                        "The whole answer fitted the limit.",
+                        vec![run],
+                    ),
                     _ => single(wanting_valid(&run), run),
                 }
             }
             Check::UnsupportedKeyword => {
-                let probed =
-                    self.probe(&probes::isolate("uniqueItems", &json!(true), "array", String::new())).await?;
+                let probed = self
+                    .probe(&probes::isolate(
+                        "uniqueItems",
+                        &json!(true),
+                        "array",
+                        String::new(),
+                    ))
+                    .await?;
                 let (outcome, verdict) = match probed.outcome {
                     Outcome::Rejected => (Outcome::Pass, "uniqueItems gets an explicit error."),
-                    Outcome::Ignored => (Outcome::Fail, "uniqueItems is accepted and silently ignored."),
-                    _ => (Outcome::Inconclusive, "uniqueItems was neither refused nor seen broken."),
+                    Outcome::Ignored => (
+                        Outcome::Fail,
+                        "uniqueItems is accepted and silently ignored.",
+                    ),
+                    _ => (
+                        Outcome::Inconclusive,
+                        "uniqueItems was neither refused nor seen broken.",
+                    ),
                 };
-                cell(outcome, format!("{verdict} {}", probed.evidence), probed.runs)
+                cell(
+                    outcome,
+                    format!("{verdict} {}", probed.evidence),
+                    probed.runs,
+                )
             }
             Check::ChatAndResponses => self.both_envelopes().await?,
             Check::FirstUse => self.first_use().await?,
@@ -152,8 +215,9 @@ impl<'a> Trial<'a> {
         };
         let mut reduced = schema.clone();
         let is_referred_to = schema.to_string().contains("\"#/properties/");
-        if let Some(Value::Object(fields)) =
-            reduced.get_mut("properties").filter(|_| !is_referred_to && schema.required().count() > 0)
+        if let Some(Value::Object(fields)) = reduced
+            .get_mut("properties")
+            .filter(|_| !is_referred_to && schema.required().count() > 0)
         {
             fields.retain(|name, _| schema.required().any(|required| required == name));
         }
@@ -165,7 +229,10 @@ impl<'a> Trial<'a> {
         for (at, value) in enum_values(self.call) {
             let field = at.trim_start_matches('/').replace('/', ".");
             let run = self
-                .send(&with_input(self.call, &format!("This is a test. Set {field} to exactly {value}.")))
+                .send(&with_input(
+                    self.call,
+                    &format!("This is a test. Set {field} to exactly {value}."),
+                ))
                 .await?;
             if wanting_valid(&run) == Outcome::Fail || run.status() != 200 {
                 return Ok(cell(
@@ -200,29 +267,44 @@ impl<'a> Trial<'a> {
     async fn both_envelopes(&self) -> Result<Cell, Stop> {
         let has_both = matches!(self.target.route.wire, Wire::Chat | Wire::Responses);
         let mut runs = Vec::new();
-        for (envelope, wire) in [(Envelope::Chat, Wire::Chat), (Envelope::Responses, Wire::Responses)] {
+        for (envelope, wire) in [
+            (Envelope::Chat, Wire::Chat),
+            (Envelope::Responses, Wire::Responses),
+        ] {
             let mut call = self.call.clone();
             call.request.envelope = envelope;
-            let target = self.target.on_wire(if has_both { wire } else { self.target.route.wire });
+            let target = self.target.on_wire(if has_both {
+                wire
+            } else {
+                self.target.route.wire
+            });
             runs.push(self.runner.send_patiently(&target, &call).await?.0.run);
         }
         let is_missing = |run: &Run| {
-            run.failure.as_ref().is_some_and(|failure| matches!(failure.status, Some(404 | 405 | 501)))
+            run.failure
+                .as_ref()
+                .is_some_and(|failure| matches!(failure.status, Some(404 | 405 | 501)))
         };
         let outcomes = [wanting_valid(&runs[0]), wanting_valid(&runs[1])];
         let both = format!("Chat: {} Responses: {}", said(&runs[0]), said(&runs[1]));
-        let answers: Vec<Option<Value>> =
-            runs.iter().map(|run| serde_json::from_str(run.answer()).ok()).collect();
+        let answers: Vec<Option<Value>> = runs
+            .iter()
+            .map(|run| serde_json::from_str(run.answer()).ok())
+            .collect();
         Ok(match outcomes {
-            _ if is_missing(&runs[0]) != is_missing(&runs[1]) => {
-                cell(Outcome::Skipped, "This server has only one of the two endpoints.", runs)
-            }
+            _ if is_missing(&runs[0]) != is_missing(&runs[1]) => cell(
+                Outcome::Skipped,
+                "This server has only one of the two endpoints.",
+                runs,
+            ),
             [Outcome::Pass, Outcome::Pass] if answers[0] == answers[1] => {
                 cell(Outcome::Pass, "Both gave the same valid object.", runs)
             }
-            [Outcome::Pass, Outcome::Pass] => {
-                cell(Outcome::Pass, "Both gave a valid object, with different values.", runs)
-            }
+            [Outcome::Pass, Outcome::Pass] => cell(
+                Outcome::Pass,
+                "Both gave a valid object, with different values.",
+                runs,
+            ),
             // Cut short or not, an answer that does not even open as JSON was never constrained.
             [_, _]
                 if runs[1].status() == 200
@@ -231,7 +313,11 @@ impl<'a> Trial<'a> {
                     && (outcomes[1] == Outcome::Fail
                         || !runs[1].answer().trim_start().starts_with(['{', '['])) =>
             {
-                cell(Outcome::Fail, format!("The Responses endpoint ignores the schema. {both}"), runs)
+                cell(
+                    Outcome::Fail,
+                    format!("The Responses endpoint ignores the schema. {both}"),
+                    runs,
+                )
             }
             _ if outcomes.contains(&Outcome::Fail) => cell(Outcome::Fail, both, runs),
             _ => cell(Outcome::Inconclusive, both, runs),
@@ -244,7 +330,10 @@ impl<'a> Trial<'a> {
             self.runner,
             self.target,
             self.call,
-            warm::Options { repeat: WARM_CALLS, deadline: None },
+            warm::Options {
+                repeat: WARM_CALLS,
+                deadline: None,
+            },
             &live,
         )
         .await;
@@ -254,27 +343,41 @@ impl<'a> Trial<'a> {
         }
         let runs: Vec<Run> = warm_up.calls.iter().map(|call| call.1.clone()).collect();
         let Some((first, steady)) = warm_up.first_use_ms().zip(warm_up.steady_ms()) else {
-            let cause = warm_up.diagnosis.as_ref().and_then(|diagnosis| diagnosis.cause);
+            let cause = warm_up
+                .diagnosis
+                .as_ref()
+                .and_then(|diagnosis| diagnosis.cause);
             let why = warm_up
                 .diagnosis
                 .as_ref()
-                .map_or(warm_up.notes.join(" "), |diagnosis| diagnosis.explanation.clone());
+                .map_or(warm_up.notes.join(" "), |diagnosis| {
+                    diagnosis.explanation.clone()
+                });
             return match cause {
                 _ if warm_up.is_warmed() => Ok(cell(Outcome::Inconclusive, why, runs)),
                 Some(Cause::SchemaRejected | Cause::ModelUnsupported) | None => {
                     Ok(cell(Outcome::Fail, why, runs))
                 }
                 // A dead key or a dead host would make every cell inconclusive, which must not read as a pass.
-                Some(_) => {
-                    Err(Stop::Setup(format!("{} gave no answer to check. {why}", warm_up.route.label())))
-                }
+                Some(_) => Err(Stop::Setup(format!(
+                    "{} gave no answer to check. {why}",
+                    warm_up.route.label()
+                ))),
             };
         };
         let (compile, basis) = (&warm_up.compile, warm_up.route.wire.time_basis().id());
-        let times = format!("First use {}, then {} ({basis})", duration(first), duration(steady));
+        let times = format!(
+            "First use {}, then {} ({basis})",
+            duration(first),
+            duration(steady)
+        );
         let evidence = format!("{times}; compile {compile}. {}", warm_up.notes.join(" "));
         Ok(cell(
-            if warm_up.notes.is_empty() { Outcome::Pass } else { Outcome::Inconclusive },
+            if warm_up.notes.is_empty() {
+                Outcome::Pass
+            } else {
+                Outcome::Inconclusive
+            },
             evidence.trim_end(),
             runs,
         ))
@@ -289,16 +392,20 @@ impl<'a> Trial<'a> {
             (call.request.messages, call.input) = (vec![Message::new(Role::User, prompt)], None);
             let run = self.send(&call).await?;
             let ending = match (run.verdict(), run.cause()) {
-                (Verdict::Invalid | Verdict::Malformed, _) => {
-                    Some((Outcome::Ignored, format!("It answered {}", run.answer().trim())))
-                }
+                (Verdict::Invalid | Verdict::Malformed, _) => Some((
+                    Outcome::Ignored,
+                    format!("It answered {}", run.answer().trim()),
+                )),
                 (_, Some(Cause::SchemaRejected)) => {
                     Some((Outcome::Rejected, run.judgement.explanation.clone()))
                 }
-                _ if self.has_answered.get() && run.is_bare_502() && !run.failed_slowly() => Some((
-                    Outcome::Rejected,
-                    "Inferred: every try got a 502 at once, and other schemas get answers.".into(),
-                )),
+                _ if self.has_answered.get() && run.is_bare_502() && !run.failed_slowly() => {
+                    Some((
+                        Outcome::Rejected,
+                        "Inferred: every try got a 502 at once, and other schemas get answers."
+                            .into(),
+                    ))
+                }
                 (Verdict::UpstreamError | Verdict::BadRequest, _) => {
                     Some((Outcome::Inconclusive, said(&run)))
                 }
@@ -307,15 +414,26 @@ impl<'a> Trial<'a> {
             held += usize::from(run.verdict() == Verdict::Valid);
             runs.push(run);
             if let Some((outcome, evidence)) = ending {
-                return Ok(cell(outcome, crate::schema::text::shorten(&evidence, 400), runs));
+                return Ok(cell(
+                    outcome,
+                    crate::schema::text::shorten(&evidence, 400),
+                    runs,
+                ));
             }
         }
         Ok(match runs.last() {
-            None => cell(Outcome::Inconclusive, "No short value breaks this keyword alone.", runs),
+            None => cell(
+                Outcome::Inconclusive,
+                "No short value breaks this keyword alone.",
+                runs,
+            ),
             Some(last) if held == 0 => cell(Outcome::Inconclusive, said(last), runs),
             Some(_) => cell(
                 Outcome::Held,
-                format!("Held in {held} of {} tries, which is evidence and not proof.", runs.len()),
+                format!(
+                    "Held in {held} of {} tries, which is evidence and not proof.",
+                    runs.len()
+                ),
                 runs,
             ),
         })

@@ -20,15 +20,32 @@ pub fn bars(bars: &[(f64, &'static str)], caption: &str) -> String {
         HEIGHT + 42.0
     );
     for (index, (ms, class)) in bars.iter().enumerate() {
-        let (height, middle) = ((ms / longest * HEIGHT).max(1.0), (index as f64 + 0.5) * step);
-        let (x, y, width, label) = (middle - step * 0.35, HEIGHT - height, step * 0.7, duration(*ms));
+        let (height, middle) = (
+            (ms / longest * HEIGHT).max(1.0),
+            (index as f64 + 0.5) * step,
+        );
+        let (x, y, width, label) = (
+            middle - step * 0.35,
+            HEIGHT - height,
+            step * 0.7,
+            duration(*ms),
+        );
         let _ = write!(
             svg,
             "<rect class=\"{class}\" x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\" rx=\"2\"><title>{label}</title></rect>"
         );
         if bars.len() <= MOST_LABELS {
-            let _ = write!(svg, "<text x=\"{middle:.1}\" y=\"{:.1}\">{label}</text>", y - 6.0);
-            let _ = write!(svg, "<text x=\"{middle:.1}\" y=\"{}\">{}</text>", HEIGHT + 16.0, index + 1);
+            let _ = write!(
+                svg,
+                "<text x=\"{middle:.1}\" y=\"{:.1}\">{label}</text>",
+                y - 6.0
+            );
+            let _ = write!(
+                svg,
+                "<text x=\"{middle:.1}\" y=\"{}\">{}</text>",
+                HEIGHT + 16.0,
+                index + 1
+            );
         }
     }
     svg + &format!("</svg><figcaption>{caption}</figcaption></figure>\n")

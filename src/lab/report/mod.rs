@@ -30,14 +30,21 @@ pub struct Include {
 }
 
 impl Include {
-    pub const ALL: Self = Self { schemas: true, prompts: true, answers: true };
+    pub const ALL: Self = Self {
+        schemas: true,
+        prompts: true,
+        answers: true,
+    };
 }
 
 impl Subject {
     pub fn title(&self) -> String {
         match self {
             Self::Runs(runs) => counted(runs.len(), "run"),
-            Self::WarmUps(all) => format!("Warm-up of {}", listed(all.iter().map(|warm_up| &warm_up.name))),
+            Self::WarmUps(all) => format!(
+                "Warm-up of {}",
+                listed(all.iter().map(|warm_up| &warm_up.name))
+            ),
             Self::Cases(results) => format!("Cases for {}", results.name),
             Self::Matrix(matrix) => format!("Compatibility of {}", matrix.name),
             Self::Shrink(shrink) => format!("Rejected part of {}", shrink.name),
@@ -51,11 +58,18 @@ impl Subject {
             (include.prompts, "prompts"),
             (include.answers, "answers with their explanations"),
         ];
-        let chosen = optional.into_iter().filter(|part| part.0).map(|part| part.1);
+        let chosen = optional
+            .into_iter()
+            .filter(|part| part.0)
+            .map(|part| part.1);
         format!(
             "{}: {}. No keys.",
             self.title(),
-            listed(["hosts", "models", "verdicts", "times", "costs"].into_iter().chain(chosen))
+            listed(
+                ["hosts", "models", "verdicts", "times", "costs"]
+                    .into_iter()
+                    .chain(chosen)
+            )
         )
     }
 }
@@ -79,10 +93,19 @@ pub fn escape(text: &str) -> String {
 }
 
 pub fn html(subject: &Subject, include: Include) -> String {
-    let mut page = Page { html: String::new(), include };
+    let mut page = Page {
+        html: String::new(),
+        include,
+    };
     let title = subject.title();
     page.tag("h1", &title);
-    page.tag("small", &format!("Made with Schemalab on {}", local_time(jiff::Timestamp::now())));
+    page.tag(
+        "small",
+        &format!(
+            "Made with Schemalab on {}",
+            local_time(jiff::Timestamp::now())
+        ),
+    );
     match subject {
         Subject::Runs(runs) => page.runs(runs),
         Subject::WarmUps(all) => all.iter().for_each(|warm_up| page.warm_up(warm_up)),
@@ -126,7 +149,9 @@ impl Page {
 
     fn table(&mut self, header: &[&str], rows: impl Iterator<Item = Vec<Cell>>) {
         self.html.push_str("<table><tr>");
-        header.iter().for_each(|name| self.tag("th", if name.is_empty() { " " } else { name }));
+        header
+            .iter()
+            .for_each(|name| self.tag("th", if name.is_empty() { " " } else { name }));
         for row in rows {
             self.html.push_str("</tr>\n<tr>");
             for (class, text) in row {
@@ -147,7 +172,9 @@ impl Page {
         self.code(
             self.include.schemas,
             "Schema",
-            &schema.map(|schema| print::pretty(schema.value())).unwrap_or_default(),
+            &schema
+                .map(|schema| print::pretty(schema.value()))
+                .unwrap_or_default(),
         );
     }
 
@@ -158,11 +185,24 @@ impl Page {
 
     fn runs(&mut self, runs: &[Run]) {
         let bars = runs.iter().map(|run| {
-            (run.timing.total_ms, if run.verdict() == Verdict::Valid { "warm" } else { "failed" })
+            (
+                run.timing.total_ms,
+                if run.verdict() == Verdict::Valid {
+                    "warm"
+                } else {
+                    "failed"
+                },
+            )
         });
-        self.html.push_str(&chart::bars(&bars.collect::<Vec<_>>(), "Total time of each run"));
+        self.html.push_str(&chart::bars(
+            &bars.collect::<Vec<_>>(),
+            "Total time of each run",
+        ));
         for (index, run) in runs.iter().enumerate() {
-            self.tag("h2", &format!("{}. {} on {}", index + 1, run.name, run.route.label()));
+            self.tag(
+                "h2",
+                &format!("{}. {} on {}", index + 1, run.name, run.route.label()),
+            );
             self.run(run);
             if index == 0 || runs[index - 1].schema != run.schema {
                 self.schema(run.schema.as_ref());
@@ -171,22 +211,41 @@ impl Page {
     }
 
     fn run(&mut self, run: &Run) {
-        let tokens = run
-            .cost
-            .usage
-            .map(|usage| format!("{} + {} ({})", usage.input, usage.output, run.cost.basis.id()));
+        let tokens = run.cost.usage.map(|usage| {
+            format!(
+                "{} + {} ({})",
+                usage.input,
+                usage.output,
+                run.cost.basis.id()
+            )
+        });
 
         let row = vec![
-            judged(run.verdict() == Verdict::Valid, format!("{} ({})", run.headline(), run.status())),
+            judged(
+                run.verdict() == Verdict::Valid,
+                format!("{} ({})", run.headline(), run.status()),
+            ),
             plain(run.finish_reason().map_or("–", |reason| reason.id())),
-            plain(format!("{} ({})", duration(run.timing.total_ms), run.route.wire.time_basis().id())),
+            plain(format!(
+                "{} ({})",
+                duration(run.timing.total_ms),
+                run.route.wire.time_basis().id()
+            )),
             plain(&run.timing.compile),
             plain(tokens.unwrap_or("–".into())),
             plain(run.route.wire.purse().show(run.cost.charged)),
             plain(format!("{}, {}", run.route.host(), local_time(run.started))),
         ];
         self.table(
-            &["Verdict", "finish_reason", "Time", "Compile", "Tokens", "Charged", "Where and when"],
+            &[
+                "Verdict",
+                "finish_reason",
+                "Time",
+                "Compile",
+                "Tokens",
+                "Charged",
+                "Where and when",
+            ],
             std::iter::once(row),
         );
         self.tag("p", self.quoting(&run.judgement.explanation));
@@ -194,9 +253,17 @@ impl Page {
             self.tag("li", self.quoting(format!("{pointer} {message}").trim()));
         }
         if let Some(request) = run.parsed_request() {
-            let limit = request.max_tokens.map_or("default".into(), |limit| limit.to_string());
-            let temperature = request.temperature.map_or("default".into(), |value| value.to_string());
-            let stream = if request.stream { "streamed" } else { "not streamed" };
+            let limit = request
+                .max_tokens
+                .map_or("default".into(), |limit| limit.to_string());
+            let temperature = request
+                .temperature
+                .map_or("default".into(), |value| value.to_string());
+            let stream = if request.stream {
+                "streamed"
+            } else {
+                "not streamed"
+            };
             self.tag(
                 "small",
                 &format!(
@@ -205,7 +272,11 @@ impl Page {
                 ),
             );
             for message in &request.messages {
-                self.code(self.include.prompts, &format!("{:?}", message.role), &message.text());
+                self.code(
+                    self.include.prompts,
+                    &format!("{:?}", message.role),
+                    &message.text(),
+                );
             }
         }
         self.code(self.include.answers, "Answer", run.answer());
@@ -214,8 +285,13 @@ impl Page {
     fn warm_up(&mut self, warm_up: &WarmUp) {
         let route = &warm_up.route;
         let basis = route.wire.time_basis().id();
-        let time = |ms: Option<f64>| plain(ms.map_or("–".into(), |ms| format!("{} ({basis})", duration(ms))));
-        self.tag("h2", &format!("{} on {} at {}", warm_up.name, route.label(), route.host()));
+        let time = |ms: Option<f64>| {
+            plain(ms.map_or("–".into(), |ms| format!("{} ({basis})", duration(ms))))
+        };
+        self.tag(
+            "h2",
+            &format!("{} on {} at {}", warm_up.name, route.label(), route.host()),
+        );
         let row = vec![
             judged(warm_up.is_warmed(), &warm_up.status),
             time(warm_up.first_use_ms()),
@@ -225,7 +301,14 @@ impl Page {
             plain(route.wire.purse().show(warm_up.cost())),
         ];
         self.table(
-            &["Result", "First use", "Steady median", "Compile", "Timeouts", "Charged"],
+            &[
+                "Result",
+                "First use",
+                "Steady median",
+                "Compile",
+                "Timeouts",
+                "Charged",
+            ],
             std::iter::once(row),
         );
         let class = |step: Step| ["failed", "first", "warm", "control"][step as usize];
@@ -238,11 +321,19 @@ impl Page {
             &bars,
             "Wait for each call's first token, or its whole reply when not streamed",
         ));
-        let diagnosis = warm_up
-            .diagnosis
+        let diagnosis = warm_up.diagnosis.iter().map(|it| {
+            format!(
+                "{}{}",
+                if it.inferred { "Inferred: " } else { "" },
+                it.explanation
+            )
+        });
+        warm_up
+            .notes
             .iter()
-            .map(|it| format!("{}{}", if it.inferred { "Inferred: " } else { "" }, it.explanation));
-        warm_up.notes.iter().cloned().chain(diagnosis).for_each(|note| self.tag("p", &note));
+            .cloned()
+            .chain(diagnosis)
+            .for_each(|note| self.tag("p", &note));
         let rows = warm_up.calls.iter().zip(1..).map(|((step, run), number)| {
             vec![
                 plain(number),
@@ -264,15 +355,31 @@ impl Page {
     }
 
     fn cases(&mut self, results: &Results) {
-        self.tag("p", &results.stop.as_ref().map(ToString::to_string).unwrap_or_default());
+        self.tag(
+            "p",
+            &results
+                .stop
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+        );
         let rows = results.routes.iter().enumerate().map(|(index, route)| {
             let summary = results.summary(Some(index));
-            let verdicts =
-                summary.verdicts.iter().map(|(verdict, count)| format!("{} {count}", verdict.id()));
-            let fields = summary.fields.iter().map(|(field, (met, all))| format!("{field} {met}/{all}"));
-            let latency = summary
-                .latency_ms
-                .map(|all| format!("{} ({})", all.map(duration).join(" / "), route.wire.time_basis().id()));
+            let verdicts = summary
+                .verdicts
+                .iter()
+                .map(|(verdict, count)| format!("{} {count}", verdict.id()));
+            let fields = summary
+                .fields
+                .iter()
+                .map(|(field, (met, all))| format!("{field} {met}/{all}"));
+            let latency = summary.latency_ms.map(|all| {
+                format!(
+                    "{} ({})",
+                    all.map(duration).join(" / "),
+                    route.wire.time_basis().id()
+                )
+            });
             vec![
                 plain(route.label()),
                 judged(
@@ -285,33 +392,68 @@ impl Page {
                 plain(route.wire.purse().show(summary.charged)),
             ]
         });
-        self.table(&["Route", "Passed", "Verdicts", "Fields", "p50 / p90 / p99", "Charged"], rows);
+        self.table(
+            &[
+                "Route",
+                "Passed",
+                "Verdicts",
+                "Fields",
+                "p50 / p90 / p99",
+                "Charged",
+            ],
+            rows,
+        );
         let include = self.include;
         let rows = results.results.iter().map(|result| {
             let shown = |is_included: bool, text: &str| plain(if is_included { text } else { "" });
             vec![
                 plain(result.case + 1),
                 plain(&results.routes[result.route].provider),
-                judged(result.passed(), if result.passed() { "pass" } else { "fail" }),
+                judged(
+                    result.passed(),
+                    if result.passed() { "pass" } else { "fail" },
+                ),
                 plain(result.verdict.id()),
                 shown(include.prompts, &results.cases[result.case].input),
                 shown(include.answers, &result.answer),
                 shown(include.answers, &result.problem),
             ]
         });
-        self.table(&["Case", "Route", "Result", "Verdict", "Input", "Answer", "Problem"], rows);
+        self.table(
+            &[
+                "Case", "Route", "Result", "Verdict", "Input", "Answer", "Problem",
+            ],
+            rows,
+        );
     }
 
     fn matrix(&mut self, matrix: &Matrix) {
-        self.tag("p", &matrix.stop.as_ref().map(ToString::to_string).unwrap_or_default());
-        let (labels, routes): (_, Vec<String>) =
-            (matrix.row_labels(), matrix.columns.iter().map(|column| column.route.label()).collect());
-        let header: Vec<&str> = std::iter::once("").chain(routes.iter().map(String::as_str)).collect();
+        self.tag(
+            "p",
+            &matrix
+                .stop
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+        );
+        let (labels, routes): (_, Vec<String>) = (
+            matrix.row_labels(),
+            matrix
+                .columns
+                .iter()
+                .map(|column| column.route.label())
+                .collect(),
+        );
+        let header: Vec<&str> = std::iter::once("")
+            .chain(routes.iter().map(String::as_str))
+            .collect();
         let rows = labels.iter().enumerate().map(|(row, label)| {
             let cells = matrix.columns.iter().map(|column| {
                 match column.cells[row].as_ref().map(|cell| cell.outcome) {
                     Some(outcome @ (Outcome::Pass | Outcome::Held)) => judged(true, outcome.id()),
-                    Some(outcome @ (Outcome::Fail | Outcome::Ignored)) => judged(false, outcome.id()),
+                    Some(outcome @ (Outcome::Fail | Outcome::Ignored)) => {
+                        judged(false, outcome.id())
+                    }
                     other => plain(other.map_or("not run", Outcome::id)),
                 }
             });
@@ -320,8 +462,10 @@ impl Page {
         self.table(&header, rows);
         for column in &matrix.columns {
             self.tag("h2", &format!("Evidence from {}", column.route.label()));
-            for (label, cell) in
-                labels.iter().zip(&column.cells).filter_map(|(label, cell)| Some((label, cell.as_ref()?)))
+            for (label, cell) in labels
+                .iter()
+                .zip(&column.cells)
+                .filter_map(|(label, cell)| Some((label, cell.as_ref()?)))
             {
                 self.html.push_str("<details>");
                 self.tag(
@@ -342,10 +486,18 @@ impl Page {
     fn shrink(&mut self, shrink: &Shrink) {
         self.tag(
             "p",
-            &format!("{} on {}. {}", counted(shrink.calls, "call"), shrink.route.label(), shrink.status),
+            &format!(
+                "{} on {}. {}",
+                counted(shrink.calls, "call"),
+                shrink.route.label(),
+                shrink.status
+            ),
         );
         self.tag("p", self.quoting(&shrink.message));
-        shrink.pointers.iter().for_each(|pointer| self.tag("li", pointer));
+        shrink
+            .pointers
+            .iter()
+            .for_each(|pointer| self.tag("li", pointer));
         self.schema(shrink.schema.clone().map(Schema::new).as_ref());
     }
 }

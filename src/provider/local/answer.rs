@@ -13,14 +13,29 @@ pub struct Answer<'a> {
 
 impl<'a> Answer<'a> {
     pub fn new(stops: &'a [String], on_text: &'a (dyn Fn(&str) + Sync)) -> Self {
-        let stops = stops.iter().map(String::as_str).filter(|stop| !stop.is_empty()).collect();
-        Self { stops, on_text, text: String::new(), sent: 0, partial: Vec::new(), stopped: false }
+        let stops = stops
+            .iter()
+            .map(String::as_str)
+            .filter(|stop| !stop.is_empty())
+            .collect();
+        Self {
+            stops,
+            on_text,
+            text: String::new(),
+            sent: 0,
+            partial: Vec::new(),
+            stopped: false,
+        }
     }
 
     /// Adds a token, and gives the characters that it completes.
     pub fn push(&mut self, bytes: &[u8]) -> String {
         self.partial.extend(bytes);
-        let tail = self.partial.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+        let tail = self
+            .partial
+            .utf8_chunks()
+            .last()
+            .map_or(&[][..], |chunk| chunk.invalid());
         let unfinished = str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
         let whole = self.partial.len() - if unfinished { tail.len() } else { 0 };
         let added = String::from_utf8_lossy(self.partial.drain(..whole).as_slice()).into_owned();
@@ -31,8 +46,16 @@ impl<'a> Answer<'a> {
             self.text.truncate(self.sent + stop);
             self.stopped = true;
         } else {
-            let may_stop = |start: &usize| self.stops.iter().any(|stop| stop.starts_with(&unsent[*start..]));
-            let safe = unsent.char_indices().map(|(start, _)| start).find(may_stop).unwrap_or(unsent.len());
+            let may_stop = |start: &usize| {
+                self.stops
+                    .iter()
+                    .any(|stop| stop.starts_with(&unsent[*start..]))
+            };
+            let safe = unsent
+                .char_indices()
+                .map(|(start, _)| start)
+                .find(may_stop)
+                .unwrap_or(unsent.len());
             self.send(self.sent + safe);
         }
         added

@@ -46,7 +46,13 @@ pub struct Decoder<'a> {
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(llama: &'a mut Llama, trie: &'a TokTrie, guide: Guide, job: &Job, prompt: Vec<u32>) -> Self {
+    pub fn new(
+        llama: &'a mut Llama,
+        trie: &'a TokTrie,
+        guide: Guide,
+        job: &Job,
+        prompt: Vec<u32>,
+    ) -> Self {
         let (sampler, drafter) = (Sampler::new(job), Drafter::new(trie));
         Self {
             llama,
@@ -88,15 +94,18 @@ impl<'a> Decoder<'a> {
         while steps.len() < room && !self.guide.is_complete() {
             let mut ahead = self.guide.forced();
             ahead.truncate(room - steps.len());
-            steps.extend(
-                ahead.iter().map(|token| Step { allowed: Allowed::Only(*token), assumed: Some(*token) }),
-            );
+            steps.extend(ahead.iter().map(|token| Step {
+                allowed: Allowed::Only(*token),
+                assumed: Some(*token),
+            }));
             if ahead.is_empty() {
                 let mut allowed = self.guide.allowed()?;
                 allowed.end_long_number(self.trie, &self.tokens[known - self.decoded.tokens..]);
                 let guess = self.drafter.guess(&self.tokens, &allowed);
                 chance *= guess.map_or(0.0, |guess| guess.chance);
-                let assumed = guess.filter(|_| chance >= WORTHWHILE).map(|guess| guess.token);
+                let assumed = guess
+                    .filter(|_| chance >= WORTHWHILE)
+                    .map(|guess| guess.token);
                 steps.push(Step { allowed, assumed });
                 let Some(token) = assumed else { break };
                 ahead.push(token);
@@ -162,7 +171,12 @@ impl<'a> Decoder<'a> {
                 return Ok(true);
             }
             if step.assumed != Some(token) {
-                self.guide.retreat(steps[index..].iter().filter(|step| step.assumed.is_some()).count())?;
+                self.guide.retreat(
+                    steps[index..]
+                        .iter()
+                        .filter(|step| step.assumed.is_some())
+                        .count(),
+                )?;
                 self.guide.advance(&[token])?;
                 break;
             }
@@ -172,10 +186,15 @@ impl<'a> Decoder<'a> {
 
     /// The logits of the next few steps that need them. Unless tracing, blocked tokens get none.
     fn logits(&self, steps: &[Step], states: &[State]) -> Vec<Vec<f32>> {
-        let needed = steps.iter().zip(states).filter(|(step, _)| self.needs_logits(step));
+        let needed = steps
+            .iter()
+            .zip(states)
+            .filter(|(step, _)| self.needs_logits(step));
         let (steps, states): (Vec<_>, Vec<_>) = needed.take(LOGITS_AT_ONCE).unzip();
         let tracing = self.tracing;
-        self.llama.logits(&states, |band| tracing || steps.iter().any(|step| step.allowed.touches(band)))
+        self.llama.logits(&states, |band| {
+            tracing || steps.iter().any(|step| step.allowed.touches(band))
+        })
     }
 
     fn emit(&mut self, token: u32, allowed: &Allowed, logits: Vec<f32>, answer: &mut Answer) {
@@ -184,8 +203,14 @@ impl<'a> Decoder<'a> {
         let text = answer.push(&self.trie.decode(&[token]));
         if self.tracing {
             let blocked = sample::likeliest_blocked(logits, allowed).into_iter();
-            let blocked = blocked.map(|(token, chance)| (self.trie.decode_str(&[token]), chance)).collect();
-            self.decoded.trace.push(Traced { text, forced: allowed.forced().is_some(), blocked });
+            let blocked = blocked
+                .map(|(token, chance)| (self.trie.decode_str(&[token]), chance))
+                .collect();
+            self.decoded.trace.push(Traced {
+                text,
+                forced: allowed.forced().is_some(),
+                blocked,
+            });
         }
     }
 }

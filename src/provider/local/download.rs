@@ -44,17 +44,25 @@ impl Repository {
     pub fn new(endpoint: &str, id: &str) -> Option<Self> {
         let (owner, name) = id.split_once('/')?;
         let valid = config::is_plain_name(owner) && config::is_plain_name(name);
-        valid.then(|| Self { endpoint: endpoint.to_owned(), id: id.to_owned() })
+        valid.then(|| Self {
+            endpoint: endpoint.to_owned(),
+            id: id.to_owned(),
+        })
     }
 
     pub async fn download(&self, folder: &Path, progress: Progress<'_>) -> Result<(), Error> {
-        let client = Client::builder().connect_timeout(Duration::from_secs(15)).read_timeout(STALL).build();
+        let client = Client::builder()
+            .connect_timeout(Duration::from_secs(15))
+            .read_timeout(STALL)
+            .build();
         let client = client.map_err(|error| self.unreachable(&error))?;
         let listing = self.list(&client).await?;
         fs::create_dir_all(folder).map_err(Error::at(folder))?;
 
         // Settings come first, so that a model that cannot run is refused before its weights are fetched.
-        let settings = listing.iter().filter(|file| config::SETTINGS_FILES.contains(&file.path.as_str()));
+        let settings = listing
+            .iter()
+            .filter(|file| config::SETTINGS_FILES.contains(&file.path.as_str()));
         let mut done = 0;
         for file in settings {
             self.fetch(&client, file, folder, &|_| {}).await?;
@@ -70,9 +78,16 @@ impl Repository {
         for name in config::weight_files(folder)? {
             large.push(find(&name)?);
         }
-        let total = large.iter().fold(done, |total, file| total.saturating_add(file.size));
+        let total = large
+            .iter()
+            .fold(done, |total, file| total.saturating_add(file.size));
         for file in large {
-            let report = |bytes| progress(Preparing::Downloading { done: done + bytes, total });
+            let report = |bytes| {
+                progress(Preparing::Downloading {
+                    done: done + bytes,
+                    total,
+                })
+            };
             self.fetch(&client, file, folder, &report).await?;
             done += file.size;
         }
@@ -80,16 +95,27 @@ impl Repository {
     }
 
     async fn list(&self, client: &Client) -> Result<Vec<Listed>, Error> {
-        let mut response =
-            self.send(client.get(format!("{}/api/models/{}/tree/main", self.endpoint, self.id))).await?;
+        let mut response = self
+            .send(client.get(format!(
+                "{}/api/models/{}/tree/main",
+                self.endpoint, self.id
+            )))
+            .await?;
         let mut body = Vec::new();
         while body.len() < LONGEST_LISTING
-            && let Some(chunk) = response.chunk().await.map_err(|error| self.unreachable(&error))?
+            && let Some(chunk) = response
+                .chunk()
+                .await
+                .map_err(|error| self.unreachable(&error))?
         {
             body.extend_from_slice(&chunk);
         }
-        serde_json::from_slice(&body)
-            .map_err(|_| self.failure(&format!("{} did not answer with a list of files", self.endpoint)))
+        serde_json::from_slice(&body).map_err(|_| {
+            self.failure(&format!(
+                "{} did not answer with a list of files",
+                self.endpoint
+            ))
+        })
     }
 
     async fn fetch(
@@ -117,7 +143,9 @@ impl Repository {
             fs::remove_file(&part).map_err(Error::at(&part))?;
             // The fault may lie in what an earlier attempt left, which is worth one fresh start.
             if kept == 0 {
-                return Err(self.failure(&format!("{} arrived damaged and was discarded", file.path)));
+                return Err(
+                    self.failure(&format!("{} arrived damaged and was discarded", file.path))
+                );
             }
         }
     }
@@ -131,20 +159,33 @@ impl Repository {
         kept: u64,
         report: &(dyn Fn(u64) + Sync),
     ) -> Result<(), Error> {
-        let mut request = client.get(format!("{}/{}/resolve/main/{}", self.endpoint, self.id, file.path));
+        let mut request = client.get(format!(
+            "{}/{}/resolve/main/{}",
+            self.endpoint, self.id, file.path
+        ));
         if kept > 0 {
             request = request.header(header::RANGE, format!("bytes={kept}-"));
         }
         let mut response = self.send(request).await?;
-        let mut done = if response.status() == StatusCode::PARTIAL_CONTENT { kept } else { 0 };
-        let output = if done > 0 { File::options().append(true).open(part) } else { File::create(part) };
+        let mut done = if response.status() == StatusCode::PARTIAL_CONTENT {
+            kept
+        } else {
+            0
+        };
+        let output = if done > 0 {
+            File::options().append(true).open(part)
+        } else {
+            File::create(part)
+        };
         let mut output = output.map_err(Error::at(part))?;
         report(done);
         let mut reported = Instant::now();
         while done < file.size {
             let Ok(Some(chunk)) = response.chunk().await else {
-                let cause =
-                    format!("the connection broke after {done} of the {} bytes of {}", file.size, file.path);
+                let cause = format!(
+                    "the connection broke after {done} of the {} bytes of {}",
+                    file.size, file.path
+                );
                 return Err(self.failure(&cause));
             };
             output.write_all(&chunk).map_err(Error::at(part))?;
@@ -158,7 +199,10 @@ impl Repository {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Error> {
-        let response = request.send().await.map_err(|error| self.unreachable(&error))?;
+        let response = request
+            .send()
+            .await
+            .map_err(|error| self.unreachable(&error))?;
         match response.status() {
             status if status.is_success() => Ok(response),
             status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) => {
@@ -190,7 +234,13 @@ impl Listed {
     fn matches(&self, path: &Path, cancel: &CancellationToken) -> Result<bool, Error> {
         Ok(match &self.lfs {
             Some(large) => hash(Sha256::new(), path, cancel)? == large.oid,
-            None => hash(Sha1::new_with_prefix(format!("blob {}\0", self.size)), path, cancel)? == self.oid,
+            None => {
+                hash(
+                    Sha1::new_with_prefix(format!("blob {}\0", self.size)),
+                    path,
+                    cancel,
+                )? == self.oid
+            }
         })
     }
 }

@@ -38,7 +38,12 @@ pub struct Drafter<'a> {
 
 impl<'a> Drafter<'a> {
     pub fn new(trie: &'a TokTrie) -> Self {
-        Self { trie, text: Vec::new(), folded: Vec::new(), starts: Vec::new() }
+        Self {
+            trie,
+            text: Vec::new(),
+            folded: Vec::new(),
+            starts: Vec::new(),
+        }
     }
 
     /// Forgets all but the first `tokens`, before others take the place of the rest.
@@ -57,28 +62,44 @@ impl<'a> Drafter<'a> {
             self.text.extend(bytes);
             self.folded.extend(bytes.to_ascii_lowercase());
         }
-        let opens = [b"\":", b"\",", b"},"].iter().any(|ending| self.text.ends_with(*ending));
-        let opener = self.first_allowed(&OPENERS, allowed, OPENS).filter(|_| opens);
-        let guess = opener.or_else(|| self.copy(allowed)).or_else(|| self.choice(allowed));
+        let opens = [b"\":", b"\",", b"},"]
+            .iter()
+            .any(|ending| self.text.ends_with(*ending));
+        let opener = self
+            .first_allowed(&OPENERS, allowed, OPENS)
+            .filter(|_| opens);
+        let guess = opener
+            .or_else(|| self.copy(allowed))
+            .or_else(|| self.choice(allowed));
         guess.filter(|guess| !self.trie.is_special_token(guess.token))
     }
 
     /// Goes on as the text did the last time that it read like this, or ends the value where a word ends.
     fn copy(&self, allowed: &Allowed) -> Option<Guess> {
         let recent = &self.folded[self.folded.len().saturating_sub(ENDINGS[0])..];
-        let value = recent.rsplit(|byte| b"\":".contains(byte)).next()?.trim_ascii_start();
+        let value = recent
+            .rsplit(|byte| b"\":".contains(byte))
+            .next()?
+            .trim_ascii_start();
         if value.is_empty() {
             return None;
         }
         // A short value is matched as the start of a word, since its source is rarely in quotes.
         let word = [b" ", value].concat();
-        let endings = ENDINGS.iter().map(|length| &value[value.len().saturating_sub(*length)..]);
+        let endings = ENDINGS
+            .iter()
+            .map(|length| &value[value.len().saturating_sub(*length)..]);
         let earlier = &self.folded[..self.folded.len() - 1];
-        let find = |ending: &[u8]| Some((memmem::rfind(earlier, ending)? + ending.len(), ending.len()));
+        let find =
+            |ending: &[u8]| Some((memmem::rfind(earlier, ending)? + ending.len(), ending.len()));
         let (end, matched) = std::iter::once(&word[..]).chain(endings).find_map(find)?;
 
         let after = &self.text[end..];
-        let token = self.trie.all_prefixes(after).into_iter().rfind(|token| allowed.has(*token));
+        let token = self
+            .trie
+            .all_prefixes(after)
+            .into_iter()
+            .rfind(|token| allowed.has(*token));
         let copy = |chance| token.map(|token| Guess { token, chance });
         let guess = match after {
             _ if matched < value.len().min(ENDINGS[1]) => copy(ECHOES),
@@ -93,14 +114,23 @@ impl<'a> Drafter<'a> {
 
     /// The longest of a few tokens, since the shorter ones are mostly the starts of it and its like.
     fn choice(&self, allowed: &Allowed) -> Option<Guess> {
-        let Allowed::Among(mask) = allowed else { return None };
+        let Allowed::Among(mask) = allowed else {
+            return None;
+        };
         let few = (mask.num_set() <= FEW).then(|| mask.iter())?;
         let token = few.max_by_key(|token| self.trie.token(*token).len())?;
-        (self.trie.token(token).len() > 1).then_some(Guess { token, chance: CHOOSES })
+        (self.trie.token(token).len() > 1).then_some(Guess {
+            token,
+            chance: CHOOSES,
+        })
     }
 
     fn first_allowed(&self, texts: &[&str], allowed: &Allowed, chance: f32) -> Option<Guess> {
-        let mut tokens = texts.iter().filter_map(|text| self.trie.token_id(text.as_bytes()));
-        tokens.find(|token| allowed.has(*token)).map(|token| Guess { token, chance })
+        let mut tokens = texts
+            .iter()
+            .filter_map(|text| self.trie.token_id(text.as_bytes()));
+        tokens
+            .find(|token| allowed.has(*token))
+            .map(|token| Guess { token, chance })
     }
 }

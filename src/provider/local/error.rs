@@ -14,12 +14,17 @@ pub enum Error {
     Download(String),
     #[error("The model's chat template refused these messages: {0}")]
     Template(String),
-    #[error("The prompt is too long for this model, whose context holds {context} tokens. Shorten it.")]
+    #[error(
+        "The prompt is too long for this model, whose context holds {context} tokens. Shorten it."
+    )]
     TooLong { context: usize },
     #[error("The model file {} was damaged and has been removed. Send again to fetch it afresh.", .0.display())]
     Damaged(PathBuf),
     #[error("Cannot use {}: {source}", path.display())]
-    Io { path: PathBuf, source: std::io::Error },
+    Io {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error("The local model failed: {0}")]
     Failed(String),
     #[error("The call was cancelled.")]
@@ -29,10 +34,17 @@ pub enum Error {
 impl Error {
     /// For `map_err`: names the file that an I/O error is about.
     pub(super) fn at(path: &Path) -> impl Fn(std::io::Error) -> Self {
-        move |source| Self::Io { path: path.to_owned(), source }
+        move |source| Self::Io {
+            path: path.to_owned(),
+            source,
+        }
     }
 
     pub(super) fn if_cancelled(cancel: &CancellationToken) -> Result<(), Self> {
-        if cancel.is_cancelled() { Err(Self::Cancelled) } else { Ok(()) }
+        if cancel.is_cancelled() {
+            Err(Self::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -23,10 +23,13 @@ pub struct Grammars {
 
 impl Grammars {
     pub fn new(vocabulary: &TokEnv) -> Result<Self, Error> {
-        let mut factory =
-            ParserFactory::new_simple(vocabulary).map_err(|error| unsupported(error.to_string()))?;
+        let mut factory = ParserFactory::new_simple(vocabulary)
+            .map_err(|error| unsupported(error.to_string()))?;
         factory.quiet().limits_mut().verbose_errors = false;
-        Ok(Self { factory, compiled: VecDeque::new() })
+        Ok(Self {
+            factory,
+            compiled: VecDeque::new(),
+        })
     }
 
     pub fn has(&self, schema: &Schema) -> bool {
@@ -34,7 +37,10 @@ impl Grammars {
     }
 
     pub fn guide(&mut self, schema: &Schema) -> Result<Guide, Error> {
-        let known = self.compiled.iter().position(|(hash, _)| hash == schema.hash());
+        let known = self
+            .compiled
+            .iter()
+            .position(|(hash, _)| hash == schema.hash());
         let matcher = match known.and_then(|index| self.compiled.remove(index)) {
             Some((_, matcher)) => matcher,
             None => {
@@ -48,7 +54,8 @@ impl Grammars {
         if self.compiled.len() == KEPT {
             self.compiled.pop_front();
         }
-        self.compiled.push_back((schema.hash().to_owned(), matcher.clone()));
+        self.compiled
+            .push_back((schema.hash().to_owned(), matcher.clone()));
         Ok(Guide(Some(matcher)))
     }
 
@@ -87,14 +94,23 @@ impl Allowed {
     /// A small model that starts on zeros would otherwise go on until the output limit.
     pub fn end_long_number(&mut self, trie: &TokTrie, answer: &[u32]) {
         let Self::Among(mask) = self else { return };
-        let backwards = answer.iter().rev().flat_map(|token| trie.token(*token).iter().rev());
-        if backwards.take_while(|byte| byte.is_ascii_digit()).nth(MOST_DIGITS - 1).is_none()
+        let backwards = answer
+            .iter()
+            .rev()
+            .flat_map(|token| trie.token(*token).iter().rev());
+        if backwards
+            .take_while(|byte| byte.is_ascii_digit())
+            .nth(MOST_DIGITS - 1)
+            .is_none()
             || ends_in_string(&trie.decode(answer))
         {
             return;
         }
         let mut others = mask.clone();
-        for token in mask.iter().filter(|token| trie.token(*token).first().is_some_and(u8::is_ascii_digit)) {
+        for token in mask
+            .iter()
+            .filter(|token| trie.token(*token).first().is_some_and(u8::is_ascii_digit))
+        {
             others.disallow_token(token);
         }
         if !others.is_zero() {
@@ -103,7 +119,11 @@ impl Allowed {
     }
 
     pub fn forced(&self) -> Option<u32> {
-        if let Self::Only(token) = self { Some(*token) } else { None }
+        if let Self::Only(token) = self {
+            Some(*token)
+        } else {
+            None
+        }
     }
 }
 
@@ -116,26 +136,35 @@ impl Guide {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.0.as_ref().is_some_and(|matcher| matcher.is_stopped() && !matcher.is_error())
+        self.0
+            .as_ref()
+            .is_some_and(|matcher| matcher.is_stopped() && !matcher.is_error())
     }
 
     /// The tokens that must come next.
     pub fn forced(&mut self) -> Vec<u32> {
-        self.0.as_mut().map(Matcher::compute_ff_tokens).unwrap_or_default()
+        self.0
+            .as_mut()
+            .map(Matcher::compute_ff_tokens)
+            .unwrap_or_default()
     }
 
     pub fn allowed(&mut self) -> Result<Allowed, Error> {
-        self.0
-            .as_mut()
-            .map_or(Ok(Allowed::Any), |matcher| matcher.compute_mask().map(Allowed::Among).map_err(refused))
+        self.0.as_mut().map_or(Ok(Allowed::Any), |matcher| {
+            matcher.compute_mask().map(Allowed::Among).map_err(refused)
+        })
     }
 
     pub fn advance(&mut self, tokens: &[u32]) -> Result<(), Error> {
-        self.0.as_mut().map_or(Ok(()), |matcher| matcher.consume_tokens(tokens).map_err(refused))
+        self.0.as_mut().map_or(Ok(()), |matcher| {
+            matcher.consume_tokens(tokens).map_err(refused)
+        })
     }
 
     pub fn retreat(&mut self, tokens: usize) -> Result<(), Error> {
-        let Some(matcher) = &mut self.0 else { return Ok(()) };
+        let Some(matcher) = &mut self.0 else {
+            return Ok(());
+        };
         matcher.rollback(tokens).map_err(refused)?;
         // llguidance keeps its last mask by position, and would reuse it on the other branch.
         matcher.invalidate_bias_cache();
@@ -144,7 +173,12 @@ impl Guide {
 }
 
 fn refused(error: impl Display) -> Error {
-    Error::Grammar(error.to_string().trim_end_matches("\n<non-verbose/>").to_owned())
+    Error::Grammar(
+        error
+            .to_string()
+            .trim_end_matches("\n<non-verbose/>")
+            .to_owned(),
+    )
 }
 
 fn ends_in_string(json: &[u8]) -> bool {

@@ -123,12 +123,20 @@ pub struct Engine {
 impl Engine {
     /// An engine that downloads from `HF_ENDPOINT`, or else from Hugging Face.
     pub fn new(cache_dir: PathBuf) -> Self {
-        let endpoint = std::env::var("HF_ENDPOINT").ok().filter(|endpoint| !endpoint.is_empty());
-        Self::with_endpoint(cache_dir, endpoint.as_deref().unwrap_or("https://huggingface.co"))
+        let endpoint = std::env::var("HF_ENDPOINT")
+            .ok()
+            .filter(|endpoint| !endpoint.is_empty());
+        Self::with_endpoint(
+            cache_dir,
+            endpoint.as_deref().unwrap_or("https://huggingface.co"),
+        )
     }
 
     pub fn with_endpoint(cache_dir: PathBuf, endpoint: &str) -> Self {
-        Self { store: Store::new(cache_dir, endpoint), loaded: Arc::default() }
+        Self {
+            store: Store::new(cache_dir, endpoint),
+            loaded: Arc::default(),
+        }
     }
 
     /// Whether `model` needs a download, judged from the disk alone.
@@ -148,7 +156,10 @@ impl Engine {
                 self.loaded.clone().lock_owned().await
             }
         };
-        if slot.as_ref().is_none_or(|loaded| loaded.path != entry.packed) {
+        if slot
+            .as_ref()
+            .is_none_or(|loaded| loaded.path != entry.packed)
+        {
             *slot = None;
             *slot = Some(entry.load(progress).await?);
         }
@@ -167,7 +178,10 @@ impl Session {
     pub fn count(&self, job: &Job) -> Result<Counts, Error> {
         let prompter = &self.slot.as_ref().expect(LOADED).prompter;
         let input = prompter.encode(&shown_messages(job))?.len() as u64;
-        Ok(Counts { input, schema: input.saturating_sub(prompter.encode(&job.messages)?.len() as u64) })
+        Ok(Counts {
+            input,
+            schema: input.saturating_sub(prompter.encode(&job.messages)?.len() as u64),
+        })
     }
 
     /// Streams the answer to `on_text`. Dropping the future stops the model within one pass.
@@ -179,7 +193,10 @@ impl Session {
         let (sender, mut pieces) = mpsc::unbounded_channel::<String>();
         let work = blocking(move |cancel| {
             let send = |piece: &str| drop(sender.send(piece.to_owned()));
-            self.slot.as_mut().expect(LOADED).generate(&job, &send, cancel)
+            self.slot
+                .as_mut()
+                .expect(LOADED)
+                .generate(&job, &send, cancel)
         });
         let relay = async {
             while let Some(piece) = pieces.recv().await {

@@ -35,8 +35,9 @@ impl Model {
         let packed = Packed::open(&path)?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let count = (cores - usize::from(LEAVE_CORE_FREE.load(Ordering::Relaxed))).max(1);
-        let threads =
-            ThreadPoolBuilder::new().num_threads(count).thread_name(|index| format!("model-{index}"));
+        let threads = ThreadPoolBuilder::new()
+            .num_threads(count)
+            .thread_name(|index| format!("model-{index}"));
         // llguidance recurses through a schema's nesting and references.
         let threads = threads
             .stack_size(crate::schema::STACK_BYTES)
@@ -51,7 +52,13 @@ impl Model {
         );
         let llama = llama.ok_or_else(|| Error::Damaged(path.clone()))?;
         let (grammars, prompter) = language?;
-        Ok(Self { path, prompter, llama, grammars, threads })
+        Ok(Self {
+            path,
+            prompter,
+            llama,
+            grammars,
+            threads,
+        })
     }
 
     pub fn generate(
@@ -60,7 +67,13 @@ impl Model {
         on_text: &(dyn Fn(&str) + Sync),
         cancel: &CancellationToken,
     ) -> Result<Generated, Error> {
-        let Self { prompter, llama, grammars, threads, .. } = self;
+        let Self {
+            prompter,
+            llama,
+            grammars,
+            threads,
+            ..
+        } = self;
         threads.install(|| {
             let prompt = prompter.encode(&shown_messages(job))?;
             let schema = job.schema.as_ref().filter(|_| job.constrain);
@@ -73,7 +86,8 @@ impl Model {
             let limit = (job.max_tokens as usize).min(prompter.context - input_tokens);
             let trie = prompter.vocabulary.tok_trie();
             let mut answer = Answer::new(&job.stop, on_text);
-            let decoded = Decoder::new(llama, trie, guide, job, prompt).run(limit, &mut answer, cancel);
+            let decoded =
+                Decoder::new(llama, trie, guide, job, prompt).run(limit, &mut answer, cancel);
             if let Err(Error::Grammar(_)) = decoded {
                 // Runs share a grammar's lexer, which stays broken once it has hit a limit.
                 grammars.clear();

@@ -23,28 +23,44 @@ struct Subject<'a> {
 
 /// The text that the schema adds to the prompt: empty if nothing in it is described.
 pub fn field_notes(job: &Job) -> String {
-    let Some(schema) = &job.schema else { return String::new() };
-    let wrapper = job.description.as_deref().map(|text| (Subject::default(), text));
-    let described = wrapper.into_iter().chain(descriptions(&Outline::new(schema.value())));
-    let described: Vec<_> = described.filter(|(_, text)| !text.trim().is_empty()).collect();
+    let Some(schema) = &job.schema else {
+        return String::new();
+    };
+    let wrapper = job
+        .description
+        .as_deref()
+        .map(|text| (Subject::default(), text));
+    let described = wrapper
+        .into_iter()
+        .chain(descriptions(&Outline::new(schema.value())));
+    let described: Vec<_> = described
+        .filter(|(_, text)| !text.trim().is_empty())
+        .collect();
 
     let mut first_meaning = HashMap::new();
     let mut ambiguous = HashSet::new();
     for (subject, text) in &described {
-        let (parent, meaning) = *first_meaning.entry(subject.field).or_insert((subject.parent, text));
+        let (parent, meaning) = *first_meaning
+            .entry(subject.field)
+            .or_insert((subject.parent, text));
         if parent != subject.parent && meaning != text {
             ambiguous.insert(subject.field);
         }
     }
-    let lines =
-        described.iter().map(|(subject, text)| subject.sentence(text, ambiguous.contains(&subject.field)));
+    let lines = described
+        .iter()
+        .map(|(subject, text)| subject.sentence(text, ambiguous.contains(&subject.field)));
     let mut notes = String::new();
     for line in lines.collect::<IndexSet<_>>() {
         if notes.len() + line.len() < MOST_BYTES {
             notes.extend(["\n", &line]);
         }
     }
-    if notes.is_empty() { notes } else { format!("Answer in JSON.{notes}") }
+    if notes.is_empty() {
+        notes
+    } else {
+        format!("Answer in JSON.{notes}")
+    }
 }
 
 /// The messages as the model sees them. The notes end the system message, where calls can share them.
@@ -53,8 +69,17 @@ pub fn shown_messages(job: &Job) -> Vec<Turn> {
     let notes = field_notes(job);
     if !notes.is_empty() {
         match messages.first_mut() {
-            Some(Turn { role: "system", content }) => *content = format!("{content}\n\n{notes}"),
-            _ => messages.insert(0, Turn { role: "system", content: notes }),
+            Some(Turn {
+                role: "system",
+                content,
+            }) => *content = format!("{content}\n\n{notes}"),
+            _ => messages.insert(
+                0,
+                Turn {
+                    role: "system",
+                    content: notes,
+                },
+            ),
         }
     }
     messages
@@ -73,12 +98,15 @@ fn descriptions<'a>(outline: &Outline<'a>) -> Vec<(Subject<'a>, &'a str)> {
         found.extend(place.schema.description().map(|text| (subject, text)));
         for &child in place.children.iter().rev() {
             let subject = match outline.places[child].keyword {
-                "properties" => {
-                    Subject { field: outline.places[child].name, parent: subject.field, is_item: false }
-                }
-                "items" | "prefixItems" | "additionalProperties" | "patternProperties" => {
-                    Subject { is_item: true, ..subject }
-                }
+                "properties" => Subject {
+                    field: outline.places[child].name,
+                    parent: subject.field,
+                    is_item: false,
+                },
+                "items" | "prefixItems" | "additionalProperties" | "patternProperties" => Subject {
+                    is_item: true,
+                    ..subject
+                },
                 "allOf" | "anyOf" | "oneOf" => subject,
                 _ => continue,
             };
@@ -105,6 +133,9 @@ impl Subject<'_> {
         if let [b'A'..=b'Z', b'a'..=b'z' | b' ', ..] = text.as_bytes() {
             text[..1].make_ascii_lowercase();
         }
-        format!("{}{name} is {text}", if self.is_item { "Each item of " } else { "" })
+        format!(
+            "{}{name} is {text}",
+            if self.is_item { "Each item of " } else { "" }
+        )
     }
 }

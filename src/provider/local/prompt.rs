@@ -23,28 +23,47 @@ pub struct Prompter {
 
 impl Prompter {
     pub fn new(tokenizer: &[u8], Manifest { shape, chat }: &Manifest) -> Result<Self, Error> {
-        let unusable =
-            |error: &dyn std::fmt::Display| unsupported(format!("its tokenizer is unusable: {error}"));
-        let mut tokenizer = ByteTokenizer::from_json_bytes(tokenizer).map_err(|error| unusable(&error))?;
+        let unusable = |error: &dyn std::fmt::Display| {
+            unsupported(format!("its tokenizer is unusable: {error}"))
+        };
+        let mut tokenizer =
+            ByteTokenizer::from_json_bytes(tokenizer).map_err(|error| unusable(&error))?;
         let inner = &mut tokenizer.hf_tokenizer;
-        inner.with_padding(None).with_truncation(None).map_err(|error| unusable(&error))?;
+        inner
+            .with_padding(None)
+            .with_truncation(None)
+            .map_err(|error| unusable(&error))?;
         inner.set_encode_special_tokens(true);
-        let specials = inner.get_added_tokens_decoder().into_iter().filter(|(_, token)| token.special);
+        let specials = inner
+            .get_added_tokens_decoder()
+            .into_iter()
+            .filter(|(_, token)| token.special);
         let specials = specials.map(|(id, token)| (token.content, id)).collect();
 
-        let ends = inner.token_to_id(&chat.eos_token).into_iter().chain(chat.end_ids.iter().copied());
+        let ends = inner
+            .token_to_id(&chat.eos_token)
+            .into_iter()
+            .chain(chat.end_ids.iter().copied());
         let info = tokenizer.tokrx_info();
-        let mut ends: Vec<_> = ends.chain(info.tok_end_of_turn).filter(|id| *id < info.vocab_size).collect();
+        let mut ends: Vec<_> = ends
+            .chain(info.tok_end_of_turn)
+            .filter(|id| *id < info.vocab_size)
+            .collect();
         ends.sort_unstable();
         ends.dedup();
         if ends.is_empty() {
             return Err(unsupported("it names no end-of-turn token"));
         }
         tokenizer.set_eos_tokens(&ends);
-        let vocabulary = tokenizer.into_tok_env(Some(shape.vocabulary)).map_err(|error| unusable(&error))?;
+        let vocabulary = tokenizer
+            .into_tok_env(Some(shape.vocabulary))
+            .map_err(|error| unusable(&error))?;
 
         let mut templates = Environment::new();
-        let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build();
+        let syntax = SyntaxConfig::builder()
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .build();
         templates.set_syntax(syntax.expect("the delimiters are the default ones"));
         templates.set_fuel(Some(10_000_000));
         templates.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
@@ -55,27 +74,44 @@ impl Prompter {
         });
         let added = templates.add_template_owned("chat", chat.template.clone());
         added.map_err(|error| unsupported(format!("its chat template is unusable: {error}")))?;
-        Ok(Self { vocabulary, context: shape.context, templates, specials })
+        Ok(Self {
+            vocabulary,
+            context: shape.context,
+            templates,
+            specials,
+        })
     }
 
     /// The prompt's tokens, which leave room in the context for at least one more.
     pub fn encode(&self, turns: &[Turn]) -> Result<Vec<u32>, Error> {
-        let too_long = Error::TooLong { context: self.context };
+        let too_long = Error::TooLong {
+            context: self.context,
+        };
         let bytes: usize = turns.iter().map(|turn| turn.content.len().max(1)).sum();
         if bytes / self.vocabulary.tok_trie().max_token_len().max(1) > self.context {
             return Err(too_long);
         }
-        let rendered = self.render(turns).map_err(|error| Error::Template(error.to_string()))?;
+        let rendered = self
+            .render(turns)
+            .map_err(|error| Error::Template(error.to_string()))?;
         let mut tokens = Vec::new();
         let mut text = String::new();
         for (index, piece) in rendered.split(MARK).enumerate() {
             if index % 2 == 1 {
-                text.extend(piece.parse().ok().and_then(|turn: usize| Some(turns.get(turn)?.content.trim())));
+                text.extend(
+                    piece
+                        .parse()
+                        .ok()
+                        .and_then(|turn: usize| Some(turns.get(turn)?.content.trim())),
+                );
                 continue;
             }
             let mut rest = piece;
             while let Some((before, special, after)) = self.split_at_special(rest) {
-                tokens.extend(self.vocabulary.tokenize(&(std::mem::take(&mut text) + before)));
+                tokens.extend(
+                    self.vocabulary
+                        .tokenize(&(std::mem::take(&mut text) + before)),
+                );
                 tokens.push(special);
                 rest = after;
             }
@@ -90,14 +126,17 @@ impl Prompter {
     }
 
     fn render(&self, turns: &[Turn]) -> Result<String, minijinja::Error> {
-        let messages = turns.iter().enumerate().map(|(index, Turn { role, content })| {
-            // The space around a message stays outside its stand-in, for templates that trim it.
-            let content = match content.trim() {
-                "" => content.clone(),
-                core => content.replacen(core, &format!("{MARK}{index}{MARK}"), 1),
-            };
-            context! { role => *role, content => content }
-        });
+        let messages = turns
+            .iter()
+            .enumerate()
+            .map(|(index, Turn { role, content })| {
+                // The space around a message stays outside its stand-in, for templates that trim it.
+                let content = match content.trim() {
+                    "" => content.clone(),
+                    core => content.replacen(core, &format!("{MARK}{index}{MARK}"), 1),
+                };
+                context! { role => *role, content => content }
+            });
         let messages: Vec<_> = messages.collect();
         self.templates
             .get_template("chat")?

@@ -19,9 +19,13 @@ pub struct Sampler {
 impl Sampler {
     pub fn new(job: &Job) -> Self {
         Self {
-            temperature: job.temperature.filter(|temperature| *temperature >= COLDEST),
+            temperature: job
+                .temperature
+                .filter(|temperature| *temperature >= COLDEST),
             top_p: job.top_p.unwrap_or(1.0) as f32,
-            random: job.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed),
+            random: job
+                .seed
+                .map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed),
         }
     }
 
@@ -30,15 +34,19 @@ impl Sampler {
             .zip(logits.iter().copied())
             .filter(|(token, logit)| allowed.has(*token) && logit.is_finite());
         let picked = match self.temperature {
-            None => {
-                scored.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(token, _)| token)
-            }
+            None => scored
+                .reduce(|best, next| if next.1 > best.1 { next } else { best })
+                .map(|(token, _)| token),
             Some(temperature) => self.draw(scored.unzip(), temperature),
         };
         picked.ok_or_else(|| Error::Failed("it gave no allowed token a finite score".to_owned()))
     }
 
-    fn draw(&mut self, (tokens, mut chances): (Vec<u32>, Vec<f32>), temperature: f64) -> Option<u32> {
+    fn draw(
+        &mut self,
+        (tokens, mut chances): (Vec<u32>, Vec<f32>),
+        temperature: f64,
+    ) -> Option<u32> {
         softmax(&mut chances, temperature.recip() as f32);
         let mut pool: Vec<_> = tokens.into_iter().zip(chances).collect();
         if self.top_p < 1.0 {
@@ -46,7 +54,9 @@ impl Sampler {
             pool.truncate(reach(&pool, self.top_p) + 1);
         }
         let total: f32 = pool.iter().map(|(_, chance)| chance).sum();
-        pool.get(reach(&pool, self.random.f32() * total)).or(pool.last()).map(|(token, _)| *token)
+        pool.get(reach(&pool, self.random.f32() * total))
+            .or(pool.last())
+            .map(|(token, _)| *token)
     }
 }
 
@@ -62,7 +72,9 @@ fn reach(pool: &[(u32, f32)], mass: f32) -> usize {
 /// The blocked tokens that the model most wanted, with the probabilities that it gave them.
 pub fn likeliest_blocked(mut logits: Vec<f32>, allowed: &Allowed) -> Vec<(u32, f32)> {
     softmax(&mut logits, 1.0);
-    let blocked = (0..).zip(logits).filter(|(token, chance)| *chance >= NEGLIGIBLE && !allowed.has(*token));
+    let blocked = (0..)
+        .zip(logits)
+        .filter(|(token, chance)| *chance >= NEGLIGIBLE && !allowed.has(*token));
     let mut blocked: Vec<_> = blocked.collect();
     blocked.sort_by(|a, b| b.1.total_cmp(&a.1));
     blocked.truncate(BLOCKED_SHOWN);

@@ -32,15 +32,27 @@ pub struct Entry {
 
 impl Store {
     pub fn new(folder: PathBuf, endpoint: &str) -> Self {
-        Self { folder, endpoint: endpoint.trim_end_matches('/').to_owned() }
+        Self {
+            folder,
+            endpoint: endpoint.trim_end_matches('/').to_owned(),
+        }
     }
 
     pub fn presence(&self, model: &str) -> Presence {
         match self.entry(model) {
-            Ok(Entry { source: Source::Repository(_), folder, packed }) if !packed.exists() => {
-                let fetched = files(&folder.join(DOWNLOADS)).iter().map(|(_, about)| about.len()).sum();
+            Ok(Entry {
+                source: Source::Repository(_),
+                folder,
+                packed,
+            }) if !packed.exists() => {
+                let fetched = files(&folder.join(DOWNLOADS))
+                    .iter()
+                    .map(|(_, about)| about.len())
+                    .sum();
                 let left = DEFAULT_MODEL_BYTES.saturating_sub(fetched);
-                Presence::Missing { download_bytes: (model == DEFAULT_MODEL).then_some(left) }
+                Presence::Missing {
+                    download_bytes: (model == DEFAULT_MODEL).then_some(left),
+                }
             }
             _ => Presence::Ready,
         }
@@ -51,19 +63,28 @@ impl Store {
             let path = fs::canonicalize(model).map_err(Error::at(Path::new(model)))?;
             let name = format!("folder-{}", short_hash(path.as_os_str().as_encoded_bytes()));
             // Naming the packed file after the folder's contents makes an edited model convert again.
-            let stamps =
-                files(&path).into_iter().map(|(path, about)| (path, about.len(), about.modified().ok()));
+            let stamps = files(&path)
+                .into_iter()
+                .map(|(path, about)| (path, about.len(), about.modified().ok()));
             let version = short_hash(format!("{:?}", stamps.collect::<Vec<_>>()).as_bytes());
             (Source::Folder(path), name, version)
         } else if let Some(repository) = Repository::new(&self.endpoint, model) {
-            (Source::Repository(repository), model.replace('/', "--"), "main".to_owned())
+            (
+                Source::Repository(repository),
+                model.replace('/', "--"),
+                "main".to_owned(),
+            )
         } else {
             return Err(Error::Unsupported(format!(
                 "`{model}` is neither a folder nor a Hugging Face repository such as {DEFAULT_MODEL}"
             )));
         };
         let folder = self.folder.join(name);
-        Ok(Entry { source, packed: folder.join(format!("{version}.{}", packed::EXTENSION)), folder })
+        Ok(Entry {
+            source,
+            packed: folder.join(format!("{version}.{}", packed::EXTENSION)),
+            folder,
+        })
     }
 }
 
@@ -143,7 +164,8 @@ impl Entry {
 fn files(folder: &Path) -> Vec<(PathBuf, fs::Metadata)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let described = visible.filter_map(|entry| Some((entry.path(), fs::metadata(entry.path()).ok()?)));
+    let described =
+        visible.filter_map(|entry| Some((entry.path(), fs::metadata(entry.path()).ok()?)));
     let mut files: Vec<_> = described.filter(|(_, about)| about.is_file()).collect();
     files.sort_by(|a, b| a.0.cmp(&b.0));
     files

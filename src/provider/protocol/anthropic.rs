@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Encoded, Flow, Protocol, Translation, add_arguments, items, optional_count, stop, text_of, tool_call,
-    usage_with_cache_added,
+    Encoded, Flow, Protocol, Translation, add_arguments, items, optional_count, stop, text_of,
+    tool_call, usage_with_cache_added,
 };
 use crate::provider::failure;
 use crate::run::Failure;
@@ -49,20 +49,31 @@ impl Protocol for Anthropic {
             ToolChoice::Required => json!({"type": "any"}),
             ToolChoice::Auto | ToolChoice::None => json!({"type": choice}),
         });
-        let output = object([("format", format), ("effort", effort.filter(|level| *level != "none").into())]);
+        let output = object([
+            ("format", format),
+            ("effort", effort.filter(|level| *level != "none").into()),
+        ]);
         let body = object([
             ("model", request.model.as_str().into()),
             ("max_tokens", request.max_tokens.into()),
             ("system", unless_empty(content(&system))),
             ("messages", messages.collect()),
             ("output_config", unless_empty(output)),
-            ("thinking", (effort == Some("none")).then(|| json!({"type": "disabled"})).into()),
+            (
+                "thinking",
+                (effort == Some("none"))
+                    .then(|| json!({"type": "disabled"}))
+                    .into(),
+            ),
             ("tools", unless_empty(tools.collect::<Value>())),
             ("tool_choice", tool_choice.into()),
             ("stop_sequences", unless_empty(extras.stop.clone())),
             ("stream", request.stream.then_some(true).into()),
         ]);
-        Ok(Encoded { path: "/v1/messages".into(), body })
+        Ok(Encoded {
+            path: "/v1/messages".into(),
+            body,
+        })
     }
 
     fn decode(&self, body: &Value, reply: &mut Reply) -> Result<(), Failure> {
@@ -101,7 +112,10 @@ impl Protocol for Anthropic {
 fn content(parts: &[&str]) -> Value {
     match parts {
         [text] => (*text).into(),
-        _ => parts.iter().map(|text| json!({"type": "text", "text": text})).collect(),
+        _ => parts
+            .iter()
+            .map(|text| json!({"type": "text", "text": text}))
+            .collect(),
     }
 }
 
@@ -109,18 +123,28 @@ fn start_block(block: &Value, arguments: String, reply: &mut Reply) {
     match text_of(&block["type"]) {
         // The answer is the last text block.
         "text" => text_of(&block["text"]).clone_into(&mut reply.text),
-        "tool_use" => reply.tool_calls.push(tool_call(&block["id"], &block["name"], arguments)),
+        "tool_use" => reply
+            .tool_calls
+            .push(tool_call(&block["id"], &block["name"], arguments)),
         kind => reply.reasoned |= kind.ends_with("thinking"),
     }
 }
 
 fn read_stop(holder: &Value, reply: &mut Reply) {
-    let Some(reason) = holder["stop_reason"].as_str() else { return };
+    let Some(reason) = holder["stop_reason"].as_str() else {
+        return;
+    };
     stop(reply, reason);
     if reason == "refusal" {
-        let words =
-            [text_of(&holder["stop_details"]["explanation"]), &reply.text, "The model declined to answer."];
-        reply.refusal = words.into_iter().find(|words| !words.is_empty()).map(str::to_owned);
+        let words = [
+            text_of(&holder["stop_details"]["explanation"]),
+            &reply.text,
+            "The model declined to answer.",
+        ];
+        reply.refusal = words
+            .into_iter()
+            .find(|words| !words.is_empty())
+            .map(str::to_owned);
     }
 }
 
@@ -131,10 +155,15 @@ fn usage(counts: &Value, earlier: Option<Usage>) -> Option<Usage> {
         given => given.clone(),
     };
     let usage = usage_with_cache_added(
-        &count("input_tokens", |usage| usage.input - usage.cache_read - usage.cache_write),
+        &count("input_tokens", |usage| {
+            usage.input - usage.cache_read - usage.cache_write
+        }),
         &counts["output_tokens"],
         &count("cache_read_input_tokens", |usage| usage.cache_read),
         &count("cache_creation_input_tokens", |usage| usage.cache_write),
     )?;
-    Some(Usage { reasoning: optional_count(&counts["output_tokens_details"]["thinking_tokens"])?, ..usage })
+    Some(Usage {
+        reasoning: optional_count(&counts["output_tokens_details"]["thinking_tokens"])?,
+        ..usage
+    })
 }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Encoded, Flow, Protocol, Translation, add_arguments, items, path_segment, stop, text_of, tool_call,
-    usage_with_cache_added,
+    Encoded, Flow, Protocol, Translation, add_arguments, items, path_segment, stop, text_of,
+    tool_call, usage_with_cache_added,
 };
 use crate::run::Failure;
 use crate::wire::{BadRequest, Format, Reply, ToolChoice, object, unless_empty};
@@ -20,7 +20,10 @@ impl Protocol for Bedrock {
         translation.refuse_foreign_fields(None)?;
         translation.refuse_if(extras.seed.is_some(), "seed")?;
         translation.refuse_if(extras.tool_choice == Some(ToolChoice::None), "tool_choice")?;
-        if request.temperature.is_some_and(|temperature| temperature > 1.0) {
+        if request
+            .temperature
+            .is_some_and(|temperature| temperature > 1.0)
+        {
             return Err(BadRequest::new(
                 "temperature",
                 format!("must be at most 1 on {}", translation.provider),
@@ -58,17 +61,40 @@ impl Protocol for Bedrock {
             ("topP", extras.top_p.into()),
             ("stopSequences", unless_empty(extras.stop.clone())),
         ]);
-        let tool_config =
-            object([("tools", unless_empty(tools.collect::<Value>())), ("toolChoice", tool_choice.into())]);
+        let tool_config = object([
+            ("tools", unless_empty(tools.collect::<Value>())),
+            ("toolChoice", tool_choice.into()),
+        ]);
         let body = object([
-            ("system", unless_empty(system.iter().map(|text| json!({"text": text})).collect::<Value>())),
+            (
+                "system",
+                unless_empty(
+                    system
+                        .iter()
+                        .map(|text| json!({"text": text}))
+                        .collect::<Value>(),
+                ),
+            ),
             ("messages", messages.collect()),
             ("inferenceConfig", inference),
             ("toolConfig", unless_empty(tool_config)),
-            ("outputConfig", unless_empty(object([("textFormat", text_format), ("effort", effort.into())]))),
+            (
+                "outputConfig",
+                unless_empty(object([
+                    ("textFormat", text_format),
+                    ("effort", effort.into()),
+                ])),
+            ),
         ]);
-        let operation = if request.stream { "converse-stream" } else { "converse" };
-        Ok(Encoded { path: format!("/model/{}/{operation}", path_segment(&request.model)), body })
+        let operation = if request.stream {
+            "converse-stream"
+        } else {
+            "converse"
+        };
+        Ok(Encoded {
+            path: format!("/model/{}/{operation}", path_segment(&request.model)),
+            body,
+        })
     }
 
     fn decode(&self, body: &Value, reply: &mut Reply) -> Result<(), Failure> {
@@ -88,12 +114,18 @@ impl Protocol for Bedrock {
 
     fn decode_event(&self, name: &str, event: &Value, reply: &mut Reply) -> Result<Flow, Failure> {
         if let Some(call) = event["start"].get("toolUse") {
-            reply.tool_calls.push(tool_call(&call["toolUseId"], &call["name"], String::new()));
+            reply
+                .tool_calls
+                .push(tool_call(&call["toolUseId"], &call["name"], String::new()));
         }
         read_block(&event["delta"], reply);
         add_arguments(reply, &event["delta"]["toolUse"]["input"]);
         read_ending(event, reply);
-        Ok(if name == "metadata" && reply.finish_reason.is_some() { Flow::Done } else { Flow::More })
+        Ok(if name == "metadata" && reply.finish_reason.is_some() {
+            Flow::Done
+        } else {
+            Flow::More
+        })
     }
 
     fn is_whole(&self, reply: &Reply) -> bool {
@@ -111,7 +143,11 @@ fn read_ending(body: &Value, reply: &mut Reply) {
         stop(reply, reason);
     }
     if let Some(usage) = body.get("usage") {
-        let (read, write) = (&usage["cacheReadInputTokens"], &usage["cacheWriteInputTokens"]);
-        reply.usage = usage_with_cache_added(&usage["inputTokens"], &usage["outputTokens"], read, write);
+        let (read, write) = (
+            &usage["cacheReadInputTokens"],
+            &usage["cacheWriteInputTokens"],
+        );
+        reply.usage =
+            usage_with_cache_added(&usage["inputTokens"], &usage["outputTokens"], read, write);
     }
 }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Encoded, Flow, Protocol, Translation, add_arguments, add_refusal, items, openai_usage, stop, text_of,
-    tool_call,
+    Encoded, Flow, Protocol, Translation, add_arguments, add_refusal, items, openai_usage, stop,
+    text_of, tool_call,
 };
 use crate::provider::failure;
 use crate::run::Failure;
@@ -18,16 +18,24 @@ pub struct Chat;
 
 impl Protocol for Chat {
     fn encode(&self, translation: &mut Translation) -> Result<Encoded, BadRequest> {
-        let Translation { request, quirks, provider, .. } = *translation;
+        let Translation {
+            request,
+            quirks,
+            provider,
+            ..
+        } = *translation;
         translation.refuse_foreign_fields(Some(Envelope::Chat))?;
         if quirks.no_json_object {
             translation.refuse_json_object()?;
         }
-        let mut sent = Request { envelope: Envelope::Chat, ..request.clone() };
+        let mut sent = Request {
+            envelope: Envelope::Chat,
+            ..request.clone()
+        };
         if quirks.legacy_limit && !request.extras.legacy_limit {
-            translation
-                .notes
-                .push(format!("Sent the output limit as max_tokens, the field that {provider} reads."));
+            translation.notes.push(format!(
+                "Sent the output limit as max_tokens, the field that {provider} reads."
+            ));
             sent.extras.legacy_limit = true;
         }
         let mut added = quirks.added_fields.clone();
@@ -44,7 +52,10 @@ impl Protocol for Chat {
         if let (Some(field), Some(members)) = (&quirks.seed_field, body.as_object_mut()) {
             rename_key(members, "seed", field);
         }
-        Ok(Encoded { path: "/chat/completions".into(), body })
+        Ok(Encoded {
+            path: "/chat/completions".into(),
+            body,
+        })
     }
 
     fn decode(&self, body: &Value, reply: &mut Reply) -> Result<(), Failure> {
@@ -67,8 +78,9 @@ impl Protocol for Chat {
 
 fn read(body: &Value, part: &str, reply: &mut Reply) -> Result<(), Failure> {
     let choice = &body["choices"][0];
-    if let Some(holder) =
-        [body, choice, &body["x_groq"]].into_iter().find(|holder| !holder["error"].is_null())
+    if let Some(holder) = [body, choice, &body["x_groq"]]
+        .into_iter()
+        .find(|holder| !holder["error"].is_null())
     {
         return Err(failure::in_reply("", holder));
     }
@@ -78,27 +90,36 @@ fn read(body: &Value, part: &str, reply: &mut Reply) -> Result<(), Failure> {
         reply.text.push_str(text_of(&chunk["text"]));
         reply.reasoned |= chunk["type"] == "thinking";
     }
-    reply.reasoned |= ["reasoning", "reasoning_content"].iter().any(|key| !text_of(&message[key]).is_empty());
+    reply.reasoned |= ["reasoning", "reasoning_content"]
+        .iter()
+        .any(|key| !text_of(&message[key]).is_empty());
     add_refusal(reply, &message["refusal"]);
     for call in items(&message["tool_calls"]) {
         let function = &call["function"];
-        let continues = call["index"].as_u64().is_some_and(|index| index < reply.tool_calls.len() as u64);
+        let continues = call["index"]
+            .as_u64()
+            .is_some_and(|index| index < reply.tool_calls.len() as u64);
         if part == "message" || !continues {
-            reply.tool_calls.push(tool_call(&call["id"], &function["name"], String::new()));
+            reply
+                .tool_calls
+                .push(tool_call(&call["id"], &function["name"], String::new()));
         }
         match &function["arguments"] {
             parsed @ Value::Object(_) => add_arguments(reply, &parsed.to_string().into()),
             piece => add_arguments(reply, piece),
         }
     }
-    if let Some(usage) =
-        [&body["usage"], &body["x_groq"]["usage"]].into_iter().find(|usage| usage.is_object())
+    if let Some(usage) = [&body["usage"], &body["x_groq"]["usage"]]
+        .into_iter()
+        .find(|usage| usage.is_object())
     {
         reply.usage = openai_usage(usage, "prompt_tokens", "completion_tokens");
     }
     match choice["finish_reason"].as_str() {
         Some(reason) if FAILED.contains(&reason) => {
-            return Err(Failure::cut(format!("The reply ended with finish_reason {reason}.")));
+            return Err(Failure::cut(format!(
+                "The reply ended with finish_reason {reason}."
+            )));
         }
         Some("") | None => {}
         Some(reason) => stop(reply, reason),

@@ -3,11 +3,14 @@
 use serde_json::{Value, json};
 
 use super::{
-    Encoded, Flow, Protocol, Translation, items, optional_count, path_segment, stop, text_of, tool_call,
+    Encoded, Flow, Protocol, Translation, items, optional_count, path_segment, stop, text_of,
+    tool_call,
 };
 use crate::provider::failure;
 use crate::run::Failure;
-use crate::wire::{BadRequest, FinishReason, Format, Reply, Role, ToolChoice, Usage, object, unless_empty};
+use crate::wire::{
+    BadRequest, FinishReason, Format, Reply, Role, ToolChoice, Usage, object, unless_empty,
+};
 
 pub struct Gemini;
 
@@ -20,24 +23,44 @@ impl Protocol for Gemini {
         let effort = translation.effort(&["minimal", "low", "medium", "high", "xhigh"])?;
         translation.leave_out_labels();
         if request.temperature.is_some() || extras.top_p.is_some() {
-            translation.notes.push("Sent the sampling settings, which Gemini has deprecated.".into());
+            translation
+                .notes
+                .push("Sent the sampling settings, which Gemini has deprecated.".into());
         }
         let (system, turns) = translation.split_messages();
         let contents = turns.iter().map(|turn| {
             let role = if turn.role == Role::Assistant { "model" } else { "user" };
             json!({"role": role, "parts": turn.parts().iter().map(|text| json!({"text": text})).collect::<Value>()})
         });
-        let system = unless_empty(system.iter().map(|text| json!({"text": text})).collect::<Value>());
-        let schema = request.format.named().map_or(Value::Null, |named| named.schema.value().clone());
+        let system = unless_empty(
+            system
+                .iter()
+                .map(|text| json!({"text": text}))
+                .collect::<Value>(),
+        );
+        let schema = request
+            .format
+            .named()
+            .map_or(Value::Null, |named| named.schema.value().clone());
         let config = object([
             ("maxOutputTokens", request.max_tokens.into()),
             ("temperature", request.temperature.into()),
             ("topP", extras.top_p.into()),
             ("seed", extras.seed.into()),
             ("stopSequences", unless_empty(extras.stop.clone())),
-            ("responseMimeType", (request.format != Format::Text).then_some("application/json").into()),
+            (
+                "responseMimeType",
+                (request.format != Format::Text)
+                    .then_some("application/json")
+                    .into(),
+            ),
             ("responseJsonSchema", schema),
-            ("thinkingConfig", effort.map(|level| json!({"thinkingLevel": level.to_uppercase()})).into()),
+            (
+                "thinkingConfig",
+                effort
+                    .map(|level| json!({"thinkingLevel": level.to_uppercase()}))
+                    .into(),
+            ),
         ]);
         let functions = extras.tools.iter().map(|tool| {
             object([
@@ -55,15 +78,30 @@ impl Protocol for Gemini {
             ToolChoice::None => json!({"mode": "NONE"}),
         });
         let body = object([
-            ("systemInstruction", unless_empty(object([("parts", system)]))),
+            (
+                "systemInstruction",
+                unless_empty(object([("parts", system)])),
+            ),
             ("contents", contents.collect()),
             ("tools", tools.into()),
-            ("toolConfig", calling.map(|config| json!({"functionCallingConfig": config})).into()),
+            (
+                "toolConfig",
+                calling
+                    .map(|config| json!({"functionCallingConfig": config}))
+                    .into(),
+            ),
             ("generationConfig", config),
         ]);
         let model = path_segment(request.model.trim_start_matches("models/"));
-        let method = if request.stream { "streamGenerateContent?alt=sse" } else { "generateContent" };
-        Ok(Encoded { path: format!("/models/{model}:{method}"), body })
+        let method = if request.stream {
+            "streamGenerateContent?alt=sse"
+        } else {
+            "generateContent"
+        };
+        Ok(Encoded {
+            path: format!("/models/{model}:{method}"),
+            body,
+        })
     }
 
     fn decode(&self, body: &Value, reply: &mut Reply) -> Result<(), Failure> {
@@ -76,7 +114,9 @@ impl Protocol for Gemini {
                 reply.reasoned = true;
             } else if let Some(call) = part.get("functionCall") {
                 let arguments = call.get("args").map_or("{}".into(), Value::to_string);
-                reply.tool_calls.push(tool_call(&call["id"], &call["name"], arguments));
+                reply
+                    .tool_calls
+                    .push(tool_call(&call["id"], &call["name"], arguments));
             } else {
                 reply.text.push_str(text_of(&part["text"]));
             }
@@ -110,7 +150,9 @@ fn usage(counts: &Value) -> Option<Usage> {
     let count = |name: &str| optional_count(&counts[name]);
     let reasoning = count("thoughtsTokenCount")?;
     Some(Usage {
-        input: counts["promptTokenCount"].as_u64()?.checked_add(count("toolUsePromptTokenCount")?)?,
+        input: counts["promptTokenCount"]
+            .as_u64()?
+            .checked_add(count("toolUsePromptTokenCount")?)?,
         output: count("candidatesTokenCount")?.checked_add(reasoning)?,
         cache_read: count("cachedContentTokenCount")?,
         cache_write: 0,

@@ -12,7 +12,8 @@ use serde_json::Value;
 use super::presets::Quirks;
 use crate::run::{Failure, Wire};
 use crate::wire::{
-    BadRequest, Envelope, FinishReason, Format, Message, Param, Reply, Request, Role, ToolCall, Usage,
+    BadRequest, Envelope, FinishReason, Format, Message, Param, Reply, Request, Role, ToolCall,
+    Usage,
 };
 
 pub struct Encoded {
@@ -72,7 +73,10 @@ impl<'a> Translation<'a> {
     /// A 400 for `param` if it is `present`.
     pub fn refuse_if(&self, present: bool, param: &str) -> Result<(), BadRequest> {
         if present {
-            Err(BadRequest::new(param, format!("is not supported by {}", self.provider)))
+            Err(BadRequest::new(
+                param,
+                format!("is not supported by {}", self.provider),
+            ))
         } else {
             Ok(())
         }
@@ -82,11 +86,21 @@ impl<'a> Translation<'a> {
     pub fn refuse_foreign_fields(&self, wire: Option<Envelope>) -> Result<(), BadRequest> {
         let extras = &self.request.extras;
         self.refuse_if(wire.is_none() && extras.store == Some(true), "store")?;
-        let foreign = extras.other.iter().next().filter(|_| wire != Some(self.request.envelope));
+        let foreign = extras
+            .other
+            .iter()
+            .next()
+            .filter(|_| wire != Some(self.request.envelope));
         foreign.map_or(Ok(()), |(key, value)| {
             let is_shared = ["text", "reasoning"].contains(&key.as_str());
-            let inner = value.as_object().and_then(|members| members.keys().next()).filter(|_| is_shared);
-            self.refuse_if(true, &inner.map_or(key.clone(), |inner| format!("{key}.{inner}")))
+            let inner = value
+                .as_object()
+                .and_then(|members| members.keys().next())
+                .filter(|_| is_shared);
+            self.refuse_if(
+                true,
+                &inner.map_or(key.clone(), |inner| format!("{key}.{inner}")),
+            )
         })
     }
 
@@ -102,7 +116,12 @@ impl<'a> Translation<'a> {
     }
 
     pub fn refuse_tool_strict(&self) -> Result<(), BadRequest> {
-        let strict = self.request.extras.tools.iter().position(|tool| tool.strict.is_some());
+        let strict = self
+            .request
+            .extras
+            .tools
+            .iter()
+            .position(|tool| tool.strict.is_some());
         strict.map_or(Ok(()), |index| {
             self.refuse_if(true, &(self.request.param(Param::Tool(index)) + ".strict"))
         })
@@ -112,7 +131,11 @@ impl<'a> Translation<'a> {
     pub fn effort(&self, levels: &[&str]) -> Result<Option<&'a str>, BadRequest> {
         match self.request.effort.as_deref() {
             Some(effort) if !levels.contains(&effort) => {
-                let why = format!("is {effort}, and {} takes {}", self.provider, levels.join(", "));
+                let why = format!(
+                    "is {effort}, and {} takes {}",
+                    self.provider,
+                    levels.join(", ")
+                );
                 Err(BadRequest::new(self.request.param(Param::Effort), why))
             }
             effort => Ok(effort),
@@ -122,16 +145,24 @@ impl<'a> Translation<'a> {
     /// Notes the labels of `json_schema` that this wire has no place for.
     pub fn leave_out_labels(&mut self) {
         if let Format::JsonSchema(named) = &self.request.format {
-            let labels = if named.description.is_some() { "name and description" } else { "name" };
-            self.notes.push(format!("Left out the schema's {labels}: {} has no such field.", self.provider));
+            let labels = if named.description.is_some() {
+                "name and description"
+            } else {
+                "name"
+            };
+            self.notes.push(format!(
+                "Left out the schema's {labels}: {} has no such field.",
+                self.provider
+            ));
         }
     }
 
     /// The texts of the system and developer messages, and the other messages, for wires that keep them apart.
     pub fn split_messages(&mut self) -> (Vec<&'a str>, Vec<&'a Message>) {
         let messages = &self.request.messages;
-        let (system, turns): (Vec<_>, Vec<_>) =
-            messages.iter().partition(|message| message.role.is_instruction());
+        let (system, turns): (Vec<_>, Vec<_>) = messages
+            .iter()
+            .partition(|message| message.role.is_instruction());
         if messages
             .iter()
             .skip_while(|message| message.role.is_instruction())
@@ -143,14 +174,26 @@ impl<'a> Translation<'a> {
             ));
         }
         if system.iter().any(|message| message.role == Role::Developer) {
-            self.notes.push("Sent the developer message as a system message.".into());
+            self.notes
+                .push("Sent the developer message as a system message.".into());
         }
-        (system.iter().flat_map(|message| message.parts()).map(String::as_str).collect(), turns)
+        (
+            system
+                .iter()
+                .flat_map(|message| message.parts())
+                .map(String::as_str)
+                .collect(),
+            turns,
+        )
     }
 }
 
 fn path_segment(text: &str) -> String {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'~');
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
@@ -164,14 +207,32 @@ fn items(value: &Value) -> &[Value] {
 
 /// A count that may be left out. `None` if it is there and no count, such as a negative number.
 fn optional_count(value: &Value) -> Option<u64> {
-    if value.is_null() { Some(0) } else { value.as_u64() }
+    if value.is_null() {
+        Some(0)
+    } else {
+        value.as_u64()
+    }
 }
 
 /// Usage from a wire whose input count leaves out the cached tokens.
-fn usage_with_cache_added(input: &Value, output: &Value, read: &Value, write: &Value) -> Option<Usage> {
+fn usage_with_cache_added(
+    input: &Value,
+    output: &Value,
+    read: &Value,
+    write: &Value,
+) -> Option<Usage> {
     let (cache_read, cache_write) = (optional_count(read)?, optional_count(write)?);
-    let input = input.as_u64()?.checked_add(cache_read)?.checked_add(cache_write)?;
-    Some(Usage { input, output: output.as_u64()?, cache_read, cache_write, reasoning: 0 })
+    let input = input
+        .as_u64()?
+        .checked_add(cache_read)?
+        .checked_add(cache_write)?;
+    Some(Usage {
+        input,
+        output: output.as_u64()?,
+        cache_read,
+        cache_write,
+        reasoning: 0,
+    })
 }
 
 /// Usage in OpenAI's form, whose two totals are called `input` and `output`.
@@ -187,7 +248,11 @@ fn openai_usage(usage: &Value, input: &str, output: &str) -> Option<Usage> {
 }
 
 fn tool_call(id: &Value, name: &Value, arguments: String) -> ToolCall {
-    ToolCall { id: id.as_str().unwrap_or("call_0").to_owned(), name: text_of(name).to_owned(), arguments }
+    ToolCall {
+        id: id.as_str().unwrap_or("call_0").to_owned(),
+        name: text_of(name).to_owned(),
+        arguments,
+    }
 }
 
 fn add_arguments(reply: &mut Reply, piece: &Value) {
@@ -230,7 +295,12 @@ fn stop(reply: &mut Reply, reason: &str) {
         "tool_calls" | "tool_use" | "function_call" => FinishReason::ToolCalls,
         _ => FinishReason::Stop,
     });
-    let broken = ["schema_enforcement_failed", "repetition", "unexpected_tool_call", "too_many_tool_calls"];
+    let broken = [
+        "schema_enforcement_failed",
+        "repetition",
+        "unexpected_tool_call",
+        "too_many_tool_calls",
+    ];
     reply.broken = word.starts_with("malformed_") || broken.contains(&word.as_str());
     reply.stop_reason = Some(reason.to_owned());
 }

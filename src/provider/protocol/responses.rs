@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{
-    Encoded, Flow, Protocol, Translation, add_arguments, add_refusal, items, openai_usage, stop, text_of,
-    tool_call,
+    Encoded, Flow, Protocol, Translation, add_arguments, add_refusal, items, openai_usage, stop,
+    text_of, tool_call,
 };
 use crate::provider::failure;
 use crate::run::Failure;
@@ -18,7 +18,10 @@ impl Protocol for Responses {
         translation.refuse_foreign_fields(Some(Envelope::Responses))?;
         translation.refuse_if(!request.extras.stop.is_empty(), "stop")?;
         translation.refuse_if(request.extras.seed.is_some(), "seed")?;
-        let mut sent = Request { envelope: Envelope::Responses, ..request.clone() };
+        let mut sent = Request {
+            envelope: Envelope::Responses,
+            ..request.clone()
+        };
         if sent.extras.store.is_none() {
             translation
                 .notes
@@ -32,10 +35,16 @@ impl Protocol for Responses {
             .iter_mut()
             .filter(|tool| tool.strict.is_none() && request.envelope == Envelope::Chat)
         {
-            translation.notes.push(format!("Added strict: false to {}, which is Chat's default.", tool.name));
+            translation.notes.push(format!(
+                "Added strict: false to {}, which is Chat's default.",
+                tool.name
+            ));
             tool.strict = Some(false);
         }
-        Ok(Encoded { path: "/responses".into(), body: sent.body() })
+        Ok(Encoded {
+            path: "/responses".into(),
+            body: sent.body(),
+        })
     }
 
     fn decode(&self, body: &Value, reply: &mut Reply) -> Result<(), Failure> {
@@ -43,13 +52,21 @@ impl Protocol for Responses {
         if !body["error"].is_null() {
             return Err(failure::in_reply("", body));
         } else if !["completed", "incomplete", ""].contains(&status) {
-            return Err(Failure::cut(format!("The response has the status {status}.")));
+            return Err(Failure::cut(format!(
+                "The response has the status {status}."
+            )));
         }
         // The last event of a stream repeats the whole output, and is the one to trust.
         if !items(&body["output"]).is_empty() {
-            *reply = Reply { reasoned: reply.reasoned, ..Reply::default() };
+            *reply = Reply {
+                reasoned: reply.reasoned,
+                ..Reply::default()
+            };
         }
-        for item in items(&body["output"]).iter().filter(|item| item["phase"] != "commentary") {
+        for item in items(&body["output"])
+            .iter()
+            .filter(|item| item["phase"] != "commentary")
+        {
             match text_of(&item["type"]) {
                 "message" => {
                     for part in items(&item["content"]) {
@@ -69,7 +86,12 @@ impl Protocol for Responses {
         }
         reply.usage = openai_usage(&body["usage"], "input_tokens", "output_tokens");
         if !status.is_empty() {
-            stop(reply, body["incomplete_details"]["reason"].as_str().unwrap_or(status));
+            stop(
+                reply,
+                body["incomplete_details"]["reason"]
+                    .as_str()
+                    .unwrap_or(status),
+            );
         }
         if reply.finish_reason == Some(FinishReason::Stop) {
             reply.broken = status == "incomplete";
@@ -86,7 +108,9 @@ impl Protocol for Responses {
             "response.output_text.delta" => reply.text.push_str(text_of(&event["delta"])),
             "response.refusal.delta" => add_refusal(reply, &event["delta"]),
             "response.output_item.added" if item["type"] == "function_call" => {
-                reply.tool_calls.push(tool_call(&item["call_id"], &item["name"], String::new()));
+                reply
+                    .tool_calls
+                    .push(tool_call(&item["call_id"], &item["name"], String::new()));
             }
             "response.function_call_arguments.delta" => add_arguments(reply, &event["delta"]),
             "response.completed" | "response.incomplete" | "response.failed" => {

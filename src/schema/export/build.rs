@@ -30,15 +30,24 @@ impl Model {
             outline: &outline,
             plan: Planner::new(&outline),
             language,
-            loops: outline.cyclic_refs(|index| outline.places[index].is_in_place()).into_iter().collect(),
+            loops: outline
+                .cyclic_refs(|index| outline.places[index].is_in_place())
+                .into_iter()
+                .collect(),
             ranks,
             current: Key::default(),
             names: IndexMap::new(),
-            taken: RESERVED.split(' ').map(|name| (name.to_owned(), 1)).collect(),
+            taken: RESERVED
+                .split(' ')
+                .map(|name| (name.to_owned(), 1))
+                .collect(),
             recursive: HashSet::new(),
             lost: inexact
                 .into_iter()
-                .map(|(pointer, keyword)| Lost { pointer, keyword: keyword.to_owned() })
+                .map(|(pointer, keyword)| Lost {
+                    pointer,
+                    keyword: keyword.to_owned(),
+                })
                 .collect(),
         };
         builder.name(builder.whole(0), name);
@@ -50,11 +59,17 @@ impl Model {
         bodies.sort_by_key(|(key, _)| builder.rank(*key));
         let definitions = bodies.into_iter().map(|(key, body)| Definition {
             name: builder.names[&key].clone(),
-            description: outline.places[key.place].schema.description().map(str::to_owned),
+            description: outline.places[key.place]
+                .schema
+                .description()
+                .map(str::to_owned),
             body,
             is_recursive: builder.recursive.contains(&key),
         });
-        Self { definitions: definitions.collect(), lost: builder.lost.into_iter().collect() }
+        Self {
+            definitions: definitions.collect(),
+            lost: builder.lost.into_iter().collect(),
+        }
     }
 }
 
@@ -99,7 +114,9 @@ fn is_class(schema: &Value) -> bool {
 
 impl Builder<'_> {
     fn name(&mut self, key: Key, wanted: &str) {
-        let mut name: String = words(wanted).map(|word| word[..1].to_uppercase() + &word[1..]).collect();
+        let mut name: String = words(wanted)
+            .map(|word| word[..1].to_uppercase() + &word[1..])
+            .collect();
         if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
             name.insert_str(0, "Model");
         }
@@ -115,19 +132,38 @@ impl Builder<'_> {
         let index = key.place;
         if !self.names.contains_key(&key) {
             let place = &self.outline.places[index];
-            let own = || place.schema["title"].as_str().filter(|title| title.len() < 40).map(str::to_owned);
+            let own = || {
+                place.schema["title"]
+                    .as_str()
+                    .filter(|title| title.len() < 40)
+                    .map(str::to_owned)
+            };
             let last = || pointer::split_last(&place.pointer).map(|(_, last)| last.into_owned());
             let inherited = || {
-                let name =
-                    self.outline.ancestors(index).find_map(|place| place.name).unwrap_or(&self.names[0]);
-                format!("{name}{}", if place.keyword == "items" { " item" } else { "" })
+                let name = self
+                    .outline
+                    .ancestors(index)
+                    .find_map(|place| place.name)
+                    .unwrap_or(&self.names[0]);
+                format!(
+                    "{name}{}",
+                    if place.keyword == "items" {
+                        " item"
+                    } else {
+                        ""
+                    }
+                )
             };
-            let wanted = if place.is_definition() { last() } else { own() }.unwrap_or_else(inherited);
+            let wanted =
+                if place.is_definition() { last() } else { own() }.unwrap_or_else(inherited);
             self.name(key, &wanted);
         }
         let is_forward = self.rank(key) >= self.rank(self.current);
         self.recursive.extend(is_forward.then_some(key));
-        Type::Named { name: self.names[&key].clone(), is_forward }
+        Type::Named {
+            name: self.names[&key].clone(),
+            is_forward,
+        }
     }
 
     fn rank(&self, key: Key) -> (usize, bool) {
@@ -137,8 +173,13 @@ impl Builder<'_> {
     /// The definition that stands for all of a subschema.
     fn whole(&self, place: usize) -> Key {
         let schema = self.outline.places[place].schema;
-        let is_plain = !["$ref", "enum", "const", "anyOf", "oneOf"].iter().any(|keyword| schema.has(keyword));
-        Key { place, is_class: is_plain && is_class(schema) && schema.implied_types() == ["object"] }
+        let is_plain = !["$ref", "enum", "const", "anyOf", "oneOf"]
+            .iter()
+            .any(|keyword| schema.has(keyword));
+        Key {
+            place,
+            is_class: is_plain && is_class(schema) && schema.implied_types() == ["object"],
+        }
     }
 
     fn body(&mut self, key: Key) -> Body {
@@ -149,14 +190,20 @@ impl Builder<'_> {
         if key == self.whole(key.place) {
             self.account(
                 key.place,
-                &[&["type"], class_keywords(self.outline.places[key.place].schema)].concat(),
+                &[
+                    &["type"],
+                    class_keywords(self.outline.places[key.place].schema),
+                ]
+                .concat(),
             );
         }
         body
     }
 
     fn child(&mut self, index: usize, keyword: &str) -> Type {
-        self.outline.child(index, keyword).map_or(Type::Any, |child| self.inline(child))
+        self.outline
+            .child(index, keyword)
+            .map_or(Type::Any, |child| self.inline(child))
     }
 
     fn inline(&mut self, index: usize) -> Type {
@@ -172,12 +219,22 @@ impl Builder<'_> {
         } else if !schema.branches().is_empty() {
             kept.push("anyOf");
             kept.extend((!schema.has("anyOf") && self.plan.is_disjoint(place)).then_some("oneOf"));
-            union(outline.branches(index).map(|branch| self.inline(branch)).collect())
+            union(
+                outline
+                    .branches(index)
+                    .map(|branch| self.inline(branch))
+                    .collect(),
+            )
         } else {
             let types = schema.implied_types();
             let is_whole = types.contains(&"integer") && !types.contains(&"number");
             kept.extend((!is_whole || self.language != Language::TypeScript).then_some("type"));
-            union(types.into_iter().map(|kind| self.typed(index, kind, &mut kept)).collect())
+            union(
+                types
+                    .into_iter()
+                    .map(|kind| self.typed(index, kind, &mut kept))
+                    .collect(),
+            )
         };
         self.account(index, &kept);
         kind
@@ -190,22 +247,39 @@ impl Builder<'_> {
             "null" => Type::Null,
             "boolean" => Type::Boolean,
             "integer" | "number" => {
-                let side =
-                    |exclusive: &str, open, closed| if schema[exclusive] == true { open } else { closed };
+                let side = |exclusive: &str, open, closed| {
+                    if schema[exclusive] == true {
+                        open
+                    } else {
+                        closed
+                    }
+                };
                 let keywords = [
-                    ("minimum", side("exclusiveMinimum", Bound::Above, Bound::AtLeast)),
-                    ("maximum", side("exclusiveMaximum", Bound::Below, Bound::AtMost)),
+                    (
+                        "minimum",
+                        side("exclusiveMinimum", Bound::Above, Bound::AtLeast),
+                    ),
+                    (
+                        "maximum",
+                        side("exclusiveMaximum", Bound::Below, Bound::AtMost),
+                    ),
                     ("exclusiveMinimum", Bound::Above),
                     ("exclusiveMaximum", Bound::Below),
                     ("multipleOf", Bound::MultipleOf),
                 ];
-                Type::Number { is_integer: kind == "integer", bounds: self.bounds(schema, &keywords, kept) }
+                Type::Number {
+                    is_integer: kind == "integer",
+                    bounds: self.bounds(schema, &keywords, kept),
+                }
             }
             "string" => self.string(schema, kept),
             "array" => self.array(index, kept),
             "object" if is_class(schema) => {
                 kept.extend(class_keywords(schema));
-                self.refer(Key { place: index, is_class: true })
+                self.refer(Key {
+                    place: index,
+                    is_class: true,
+                })
             }
             "object" if !schema.has("patternProperties") => {
                 kept.extend(["additionalProperties", "properties", "required"]);
@@ -216,7 +290,12 @@ impl Builder<'_> {
         }
     }
 
-    fn bounds(&self, schema: &Value, keywords: &[(&'static str, Bound)], kept: &mut Kept) -> Bounds {
+    fn bounds(
+        &self,
+        schema: &Value,
+        keywords: &[(&'static str, Bound)],
+        kept: &mut Kept,
+    ) -> Bounds {
         if self.language == Language::TypeScript {
             return Bounds::new();
         }
@@ -228,42 +307,78 @@ impl Builder<'_> {
     }
 
     fn string(&self, schema: &Value, kept: &mut Kept) -> Type {
-        let length =
-            self.bounds(schema, &[("minLength", Bound::AtLeast), ("maxLength", Bound::AtMost)], kept);
-        let pattern = schema["pattern"].as_str().filter(|pattern| match self.language {
-            Language::Pydantic => pydantic::pattern(pattern).is_some(),
-            Language::Zod => zod::can_match(pattern),
-            Language::TypeScript => false,
-        });
-        let format = schema["format"].as_str().filter(|format| match self.language {
-            // Most formats become types other than `str`, which take no pattern or length.
-            Language::Pydantic => {
-                keywords::FORMATS.contains(format) && pattern.is_none() && length.is_empty()
-            }
-            Language::Zod => keywords::FORMATS.contains(format),
-            Language::TypeScript => false,
-        });
-        kept.extend(pattern.map(|_| "pattern").into_iter().chain(format.map(|_| "format")));
-        Type::String { format: format.map(str::to_owned), pattern: pattern.map(str::to_owned), length }
+        let length = self.bounds(
+            schema,
+            &[("minLength", Bound::AtLeast), ("maxLength", Bound::AtMost)],
+            kept,
+        );
+        let pattern = schema["pattern"]
+            .as_str()
+            .filter(|pattern| match self.language {
+                Language::Pydantic => pydantic::pattern(pattern).is_some(),
+                Language::Zod => zod::can_match(pattern),
+                Language::TypeScript => false,
+            });
+        let format = schema["format"]
+            .as_str()
+            .filter(|format| match self.language {
+                // Most formats become types other than `str`, which take no pattern or length.
+                Language::Pydantic => {
+                    keywords::FORMATS.contains(format) && pattern.is_none() && length.is_empty()
+                }
+                Language::Zod => keywords::FORMATS.contains(format),
+                Language::TypeScript => false,
+            });
+        kept.extend(
+            pattern
+                .map(|_| "pattern")
+                .into_iter()
+                .chain(format.map(|_| "format")),
+        );
+        Type::String {
+            format: format.map(str::to_owned),
+            pattern: pattern.map(str::to_owned),
+            length,
+        }
     }
 
     fn array(&mut self, index: usize, kept: &mut Kept) -> Type {
         let outline = self.outline;
         let schema = outline.places[index].schema;
         let count = schema.tuple().len();
-        let (members, rest) =
-            if schema.has("prefixItems") { ("prefixItems", "items") } else { ("items", "additionalItems") };
-        if count > 0 && schema["minItems"] == count && (schema["maxItems"] == count || schema[rest] == false)
+        let (members, rest) = if schema.has("prefixItems") {
+            ("prefixItems", "items")
+        } else {
+            ("items", "additionalItems")
+        };
+        if count > 0
+            && schema["minItems"] == count
+            && (schema["maxItems"] == count || schema[rest] == false)
         {
             kept.extend([members, rest, "minItems", "maxItems"]);
-            return Type::Tuple(outline.children(index, members).map(|member| self.inline(member)).collect());
+            return Type::Tuple(
+                outline
+                    .children(index, members)
+                    .map(|member| self.inline(member))
+                    .collect(),
+            );
         }
-        let length = self.bounds(schema, &[("minItems", Bound::AtLeast), ("maxItems", Bound::AtMost)], kept);
+        let length = self.bounds(
+            schema,
+            &[("minItems", Bound::AtLeast), ("maxItems", Bound::AtMost)],
+            kept,
+        );
         if count > 0 {
-            return Type::Array { item: Box::new(Type::Any), length };
+            return Type::Array {
+                item: Box::new(Type::Any),
+                length,
+            };
         }
         kept.extend(["items", "additionalItems"]);
-        Type::Array { item: Box::new(self.child(index, "items")), length }
+        Type::Array {
+            item: Box::new(self.child(index, "items")),
+            length,
+        }
     }
 
     fn object(&mut self, index: usize) -> Body {
@@ -291,53 +406,74 @@ impl Builder<'_> {
         };
         fields.extend(required.into_iter().map(undeclared));
         if schema.has("patternProperties") {
-            return Body::Object { fields, extra: Some(Type::Any) };
+            return Body::Object {
+                fields,
+                extra: Some(Type::Any),
+            };
         }
-        let extra =
-            (schema["additionalProperties"] != false).then(|| self.child(index, "additionalProperties"));
+        let extra = (schema["additionalProperties"] != false)
+            .then(|| self.child(index, "additionalProperties"));
         Body::Object { fields, extra }
     }
 
     /// Records as lost each constraint that is not among `kept` and could apply.
     fn account(&mut self, index: usize, kept: &[&str]) {
-        let Place { schema, pointer, .. } = &self.outline.places[index];
+        let Place {
+            schema, pointer, ..
+        } = &self.outline.places[index];
         let types = schema.types();
-        let applies = |key: &str, value: &Value| match keywords::find(key).map(|keyword| keyword.role) {
-            _ if (key == "uniqueItems" && *value == false)
-                || (key == "additionalProperties" && *value == true) =>
-            {
-                false
-            }
-            Some(Role::Only(kind)) => {
-                types.is_empty() || types.contains(&kind) || (kind == "number" && types.contains(&"integer"))
-            }
-            role => role == Some(Role::General),
-        };
+        let applies =
+            |key: &str, value: &Value| match keywords::find(key).map(|keyword| keyword.role) {
+                _ if (key == "uniqueItems" && *value == false)
+                    || (key == "additionalProperties" && *value == true) =>
+                {
+                    false
+                }
+                Some(Role::Only(kind)) => {
+                    types.is_empty()
+                        || types.contains(&kind)
+                        || (kind == "number" && types.contains(&"integer"))
+                }
+                role => role == Some(Role::General),
+            };
         let keys = schema
             .as_object()
             .into_iter()
             .flatten()
             .filter(|(key, value)| applies(key, value) && !kept.contains(&key.as_str()));
-        let keywords = keys.map(|(key, _)| key.as_str()).chain((**schema == false).then_some("false"));
-        self.lost
-            .extend(keywords.map(|keyword| Lost { pointer: pointer.clone(), keyword: keyword.to_owned() }));
+        let keywords = keys
+            .map(|(key, _)| key.as_str())
+            .chain((**schema == false).then_some("false"));
+        self.lost.extend(keywords.map(|keyword| Lost {
+            pointer: pointer.clone(),
+            keyword: keyword.to_owned(),
+        }));
     }
 }
 
 fn union(mut choices: Vec<Type>) -> Type {
-    if choices.len() > 1 { Type::Union(choices) } else { choices.pop().unwrap_or(Type::Any) }
+    if choices.len() > 1 {
+        Type::Union(choices)
+    } else {
+        choices.pop().unwrap_or(Type::Any)
+    }
 }
 
 /// The values of `const` or `enum` that `type` allows, if they are all scalars.
 fn literals(schema: &Value) -> Option<Vec<Value>> {
     let types = schema.types();
-    let listed = schema.get("const").map_or(schema.list("enum"), std::slice::from_ref);
+    let listed = schema
+        .get("const")
+        .map_or(schema.list("enum"), std::slice::from_ref);
     let allowed = |value: &&Value| {
         types.is_empty()
             || types.contains(&type_name(value))
             || (value.is_number() && types.contains(&"number"))
     };
     let values: Vec<Value> = listed.iter().filter(allowed).cloned().collect();
-    (!values.is_empty() && values.iter().all(|value| !value.is_object() && !value.is_array()))
-        .then_some(values)
+    (!values.is_empty()
+        && values
+            .iter()
+            .all(|value| !value.is_object() && !value.is_array()))
+    .then_some(values)
 }

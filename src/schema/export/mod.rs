@@ -44,16 +44,25 @@ pub fn code(schema: &Value, name: &str, language: Language) -> Code {
     if !lost.is_empty() {
         text = format!("{comment} This code does not check these constraints of the schema:\n");
         for Lost { pointer, keyword } in &lost {
-            text += &format!("{comment}   {keyword} at {}\n", pointer::display(pointer).escape_debug());
+            text += &format!(
+                "{comment}   {keyword} at {}\n",
+                pointer::display(pointer).escape_debug()
+            );
         }
         text.push('\n');
     }
-    Code { text: text + &body, lost }
+    Code {
+        text: text + &body,
+        lost,
+    }
 }
 
 /// A string literal that Python and JavaScript both read as `text`.
 fn quoted(text: &str) -> String {
-    Value::from(text).to_string().replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
+    Value::from(text)
+        .to_string()
+        .replace('\u{2028}', "\\u2028")
+        .replace('\u{2029}', "\\u2029")
 }
 
 fn is_identifier(name: &str) -> bool {
@@ -76,7 +85,8 @@ fn is_inherited(name: &str) -> bool {
 }
 
 fn words(name: &str) -> impl Iterator<Item = &str> {
-    name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+    name.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
 }
 
 /// Neither library has a type for RFC 3339's time, which needs its offset.

@@ -26,13 +26,21 @@ const REFUSE_NUMBERS: &str = r#"def _refuse_numbers(value: object) -> object:
 /// The pattern as an argument of `Field`, if either of Pydantic's regex engines reads it.
 pub fn pattern(text: &str) -> Option<String> {
     let suits_rust = regex_syntax::parse(text).is_ok();
-    let has_foreign_escape = text.split("\\\\").flat_map(|part| part.split('\\').skip(1)).any(|rest| {
-        rest.starts_with(|c: char| c.is_ascii_alphabetic() && !"bBdDsSwWfnrtvux".contains(c))
-            || rest.starts_with("u{")
-    });
-    let plain_groups = text.split("(?").skip(1).all(|rest| rest.starts_with([':', '=', '!']));
-    let suits_python =
-        plain_groups && !has_foreign_escape && !text.contains("[^]") && lint::pattern::error(text).is_none();
+    let has_foreign_escape = text
+        .split("\\\\")
+        .flat_map(|part| part.split('\\').skip(1))
+        .any(|rest| {
+            rest.starts_with(|c: char| c.is_ascii_alphabetic() && !"bBdDsSwWfnrtvux".contains(c))
+                || rest.starts_with("u{")
+        });
+    let plain_groups = text
+        .split("(?")
+        .skip(1)
+        .all(|rest| rest.starts_with([':', '=', '!']));
+    let suits_python = plain_groups
+        && !has_foreign_escape
+        && !text.contains("[^]")
+        && lint::pattern::error(text).is_none();
     // The default engine's `\w` covers all of Unicode, and a counted run of it outgrows the size limit.
     if suits_python && (!suits_rust || text.contains("\\w")) {
         return Some(format!("re.compile({}, re.ASCII)", quoted(text)));
@@ -43,22 +51,47 @@ pub fn pattern(text: &str) -> Option<String> {
 pub fn module(definitions: &[Definition]) -> String {
     let mut writer = Writer::default();
     let root = definitions.len().saturating_sub(1);
-    let mut blocks: Vec<String> =
-        definitions.iter().enumerate().map(|(index, next)| writer.definition(next, index == root)).collect();
+    let mut blocks: Vec<String> = definitions
+        .iter()
+        .enumerate()
+        .map(|(index, next)| writer.definition(next, index == root))
+        .collect();
     if writer.refuses_numbers {
         blocks.insert(0, REFUSE_NUMBERS.to_owned());
     }
     if definitions.iter().any(|definition| definition.is_recursive) {
-        blocks.push(writer.classes.iter().map(|name| format!("{name}.model_rebuild()\n")).collect());
+        blocks.push(
+            writer
+                .classes
+                .iter()
+                .map(|name| format!("{name}.model_rebuild()\n"))
+                .collect(),
+        );
     }
     let line = |(module, names): (&&str, &BTreeSet<&str>)| {
-        format!("from {module} import {}\n", Vec::from_iter(names.iter().copied()).join(", "))
+        format!(
+            "from {module} import {}\n",
+            Vec::from_iter(names.iter().copied()).join(", ")
+        )
     };
-    let standard: String =
-        writer.imports.iter().filter(|(module, _)| **module != "pydantic").map(line).collect();
-    let standard = format!("{}{standard}", if writer.uses_re { "import re\n" } else { "" });
-    let pydantic: String = writer.imports.get_key_value("pydantic").map(line).unwrap_or_default();
-    format!("{standard}\n{pydantic}\n\n{}", blocks.join("\n\n")).trim_start().to_owned()
+    let standard: String = writer
+        .imports
+        .iter()
+        .filter(|(module, _)| **module != "pydantic")
+        .map(line)
+        .collect();
+    let standard = format!(
+        "{}{standard}",
+        if writer.uses_re { "import re\n" } else { "" }
+    );
+    let pydantic: String = writer
+        .imports
+        .get_key_value("pydantic")
+        .map(line)
+        .unwrap_or_default();
+    format!("{standard}\n{pydantic}\n\n{}", blocks.join("\n\n"))
+        .trim_start()
+        .to_owned()
 }
 
 #[derive(Default)]
@@ -76,7 +109,12 @@ impl Writer {
     }
 
     fn definition(&mut self, definition: &Definition, is_root: bool) -> String {
-        let Definition { name, description, body, is_recursive } = definition;
+        let Definition {
+            name,
+            description,
+            body,
+            is_recursive,
+        } = definition;
         let docstring = description
             .as_deref()
             .map(|text| format!("    \"\"{}\"\"\n\n", quoted(text)))
@@ -94,19 +132,30 @@ impl Writer {
                     }
                 );
             }
-            Body::Alias(kind) => ("RootModel", format!("    root: {}\n", self.expression(kind))),
+            Body::Alias(kind) => (
+                "RootModel",
+                format!("    root: {}\n", self.expression(kind)),
+            ),
             Body::Object { fields, extra } => ("BaseModel", self.members(fields, extra.as_ref())),
         };
         self.classes.push(name.clone());
-        format!("class {name}({}):\n{docstring}{members}", self.import("pydantic", base))
+        format!(
+            "class {name}({}):\n{docstring}{members}",
+            self.import("pydantic", base)
+        )
     }
 
     fn members(&mut self, fields: &[Field], extra: Option<&Type>) -> String {
         let policy = if extra.is_some() { "allow" } else { "forbid" };
-        let mut text =
-            format!("    model_config = {}(extra=\"{policy}\")\n", self.import("pydantic", "ConfigDict"));
+        let mut text = format!(
+            "    model_config = {}(extra=\"{policy}\")\n",
+            self.import("pydantic", "ConfigDict")
+        );
         if let Some(kind) = extra.filter(|kind| !matches!(kind, Type::Any)) {
-            text += &format!("    __pydantic_extra__: dict[str, {}]\n", self.expression(kind));
+            text += &format!(
+                "    __pydantic_extra__: dict[str, {}]\n",
+                self.expression(kind)
+            );
         }
         text += if fields.is_empty() { "" } else { "\n" };
         let mut taken: HashSet<String> = fields.iter().map(|field| field.name.clone()).collect();
@@ -114,15 +163,27 @@ impl Writer {
             let attribute = attribute(&field.name, &mut taken);
             let mut arguments = Vec::new();
             if !field.is_required {
-                arguments
-                    .push(format!("default={}", literal(field.default.as_ref().unwrap_or(&Value::Null))));
+                arguments.push(format!(
+                    "default={}",
+                    literal(field.default.as_ref().unwrap_or(&Value::Null))
+                ));
             }
-            arguments.extend((attribute != field.name).then(|| format!("alias={}", quoted(&field.name))));
-            arguments
-                .extend(field.description.as_deref().map(|text| format!("description={}", quoted(text))));
+            arguments.extend(
+                (attribute != field.name).then(|| format!("alias={}", quoted(&field.name))),
+            );
+            arguments.extend(
+                field
+                    .description
+                    .as_deref()
+                    .map(|text| format!("description={}", quoted(text))),
+            );
             text += &format!("    {attribute}: {}", self.expression(&field.kind));
             if !arguments.is_empty() {
-                text += &format!(" = {}({})", self.import("pydantic", "Field"), arguments.join(", "));
+                text += &format!(
+                    " = {}({})",
+                    self.import("pydantic", "Field"),
+                    arguments.join(", ")
+                );
             }
             text.push('\n');
         }
@@ -138,17 +199,30 @@ impl Writer {
                 // An integer takes only whole bounds, so a fraction is checked on a float that must be whole.
                 let is_int = *is_integer
                     && bounds.iter().all(|(_, number)| {
-                        number.as_f64().is_some_and(|n| n.fract() == 0.0 && n.abs() < 1e18)
+                        number
+                            .as_f64()
+                            .is_some_and(|n| n.fract() == 0.0 && n.abs() < 1e18)
                     });
                 let mut arguments = arguments(bounds, ["ge", "le", "gt", "lt", "multiple_of"]);
-                if *is_integer && !is_int && bounds.iter().all(|(bound, _)| *bound != Bound::MultipleOf) {
+                if *is_integer
+                    && !is_int
+                    && bounds.iter().all(|(bound, _)| *bound != Bound::MultipleOf)
+                {
                     arguments.push("multiple_of=1".into());
                 }
-                let base = self.import("pydantic", if is_int { "StrictInt" } else { "StrictFloat" });
+                let base =
+                    self.import("pydantic", if is_int { "StrictInt" } else { "StrictFloat" });
                 self.constrained(base, &arguments)
             }
-            Type::String { format: Some(format), .. } => self.formatted(format),
-            Type::String { pattern: text, length, .. } => self.string(text.as_deref(), length),
+            Type::String {
+                format: Some(format),
+                ..
+            } => self.formatted(format),
+            Type::String {
+                pattern: text,
+                length,
+                ..
+            } => self.string(text.as_deref(), length),
             Type::Literals(values) => {
                 format!(
                     "{}[{}]",
@@ -162,8 +236,13 @@ impl Writer {
             }
             Type::Tuple(members) => format!("tuple[{}]", self.all(members)),
             Type::Map(value) => format!("dict[str, {}]", self.expression(value)),
-            Type::Union(choices) => format!("{}[{}]", self.import("typing", "Union"), self.all(choices)),
-            Type::Named { name, is_forward: true } => quoted(name),
+            Type::Union(choices) => {
+                format!("{}[{}]", self.import("typing", "Union"), self.all(choices))
+            }
+            Type::Named {
+                name,
+                is_forward: true,
+            } => quoted(name),
             Type::Named { name, .. } => name.clone(),
         }
     }
@@ -195,9 +274,14 @@ impl Writer {
             _ => return self.string(Some(HOSTNAME_PATTERN), &Bounds::new()),
         };
         self.refuses_numbers = true;
-        let (annotated, before) =
-            (self.import("typing", "Annotated"), self.import("pydantic", "BeforeValidator"));
-        format!("{annotated}[{}, {before}(_refuse_numbers)]", self.import(module, name))
+        let (annotated, before) = (
+            self.import("typing", "Annotated"),
+            self.import("pydantic", "BeforeValidator"),
+        );
+        format!(
+            "{annotated}[{}, {before}(_refuse_numbers)]",
+            self.import(module, name)
+        )
     }
 
     fn constrained(&mut self, base: &str, arguments: &[String]) -> String {
@@ -219,7 +303,11 @@ const LENGTHS: [&str; 2] = ["min_length", "max_length"];
 fn arguments<const N: usize>(bounds: &Bounds, names: [&str; N]) -> Vec<String> {
     let argument = |(bound, number): &(Bound, serde_json::Number)| {
         let number = number.to_string();
-        format!("{}={}", names[*bound as usize], number.strip_suffix(".0").unwrap_or(&number))
+        format!(
+            "{}={}",
+            names[*bound as usize],
+            number.strip_suffix(".0").unwrap_or(&number)
+        )
     };
     bounds.iter().map(argument).collect()
 }
@@ -227,15 +315,21 @@ fn arguments<const N: usize>(bounds: &Bounds, names: [&str; N]) -> Vec<String> {
 /// The field's name where Python and Pydantic allow it, or else a free one like it.
 fn attribute(name: &str, taken: &mut HashSet<String>) -> String {
     let is_allowed = |name: &str| {
-        let starts_well = name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.starts_with("model_");
+        let starts_well =
+            name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.starts_with("model_");
         starts_well && is_identifier(name) && RESERVED.split(' ').all(|word| word != name)
     };
     if is_allowed(name) {
         return name.to_owned();
     }
     let plain = Vec::from_iter(words(name)).join("_").to_lowercase();
-    let wanted = [plain.clone(), format!("{plain}_")].into_iter().find(|name| is_allowed(name));
-    let name = unused_name(&wanted.unwrap_or_else(|| format!("field_{plain}")), |name| taken.contains(name));
+    let wanted = [plain.clone(), format!("{plain}_")]
+        .into_iter()
+        .find(|name| is_allowed(name));
+    let name = unused_name(
+        &wanted.unwrap_or_else(|| format!("field_{plain}")),
+        |name| taken.contains(name),
+    );
     taken.insert(name.clone());
     name
 }
@@ -244,9 +338,13 @@ fn literal(value: &Value) -> String {
     match value {
         Value::Null => "None".into(),
         Value::Bool(truth) => if *truth { "True" } else { "False" }.into(),
-        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(literal)).join(", ")),
+        Value::Array(items) => {
+            format!("[{}]", Vec::from_iter(items.iter().map(literal)).join(", "))
+        }
         Value::Object(members) => {
-            let members = members.iter().map(|(key, value)| format!("{}: {}", quoted(key), literal(value)));
+            let members = members
+                .iter()
+                .map(|(key, value)| format!("{}: {}", quoted(key), literal(value)));
             format!("{{{}}}", Vec::from_iter(members).join(", "))
         }
         _ => scalar(value),

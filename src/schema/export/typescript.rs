@@ -4,16 +4,31 @@ use super::model::{Body, Definition, Field, Type};
 use super::{is_identifier, is_inherited, quoted};
 
 pub fn module(definitions: &[Definition]) -> String {
-    definitions.iter().map(definition).collect::<Vec<_>>().join("\n")
+    definitions
+        .iter()
+        .map(definition)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
-fn definition(Definition { name, description, body, .. }: &Definition) -> String {
+fn definition(
+    Definition {
+        name,
+        description,
+        body,
+        ..
+    }: &Definition,
+) -> String {
     let comment = comment(description.as_deref(), "");
     match body {
         Body::Alias(kind) => format!("{comment}export type {name} = {};\n", expression(kind)),
         Body::Object { fields, extra } => {
             // An index signature has to cover the listed fields too.
-            let rest = if extra.is_some() { "  [key: string]: unknown;\n" } else { "" };
+            let rest = if extra.is_some() {
+                "  [key: string]: unknown;\n"
+            } else {
+                ""
+            };
             format!(
                 "{comment}export interface {name} {{\n{}{rest}}}\n",
                 fields.iter().map(member).collect::<String>()
@@ -23,9 +38,17 @@ fn definition(Definition { name, description, body, .. }: &Definition) -> String
 }
 
 fn member(field: &Field) -> String {
-    let key = if is_identifier(&field.name) { field.name.clone() } else { quoted(&field.name) };
+    let key = if is_identifier(&field.name) {
+        field.name.clone()
+    } else {
+        quoted(&field.name)
+    };
     let mark = if field.is_required { "" } else { "?" };
-    let inherited = if !field.is_required && is_inherited(&field.name) { " | Function" } else { "" };
+    let inherited = if !field.is_required && is_inherited(&field.name) {
+        " | Function"
+    } else {
+        ""
+    };
     format!(
         "{}  {key}{mark}: {}{inherited};\n",
         comment(field.description.as_deref(), "  "),
@@ -34,8 +57,15 @@ fn member(field: &Field) -> String {
 }
 
 fn comment(description: Option<&str>, indent: &str) -> String {
-    let line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").replace("*/", "*\\/");
-    description.map(|text| format!("{indent}/** {} */\n", line(text))).unwrap_or_default()
+    let line = |text: &str| {
+        text.split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace("*/", "*\\/")
+    };
+    description
+        .map(|text| format!("{indent}/** {} */\n", line(text)))
+        .unwrap_or_default()
 }
 
 fn expression(kind: &Type) -> String {
@@ -46,7 +76,11 @@ fn expression(kind: &Type) -> String {
         Type::Boolean => "boolean".into(),
         Type::Number { .. } => "number".into(),
         Type::String { .. } => "string".into(),
-        Type::Literals(values) => values.iter().map(super::scalar).collect::<Vec<_>>().join(" | "),
+        Type::Literals(values) => values
+            .iter()
+            .map(super::scalar)
+            .collect::<Vec<_>>()
+            .join(" | "),
         Type::Array { item, .. } if matches!(**item, Type::Union(_) | Type::Literals(_)) => {
             format!("({})[]", expression(item))
         }

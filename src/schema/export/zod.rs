@@ -10,16 +10,28 @@ pub fn module(definitions: &[Definition]) -> String {
     definitions
         .iter()
         .map(definition)
-        .fold("import { z } from \"zod\";\n".to_owned(), |text, next| text + "\n" + &next)
+        .fold("import { z } from \"zod\";\n".to_owned(), |text, next| {
+            text + "\n" + &next
+        })
 }
 
 /// Whether JavaScript reads the pattern: it has no inline flags and none of Python's named groups.
 pub fn can_match(text: &str) -> bool {
     pattern::error(text).is_none()
-        && text.split("(?").skip(1).all(|rest| rest.starts_with([':', '=', '!', '<']))
+        && text
+            .split("(?")
+            .skip(1)
+            .all(|rest| rest.starts_with([':', '=', '!', '<']))
 }
 
-fn definition(Definition { name, description, body, .. }: &Definition) -> String {
+fn definition(
+    Definition {
+        name,
+        description,
+        body,
+        ..
+    }: &Definition,
+) -> String {
     let schema = match body {
         Body::Alias(kind) => expression(kind),
         Body::Object { fields, extra } => {
@@ -32,7 +44,9 @@ fn definition(Definition { name, description, body, .. }: &Definition) -> String
         }
     };
     let described = describe(description.as_deref());
-    format!("export const {name} = {schema}{described};\nexport type {name} = z.infer<typeof {name}>;\n")
+    format!(
+        "export const {name} = {schema}{described};\nexport type {name} = z.infer<typeof {name}>;\n"
+    )
 }
 
 fn member(field: &Field) -> String {
@@ -45,14 +59,20 @@ fn member(field: &Field) -> String {
     let optional = if field.is_required { "" } else { ".optional()" };
     let mut schema = expression(&field.kind) + optional;
     if !field.is_required && is_inherited(&field.name) {
-        schema =
-            format!("z.preprocess((value) => (typeof value === \"function\" ? undefined : value), {schema})");
+        schema = format!(
+            "z.preprocess((value) => (typeof value === \"function\" ? undefined : value), {schema})"
+        );
     }
-    format!("  {key}: {schema}{},\n", describe(field.description.as_deref()))
+    format!(
+        "  {key}: {schema}{},\n",
+        describe(field.description.as_deref())
+    )
 }
 
 fn describe(description: Option<&str>) -> String {
-    description.map(|text| format!(".describe({})", quoted(text))).unwrap_or_default()
+    description
+        .map(|text| format!(".describe({})", quoted(text)))
+        .unwrap_or_default()
 }
 
 fn expression(kind: &Type) -> String {
@@ -62,9 +82,17 @@ fn expression(kind: &Type) -> String {
         Type::Null => "z.null()".into(),
         Type::Boolean => "z.boolean()".into(),
         Type::Number { is_integer, bounds } => {
-            format!("z.{}(){}", if *is_integer { "int" } else { "number" }, checks(bounds))
+            format!(
+                "z.{}(){}",
+                if *is_integer { "int" } else { "number" },
+                checks(bounds)
+            )
         }
-        Type::String { format, pattern, length } => {
+        Type::String {
+            format,
+            pattern,
+            length,
+        } => {
             let start = match format.as_deref() {
                 Some("date-time") => "z.iso.datetime({ offset: true })".into(),
                 Some("time") => format!("z.string(){}", regex(TIME_PATTERN)),
@@ -90,14 +118,21 @@ fn expression(kind: &Type) -> String {
             [only, Type::Null] | [Type::Null, only] => format!("{}.nullable()", expression(only)),
             _ => format!("z.union([{}])", all(choices)),
         },
-        Type::Named { name, is_forward: true } => format!("z.lazy((): z.ZodType => {name})"),
+        Type::Named {
+            name,
+            is_forward: true,
+        } => format!("z.lazy((): z.ZodType => {name})"),
         Type::Named { name, .. } => name.clone(),
     }
 }
 
 fn regex(pattern: &str) -> String {
     let needs_unicode = pattern.contains("\\p{") || pattern.contains("\\P{");
-    format!(".regex(new RegExp({}{}))", quoted(pattern), if needs_unicode { ", \"u\"" } else { "" })
+    format!(
+        ".regex(new RegExp({}{}))",
+        quoted(pattern),
+        if needs_unicode { ", \"u\"" } else { "" }
+    )
 }
 
 fn checks(bounds: &Bounds) -> String {
@@ -108,5 +143,8 @@ fn checks(bounds: &Bounds) -> String {
         Bound::Below => "lt",
         Bound::MultipleOf => "multipleOf",
     };
-    bounds.iter().map(|(bound, number)| format!(".{}({number})", method(bound))).collect()
+    bounds
+        .iter()
+        .map(|(bound, number)| format!(".{}({number})", method(bound)))
+        .collect()
 }

@@ -36,7 +36,9 @@ impl Repair {
     pub(super) fn stage(&self) -> Stage {
         match self {
             Self::StripRelaxed | Self::DropRepeatedKeys | Self::Correct(..) => Stage::Mistakes,
-            Self::Describe(keyword) | Self::Remove(keyword) | Self::Set(keyword, _) if keyword == "$ref" => {
+            Self::Describe(keyword) | Self::Remove(keyword) | Self::Set(keyword, _)
+                if keyword == "$ref" =>
+            {
                 Stage::Mistakes
             }
             Self::Hoist => Stage::Hoist,
@@ -44,10 +46,16 @@ impl Repair {
             Self::Distribute | Self::Fold => Stage::Unions,
             Self::Describe(keyword) if keywords::holds(keyword) != Holds::Data => Stage::Conditions,
             Self::Describe(keyword) if keyword == "default" => Stage::Annotations,
-            Self::SplitTypes | Self::OneOfToAnyOf | Self::AllowNull | Self::ForbidNull => Stage::Types,
-            Self::JsonString | Self::Pairs | Self::FlattenTuple | Self::RemoveProperty => Stage::Shapes,
+            Self::SplitTypes | Self::OneOfToAnyOf | Self::AllowNull | Self::ForbidNull => {
+                Stage::Types
+            }
+            Self::JsonString | Self::Pairs | Self::FlattenTuple | Self::RemoveProperty => {
+                Stage::Shapes
+            }
             Self::Declare(..) | Self::Unrequire(..) => Stage::Declare,
-            Self::Set(..) | Self::Remove(_) | Self::Replace(..) | Self::Describe(_) => Stage::Keywords,
+            Self::Set(..) | Self::Remove(_) | Self::Replace(..) | Self::Describe(_) => {
+                Stage::Keywords
+            }
             Self::Unroll => Stage::Recursion,
             Self::Require { .. } => Stage::Require,
             Self::IsolateRef => Stage::Annotations,
@@ -59,8 +67,10 @@ impl Repair {
 
     /// Whether it moves, removes or redefines subschemas, which a `$ref` might point to.
     pub(super) fn moves(&self) -> bool {
-        !matches!(self.stage(), Stage::Mistakes | Stage::Declare | Stage::Keywords)
-            && *self != Self::Require { nullable: false }
+        !matches!(
+            self.stage(),
+            Stage::Mistakes | Stage::Declare | Stage::Keywords
+        ) && *self != Self::Require { nullable: false }
     }
 }
 
@@ -80,7 +90,10 @@ impl Fixer {
         let at = offer.at.as_str();
         match &offer.repair {
             Repair::StripRelaxed | Repair::DropRepeatedKeys | Repair::Hoist => None,
-            Repair::Several(offers) => self.apply_all(&Vec::from_iter(offers)).contains(&true).then_some(()),
+            Repair::Several(offers) => self
+                .apply_all(&Vec::from_iter(offers))
+                .contains(&true)
+                .then_some(()),
             Repair::Merge => self.merge(at),
             Repair::Distribute => self.distribute(at),
             Repair::Fold => self.fold(at),
@@ -90,7 +103,10 @@ impl Fixer {
             Repair::Prune => self.prune(),
             Repair::RemoveProperty => {
                 let (object, name) = self.owner(at)?;
-                object["properties"].as_object_mut()?.shift_remove(&name).map(drop)
+                object["properties"]
+                    .as_object_mut()?
+                    .shift_remove(&name)
+                    .map(drop)
             }
             Repair::Require { nullable } => {
                 let (object, name) = self.owner(at)?;
@@ -108,8 +124,12 @@ impl Fixer {
     /// The object schema that declares the property at `at`, and the property's name.
     fn owner(&mut self, at: &str) -> Option<(&mut Value, String)> {
         let (properties, name) = pointer::split_last(at)?;
-        let object = self.root.pointer_mut(properties.strip_suffix("/properties")?)?;
-        object["properties"].has(&name).then(|| (object, name.into_owned()))
+        let object = self
+            .root
+            .pointer_mut(properties.strip_suffix("/properties")?)?;
+        object["properties"]
+            .has(&name)
+            .then(|| (object, name.into_owned()))
     }
 }
 
@@ -120,7 +140,9 @@ fn edit(schema: &mut Value, repair: &Repair) -> Option<()> {
             rename_key(schema.as_object_mut()?, key, name);
             schema[name] = value.clone();
         }
-        Repair::Correct(key, None) | Repair::Remove(key) => drop(schema.as_object_mut()?.shift_remove(key)?),
+        Repair::Correct(key, None) | Repair::Remove(key) => {
+            drop(schema.as_object_mut()?.shift_remove(key)?)
+        }
         Repair::Set(key, value) => {
             let object = schema.as_object_mut()?;
             if key == "type" && !object.contains_key(key) {
@@ -139,14 +161,21 @@ fn edit(schema: &mut Value, repair: &Repair) -> Option<()> {
             object.shift_insert(position.min(object.len()), (*key).to_owned(), value.clone());
         }
         Repair::Declare(name, value) => {
-            let properties =
-                schema.as_object_mut()?.entry("properties").or_insert(serde_json::Map::new().into());
-            properties.as_object_mut()?.insert(name.clone(), value.clone());
+            let properties = schema
+                .as_object_mut()?
+                .entry("properties")
+                .or_insert(serde_json::Map::new().into());
+            properties
+                .as_object_mut()?
+                .insert(name.clone(), value.clone());
         }
         Repair::Unrequire(name, meant) => {
             let names = schema.get_mut("required")?.as_array_mut()?;
             let position = names.iter().position(|other| other == name)?;
-            let meant = meant.as_deref().map(Value::from).filter(|meant| !names.contains(meant));
+            let meant = meant
+                .as_deref()
+                .map(Value::from)
+                .filter(|meant| !names.contains(meant));
             names.splice(position..=position, meant);
             if names.is_empty() {
                 schema.as_object_mut()?.shift_remove("required");

@@ -13,7 +13,8 @@ use crate::schema::pointer::{self, is_within};
 use crate::schema::view::{Draft, SchemaView, unused_name};
 
 /// Keywords that belong to a document rather than to the value that it describes.
-pub const DOCUMENT_KEYWORDS: [&str; 6] = ["$schema", "$id", "id", "$anchor", "$defs", "definitions"];
+pub const DOCUMENT_KEYWORDS: [&str; 6] =
+    ["$schema", "$id", "id", "$anchor", "$defs", "definitions"];
 
 /// Hands out free names among the root's definitions.
 struct Names {
@@ -24,23 +25,45 @@ struct Names {
 
 impl Names {
     fn new(root: &Value) -> Self {
-        let is_legacy = !root.has("$defs") && (root.has("definitions") || Draft::of(root) < Draft::Y2019);
+        let is_legacy =
+            !root.has("$defs") && (root.has("definitions") || Draft::of(root) < Draft::Y2019);
         let container = if is_legacy { "definitions" } else { "$defs" };
-        let taken = root[container].as_object().into_iter().flat_map(Map::keys).cloned().collect();
-        Self { container, taken, uses: HashMap::new() }
+        let taken = root[container]
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys)
+            .cloned()
+            .collect();
+        Self {
+            container,
+            taken,
+            uses: HashMap::new(),
+        }
     }
 
     /// The pointer of a new definition, named after the last name in `origin`.
     fn claim(&mut self, origin: &str, suffix: &str) -> String {
         let is_name = |segment: &str| {
-            segment.parse::<usize>().is_err() && !matches!(segment, "items" | "anyOf" | "oneOf" | "allOf")
+            segment.parse::<usize>().is_err()
+                && !matches!(segment, "items" | "anyOf" | "oneOf" | "allOf")
         };
-        let word = pointer::segments(origin).rfind(|segment| is_name(segment)).unwrap_or("Root".into());
+        let word = pointer::segments(origin)
+            .rfind(|segment| is_name(segment))
+            .unwrap_or("Root".into());
         let word = word.replace(|c: char| !c.is_ascii_alphanumeric(), "_") + suffix;
-        let uses = self.uses.entry(word.clone()).and_modify(|uses| *uses += 1).or_insert(1);
-        let name = unused_name(&if *uses > 1 { format!("{word}{uses}") } else { word }, |name| {
-            self.taken.contains(name)
-        });
+        let uses = self
+            .uses
+            .entry(word.clone())
+            .and_modify(|uses| *uses += 1)
+            .or_insert(1);
+        let name = unused_name(
+            &if *uses > 1 {
+                format!("{word}{uses}")
+            } else {
+                word
+            },
+            |name| self.taken.contains(name),
+        );
         self.taken.insert(name.clone());
         format!("/{}/{name}", self.container)
     }
@@ -52,15 +75,24 @@ fn reference(pointer: &str) -> Value {
 
 /// A copy of a subschema that can stand elsewhere in the document.
 pub fn detached(schema: &Value) -> Value {
-    let Value::Object(object) = schema else { return schema.clone() };
-    let kept = object.iter().filter(|(key, _)| !DOCUMENT_KEYWORDS.contains(&key.as_str()));
-    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
+    let Value::Object(object) = schema else {
+        return schema.clone();
+    };
+    let kept = object
+        .iter()
+        .filter(|(key, _)| !DOCUMENT_KEYWORDS.contains(&key.as_str()));
+    kept.map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
 }
 
 impl Fixer {
     fn define(&mut self, at: &str, schema: Value) -> Option<()> {
         let (container, name) = pointer::split_last(at)?;
-        let named = self.root.as_object_mut()?.entry(&container[1..]).or_insert(json!({}));
+        let named = self
+            .root
+            .as_object_mut()?
+            .entry(&container[1..])
+            .or_insert(json!({}));
         named.as_object_mut()?.insert(name.into_owned(), schema);
         Some(())
     }
@@ -73,37 +105,57 @@ impl Fixer {
         let mut names = Names::new(&before);
         let mut moves: IndexMap<&str, String> = IndexMap::new();
         for place in &outline.places {
-            let Some(Value::Object(object)) = self.root.pointer_mut(&place.pointer) else { continue };
+            let Some(Value::Object(object)) = self.root.pointer_mut(&place.pointer) else {
+                continue;
+            };
             if !place.pointer.is_empty() {
                 // An inner `$id` would change what the new paths are relative to.
                 object.retain(|key, _| !matches!(key.as_str(), "$id" | "id"));
             }
             if let Some(target) = place.target.map(|target| &outline.places[target]) {
                 let path = match chosen(target) {
-                    true => moves.entry(&target.pointer).or_insert_with(|| names.claim(&target.pointer, "")),
+                    true => moves
+                        .entry(&target.pointer)
+                        .or_insert_with(|| names.claim(&target.pointer, "")),
                     false => &target.pointer,
                 };
                 object["$ref"] = pointer::to_ref(path).into();
             }
         }
         moves.sort_by_cached_key(|from, _| std::cmp::Reverse(from.matches('/').count()));
-        moves.into_iter().map(|(from, to)| (from.to_owned(), to)).collect()
+        moves
+            .into_iter()
+            .map(|(from, to)| (from.to_owned(), to))
+            .collect()
     }
 
     /// Leaves every `$ref` pointing at the root or a top-level definition. Says whether any did not.
     pub(super) fn hoist_all(&mut self) -> bool {
         let outline = Outline::new(&self.root);
-        let can_define = self.root.get(Names::new(&self.root).container).is_none_or(Value::is_object);
-        if !can_define || !outline.places.iter().any(|place| outline.is_indirect(place)) {
+        let can_define = self
+            .root
+            .get(Names::new(&self.root).container)
+            .is_none_or(Value::is_object);
+        if !can_define
+            || !outline
+                .places
+                .iter()
+                .any(|place| outline.is_indirect(place))
+        {
             return false;
         }
         let unused = outline.places.iter().filter(|place| place.is_definition());
         let unused: HashSet<String> = unused.map(|place| place.pointer.clone()).collect();
         for (from, to) in self.repoint(|target| !target.is_top_level()) {
-            let Some((parent, name)) = pointer::split_last(&from) else { continue };
+            let Some((parent, name)) = pointer::split_last(&from) else {
+                continue;
+            };
             let schema = match self.root.pointer_mut(parent) {
                 Some(Value::Object(named)) if unused.contains(&from) => named.shift_remove(&*name),
-                _ => self.root.pointer_mut(&from).map(|old| std::mem::replace(old, reference(&to))),
+                _ => self
+                    .root
+                    .pointer_mut(&from)
+                    .map(|old| std::mem::replace(old, reference(&to))),
             };
             schema.and_then(|schema| self.define(&to, schema));
         }
@@ -133,15 +185,20 @@ impl Fixer {
             .any(|target| at_risk(&outline.places[target]))
         {
             for (from, to) in self.repoint(at_risk) {
-                self.root.pointer(&from).map(detached).and_then(|copy| self.define(&to, copy));
+                self.root
+                    .pointer(&from)
+                    .map(detached)
+                    .and_then(|copy| self.define(&to, copy));
             }
             self.changes.push(Offer::hoist().change());
         }
     }
 
     pub(super) fn extract(&mut self, at: &str) -> Option<()> {
-        let mut ancestors =
-            at.match_indices('/').skip(1).filter_map(|(end, _)| self.root.pointer(&at[..end]));
+        let mut ancestors = at
+            .match_indices('/')
+            .skip(1)
+            .filter_map(|(end, _)| self.root.pointer(&at[..end]));
         if ancestors.any(|ancestor| ancestor["$id"].is_string() || ancestor["id"].is_string()) {
             self.repoint(|_| false);
         }
@@ -168,12 +225,22 @@ impl Fixer {
     }
 
     pub(super) fn wrap_root(&mut self) -> Option<()> {
-        let is_recursive = Outline::new(&self.root).places.iter().any(|place| place.target == Some(0));
-        let moved = if is_recursive { self.repoint(|target| target.pointer.is_empty()).pop() } else { None };
+        let is_recursive = Outline::new(&self.root)
+            .places
+            .iter()
+            .any(|place| place.target == Some(0));
+        let moved = if is_recursive {
+            self.repoint(|target| target.pointer.is_empty()).pop()
+        } else {
+            None
+        };
         let inner = detached(&self.root);
         let mut wrapper = self.root.as_object().cloned().unwrap_or_default();
         wrapper.retain(|key, _| DOCUMENT_KEYWORDS.contains(&key.as_str()));
-        let position = wrapper.values().take_while(|value| value.is_string()).count();
+        let position = wrapper
+            .values()
+            .take_while(|value| value.is_string())
+            .count();
         let own = json!({
             "type": "object",
             "properties": { "value": moved.as_ref().map_or_else(|| inner.clone(), |(_, to)| reference(to)) },
@@ -192,17 +259,25 @@ impl Fixer {
         let outline = Outline::new(&before);
         let places = &outline.places;
         let mut finish = vec![0; places.len()];
-        for (rank, index) in outline.post_order(0..places.len(), |_| true).into_iter().enumerate() {
+        for (rank, index) in outline
+            .post_order(0..places.len(), |_| true)
+            .into_iter()
+            .enumerate()
+        {
             finish[index] = rank;
         }
         let mut refs_in: IndexMap<&str, Vec<usize>> = IndexMap::new();
         for index in outline.cyclic_refs(|_| true) {
-            let owner = outline.ancestors(index).find(|place| place.is_top_level())?;
+            let owner = outline
+                .ancestors(index)
+                .find(|place| place.is_top_level())?;
             refs_in.entry(&owner.pointer).or_default().push(index);
         }
         let mut names = Names::new(&before);
-        let mut copies: IndexMap<(&str, usize), String> =
-            refs_in.keys().map(|owner| ((*owner, 1), (*owner).to_owned())).collect();
+        let mut copies: IndexMap<(&str, usize), String> = refs_in
+            .keys()
+            .map(|owner| ((*owner, 1), (*owner).to_owned()))
+            .collect();
         let mut next = 0;
         while let Some((&(owner, level), home)) = copies.get_index(next) {
             let home = home.clone();
@@ -234,9 +309,15 @@ impl Fixer {
 /// `copy` stands for the definition whose pointer is the first `prefix` bytes.
 fn cut(copy: &mut Value, outline: &Outline, place: &Place, prefix: usize) {
     let parent = |place: &Place| place.parent.map(|parent| &outline.places[parent]);
-    let holder = parent(place).filter(|_| place.keyword == "items").unwrap_or(place);
-    let is_optional =
-        parent(holder).is_some_and(|object| object.schema.required().all(|name| Some(name) != holder.name));
+    let holder = parent(place)
+        .filter(|_| place.keyword == "items")
+        .unwrap_or(place);
+    let is_optional = parent(holder).is_some_and(|object| {
+        object
+            .schema
+            .required()
+            .all(|name| Some(name) != holder.name)
+    });
     let container = holder.pointer.get(prefix..).and_then(pointer::split_last);
     match container.and_then(|(container, key)| Some((copy.pointer_mut(container)?, key))) {
         Some((Value::Object(fields), name))
@@ -251,6 +332,9 @@ fn cut(copy: &mut Value, outline: &Outline, place: &Place, prefix: usize) {
                 branches.remove(index);
             }
         }
-        _ => copy.pointer_mut(&place.pointer[prefix..]).into_iter().for_each(reshape::json_string),
+        _ => copy
+            .pointer_mut(&place.pointer[prefix..])
+            .into_iter()
+            .for_each(reshape::json_string),
     }
 }

@@ -16,14 +16,22 @@ use crate::schema::view::{SchemaView, type_keyword};
 pub const ADDITIVE: [&str; 3] = ["properties", "patternProperties", "required"];
 
 fn both(a: &Value, b: &Value) -> Value {
-    if a == b { a.clone() } else { json!({ "allOf": [a, b] }) }
+    if a == b {
+        a.clone()
+    } else {
+        json!({ "allOf": [a, b] })
+    }
 }
 
 /// One value of `keyword` that demands both `a` and `b`, where there is such a value.
 pub fn intersect(keyword: &str, a: &Value, b: &Value) -> Option<Value> {
     match (keyword, a, b) {
         ("enum", Value::Array(a), Value::Array(b)) => {
-            let shared: Vec<Value> = a.iter().filter(|value| b.contains(value)).cloned().collect();
+            let shared: Vec<Value> = a
+                .iter()
+                .filter(|value| b.contains(value))
+                .cloned()
+                .collect();
             (!shared.is_empty()).then(|| shared.into())
         }
         ("type", ..) => {
@@ -31,8 +39,12 @@ pub fn intersect(keyword: &str, a: &Value, b: &Value) -> Option<Value> {
             let allows = |side: &[&str], name: &str| {
                 side.contains(&name) || (name == "integer" && side.contains(&"number"))
             };
-            let shared: indexmap::IndexSet<&str> =
-                a.iter().chain(&b).copied().filter(|name| allows(&a, name) && allows(&b, name)).collect();
+            let shared: indexmap::IndexSet<&str> = a
+                .iter()
+                .chain(&b)
+                .copied()
+                .filter(|name| allows(&a, name) && allows(&b, name))
+                .collect();
             (!shared.is_empty()).then(|| type_keyword(&Vec::from_iter(shared)))
         }
         ("additionalProperties" | "items", Value::Bool(open), other)
@@ -43,15 +55,27 @@ pub fn intersect(keyword: &str, a: &Value, b: &Value) -> Option<Value> {
         (_, Value::Number(x), Value::Number(y)) => {
             let keyword = keyword.to_lowercase();
             let is_lower = keyword.contains("min");
-            (is_lower || keyword.contains("max"))
-                .then(|| if (x.as_f64() > y.as_f64()) == is_lower { a } else { b }.clone())
+            (is_lower || keyword.contains("max")).then(|| {
+                if (x.as_f64() > y.as_f64()) == is_lower {
+                    a
+                } else {
+                    b
+                }
+                .clone()
+            })
         }
         _ => None,
     }
 }
 
 fn type_names(keyword: &Value) -> Vec<&str> {
-    keyword.as_array().into_iter().flatten().chain([keyword]).filter_map(Value::as_str).collect()
+    keyword
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain([keyword])
+        .filter_map(Value::as_str)
+        .collect()
 }
 
 impl Fixer {
@@ -65,7 +89,11 @@ impl Fixer {
     /// Moves the constraints that stand beside a union into each of its branches.
     pub(super) fn distribute(&mut self, at: &str) -> Option<()> {
         let mut schema = self.root.pointer(at)?.clone();
-        let union = if schema.has("anyOf") { "anyOf" } else { "oneOf" };
+        let union = if schema.has("anyOf") {
+            "anyOf"
+        } else {
+            "oneOf"
+        };
         let shared = Value::from(take_constraints(&mut schema, union).0);
         let mut branches = Vec::new();
         for branch in schema.list(union) {
@@ -78,7 +106,11 @@ impl Fixer {
                 branches.push(self.merged(&join(at, union), json!({ "allOf": [shared, branch] }))?);
             }
         }
-        schema[union] = if branches.is_empty() { json!([shared]) } else { branches.into() };
+        schema[union] = if branches.is_empty() {
+            json!([shared])
+        } else {
+            branches.into()
+        };
         *self.root.pointer_mut(at)? = schema;
         Some(())
     }
@@ -93,20 +125,30 @@ impl Fixer {
             branches.push(branch);
         }
         adopt_properties(&mut schema, &branches);
-        let union = if schema.has("anyOf") { "anyOf" } else { "oneOf" };
+        let union = if schema.has("anyOf") {
+            "anyOf"
+        } else {
+            "oneOf"
+        };
         describe(&mut schema, union)?;
         *self.root.pointer_mut(at)? = schema;
         Some(())
     }
 
     fn target(&self, schema: &Value) -> Option<(String, &Value)> {
-        let path = percent_decode_str(schema.reference()?.strip_prefix('#')?).decode_utf8().ok()?;
-        self.root.pointer(&path).map(|target| (path.into_owned(), target))
+        let path = percent_decode_str(schema.reference()?.strip_prefix('#')?)
+            .decode_utf8()
+            .ok()?;
+        self.root
+            .pointer(&path)
+            .map(|target| (path.into_owned(), target))
     }
 
     /// `schema` with its `allOf` members and `$ref` targets merged in, to stand at `at`.
     fn merged(&mut self, at: &str, schema: Value) -> Option<Value> {
-        let Value::Object(own) = schema else { return Some(schema) };
+        let Value::Object(own) = schema else {
+            return Some(schema);
+        };
         let mut merger = Merger::default();
         let mut references = merger.absorb(own, true);
         let mut seen = HashSet::new();
@@ -135,7 +177,9 @@ impl Fixer {
             }
             if seen.insert(path) {
                 let members = detached(target).as_object().cloned().unwrap_or_default();
-                self.growth = self.growth.checked_sub(members.values().map(size).sum::<usize>() + 1)?;
+                self.growth = self
+                    .growth
+                    .checked_sub(members.values().map(size).sum::<usize>() + 1)?;
                 references.extend(merger.absorb(members, false));
             }
         }
@@ -174,10 +218,17 @@ impl Merger {
     fn add(&mut self, key: String, value: Value, is_own: bool) {
         match (self.members.get_mut(&key), value) {
             (None, value) => drop(self.members.insert(key, value)),
-            (Some(Value::Array(names)), Value::Array(more)) if key == "required" => names.extend(more),
-            (Some(Value::Object(named)), Value::Object(more)) if ADDITIVE.contains(&key.as_str()) => {
+            (Some(Value::Array(names)), Value::Array(more)) if key == "required" => {
+                names.extend(more)
+            }
+            (Some(Value::Object(named)), Value::Object(more))
+                if ADDITIVE.contains(&key.as_str()) =>
+            {
                 for (name, schema) in more {
-                    named.entry(name).and_modify(|first| *first = both(first, &schema)).or_insert(schema);
+                    named
+                        .entry(name)
+                        .and_modify(|first| *first = both(first, &schema))
+                        .or_insert(schema);
                 }
             }
             (Some(earlier), value) if *earlier != value && keywords::constrains(&key) => {
@@ -194,10 +245,13 @@ impl Merger {
     fn finish(self) -> Value {
         let mut schema = Value::from(self.members);
         if schema["required"].is_array() {
-            schema["required"] =
-                indexmap::IndexSet::<&str>::from_iter(schema.required()).into_iter().collect();
+            schema["required"] = indexmap::IndexSet::<&str>::from_iter(schema.required())
+                .into_iter()
+                .collect();
         }
-        self.clashes.iter().for_each(|(key, value)| remark_on(&mut schema, key, value));
+        self.clashes
+            .iter()
+            .for_each(|(key, value)| remark_on(&mut schema, key, value));
         schema
     }
 }

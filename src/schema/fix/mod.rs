@@ -74,7 +74,9 @@ pub fn all(text: &str, document: &Document, dialects: &[Dialect]) -> Fixed {
 /// Takes up the offer of one finding of `document`.
 pub fn one(text: &str, document: &Document, finding: &Finding) -> Fixed {
     let mut fixer = Fixer::new(&document.value);
-    let Some(offer) = &finding.fix else { return fixer.write(text, document, &finding.dialects) };
+    let Some(offer) = &finding.fix else {
+        return fixer.write(text, document, &finding.dialects);
+    };
     if offer.repair == Repair::StripRelaxed {
         let remaining = lint::rejections(&fixer.root, &finding.dialects);
         return Fixed {
@@ -93,7 +95,11 @@ pub fn adapt(schema: &Schema, dialects: &[Dialect]) -> Adapted {
     let mut fixer = Fixer::new(schema.value());
     fixer.satisfy(dialects);
     let schema = Schema::new(restore::unmarked(&fixer.root));
-    Adapted { schema, changes: fixer.changes, guide: Schema::new(fixer.root) }
+    Adapted {
+        schema,
+        changes: fixer.changes,
+        guide: Schema::new(fixer.root),
+    }
 }
 
 /// `schema` with the parts that describe one value joined, as a type system needs them, and the
@@ -104,19 +110,29 @@ pub(super) fn combined(schema: &Value) -> (Value, Vec<(String, &'static str)>) {
     fixer.settle(|schema| {
         let outline = Outline::new(schema);
         let plan = Planner::new(&outline);
-        let offers = outline.places.iter().filter(|place| !plan.is_condition(place)).filter_map(|place| {
-            let offer = plan.combine(place)?;
-            let keyword = ["allOf", "$ref", "anyOf", "oneOf"]
-                .into_iter()
-                .find(|keyword| place.schema.get(keyword).is_some())?;
-            keywords.insert((offer.at.clone(), offer.label.clone()), keyword);
-            Some(offer)
-        });
+        let offers = outline
+            .places
+            .iter()
+            .filter(|place| !plan.is_condition(place))
+            .filter_map(|place| {
+                let offer = plan.combine(place)?;
+                let keyword = ["allOf", "$ref", "anyOf", "oneOf"]
+                    .into_iter()
+                    .find(|keyword| place.schema.get(keyword).is_some())?;
+                keywords.insert((offer.at.clone(), offer.label.clone()), keyword);
+                Some(offer)
+            });
         offers.collect()
     });
-    let inexact = fixer.changes.into_iter().filter(|change| change.meaning != Meaning::Keeps);
+    let inexact = fixer
+        .changes
+        .into_iter()
+        .filter(|change| change.meaning != Meaning::Keeps);
     let inexact = inexact.filter_map(|change| {
-        Some((change.pointer.clone(), *keywords.get(&(change.pointer, change.summary))?))
+        Some((
+            change.pointer.clone(),
+            *keywords.get(&(change.pointer, change.summary))?,
+        ))
     });
     (fixer.root, inexact.collect())
 }
@@ -130,17 +146,27 @@ struct Fixer {
 
 impl Fixer {
     fn new(schema: &Value) -> Self {
-        Self { root: schema.clone(), changes: Vec::new(), growth: BASE_GROWTH + 3 * size(schema) }
+        Self {
+            root: schema.clone(),
+            changes: Vec::new(),
+            growth: BASE_GROWTH + 3 * size(schema),
+        }
     }
 
     fn satisfy(&mut self, dialects: &[Dialect]) {
         let offers = |schema: &Value, dialects: &[Dialect]| -> Vec<Offer> {
-            let offers = lint::check(schema, dialects).findings.into_iter().filter_map(|finding| finding.fix);
+            let offers = lint::check(schema, dialects)
+                .findings
+                .into_iter()
+                .filter_map(|finding| finding.fix);
             offers.filter(|offer| offer.automatic).collect()
         };
         // Compiling the grammar is slow, so it waits until the other dialects have nothing left.
-        let hosted: Vec<Dialect> =
-            dialects.iter().copied().filter(|dialect| *dialect != Dialect::Local).collect();
+        let hosted: Vec<Dialect> = dialects
+            .iter()
+            .copied()
+            .filter(|dialect| *dialect != Dialect::Local)
+            .collect();
         self.settle(|schema| offers(schema, &hosted));
         if hosted.len() < dialects.len() {
             self.settle(|schema| offers(schema, dialects));
@@ -153,16 +179,22 @@ impl Fixer {
         for _ in 0..MAX_ROUNDS {
             let (mut offers, mut seen) = (find(&self.root), failed.clone());
             offers.retain(|offer| seen.insert((offer.at.clone(), offer.label.clone())));
-            let Some(stage) = offers.iter().map(|offer| offer.repair.stage()).min() else { return };
+            let Some(stage) = offers.iter().map(|offer| offer.repair.stage()).min() else {
+                return;
+            };
             let mut taken = HashSet::new();
             let batch = offers.iter().filter(|offer| offer.repair.stage() == stage);
-            let batch: Vec<&Offer> =
-                batch.filter(|offer| !offer.repair.moves() || taken.insert(&offer.at)).collect();
+            let batch: Vec<&Offer> = batch
+                .filter(|offer| !offer.repair.moves() || taken.insert(&offer.at))
+                .collect();
             if batch.iter().any(|offer| offer.repair.moves()) && self.hoist_all() {
                 continue;
             }
-            failed
-                .extend(self.round(&batch).into_iter().map(|offer| (offer.at.clone(), offer.label.clone())));
+            failed.extend(
+                self.round(&batch)
+                    .into_iter()
+                    .map(|offer| (offer.at.clone(), offer.label.clone())),
+            );
         }
     }
 
@@ -175,8 +207,16 @@ impl Fixer {
             done.fill(false);
         }
         let outcomes = offers.iter().copied().zip(done);
-        self.changes.extend(outcomes.clone().filter(|(_, done)| *done).map(|(offer, _)| offer.change()));
-        outcomes.filter(|(_, done)| !done).map(|(offer, _)| offer).collect()
+        self.changes.extend(
+            outcomes
+                .clone()
+                .filter(|(_, done)| *done)
+                .map(|(offer, _)| offer.change()),
+        );
+        outcomes
+            .filter(|(_, done)| !done)
+            .map(|(offer, _)| offer)
+            .collect()
     }
 
     fn write(mut self, text: &str, document: &Document, dialects: &[Dialect]) -> Fixed {
@@ -184,18 +224,27 @@ impl Fixer {
         if !document.repeated_keys.is_empty() {
             self.changes.push(Offer::drop_repeated_keys().change());
         }
-        let text =
-            if self.changes.is_empty() { text.to_owned() } else { patch::rewrite(text, document, &value) };
-        Fixed { text, remaining: lint::rejections(&value, dialects), value, changes: self.changes }
+        let text = if self.changes.is_empty() {
+            text.to_owned()
+        } else {
+            patch::rewrite(text, document, &value)
+        };
+        Fixed {
+            text,
+            remaining: lint::rejections(&value, dialects),
+            value,
+            changes: self.changes,
+        }
     }
 }
 
 fn children(value: &Value) -> impl Iterator<Item = &Value> {
-    value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .chain(value.as_object().into_iter().flat_map(|object| object.values()))
+    value.as_array().into_iter().flatten().chain(
+        value
+            .as_object()
+            .into_iter()
+            .flat_map(|object| object.values()),
+    )
 }
 
 fn size(value: &Value) -> usize {
@@ -203,5 +252,6 @@ fn size(value: &Value) -> usize {
 }
 
 fn depth(value: &Value) -> usize {
-    usize::from(value.is_array() || value.is_object()) + children(value).map(depth).max().unwrap_or(0)
+    usize::from(value.is_array() || value.is_object())
+        + children(value).map(depth).max().unwrap_or(0)
 }

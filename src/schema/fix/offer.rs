@@ -15,8 +15,12 @@ pub enum Meaning {
 
 impl Meaning {
     pub fn label(self) -> &'static str {
-        ["keeps the meaning", "narrows the meaning", "loosens the meaning", "reshapes the answer"]
-            [self as usize]
+        [
+            "keeps the meaning",
+            "narrows the meaning",
+            "loosens the meaning",
+            "reshapes the answer",
+        ][self as usize]
     }
 }
 
@@ -71,12 +75,27 @@ pub(super) enum Repair {
 }
 
 impl Offer {
-    pub(super) fn new(at: &str, repair: Repair, meaning: Meaning, label: impl Into<String>) -> Self {
-        Self { label: label.into(), meaning, at: at.to_owned(), repair, automatic: true }
+    pub(super) fn new(
+        at: &str,
+        repair: Repair,
+        meaning: Meaning,
+        label: impl Into<String>,
+    ) -> Self {
+        Self {
+            label: label.into(),
+            meaning,
+            at: at.to_owned(),
+            repair,
+            automatic: true,
+        }
     }
 
     pub(super) fn change(&self) -> super::Change {
-        super::Change { pointer: self.at.clone(), meaning: self.meaning, summary: self.label.clone() }
+        super::Change {
+            pointer: self.at.clone(),
+            meaning: self.meaning,
+            summary: self.label.clone(),
+        }
     }
 
     pub(in crate::schema) fn automatic(self, automatic: bool) -> Self {
@@ -84,11 +103,21 @@ impl Offer {
     }
 
     pub(in crate::schema) fn strip_relaxed() -> Self {
-        Self::new("", Repair::StripRelaxed, Meaning::Keeps, "Strip comments and trailing commas")
+        Self::new(
+            "",
+            Repair::StripRelaxed,
+            Meaning::Keeps,
+            "Strip comments and trailing commas",
+        )
     }
 
     pub(in crate::schema) fn drop_repeated_keys() -> Self {
-        Self::new("", Repair::DropRepeatedKeys, Meaning::Keeps, "Keep only the last of each repeated key")
+        Self::new(
+            "",
+            Repair::DropRepeatedKeys,
+            Meaning::Keeps,
+            "Keep only the last of each repeated key",
+        )
     }
 
     pub(in crate::schema) fn hoist() -> Self {
@@ -106,7 +135,10 @@ impl Offer {
     }
 
     /// Several fixes as one, with the strongest of their meanings.
-    pub(in crate::schema) fn several(label: String, offers: impl IntoIterator<Item = Self>) -> Option<Self> {
+    pub(in crate::schema) fn several(
+        label: String,
+        offers: impl IntoIterator<Item = Self>,
+    ) -> Option<Self> {
         let offers: Vec<Self> = offers.into_iter().collect();
         let meaning = offers.iter().map(|offer| offer.meaning).max()?;
         Some(Self::new("", Repair::Several(offers), meaning, label))

@@ -14,18 +14,28 @@ const MAX_PARTS: usize = 48;
 
 /// Whether no value fits two branches of the `oneOf`.
 pub fn is_disjoint(outline: &Outline, place: &Place) -> bool {
-    let branches: Vec<&Place> =
-        outline.children_of(place, "oneOf").map(|branch| outline.follow(branch)).collect();
+    let branches: Vec<&Place> = outline
+        .children_of(place, "oneOf")
+        .map(|branch| outline.follow(branch))
+        .collect();
     let has_const = Draft::of(outline.places[0].schema) != Draft::Four;
     let apart = |a: &Place, b: &Place| {
         let tagged = || {
             let mut tags = outline.children_of(a, "properties").filter(|tag| {
-                [a, b].iter().all(|side| side.schema.required().any(|name| Some(name) == tag.name))
+                [a, b]
+                    .iter()
+                    .all(|side| side.schema.required().any(|name| Some(name) == tag.name))
             });
             tags.any(|tag| {
-                let other = outline.children_of(b, "properties").find(|other| other.name == tag.name);
+                let other = outline
+                    .children_of(b, "properties")
+                    .find(|other| other.name == tag.name);
                 other.is_some_and(|other| {
-                    differ(outline.follow(tag).schema, outline.follow(other).schema, has_const)
+                    differ(
+                        outline.follow(tag).schema,
+                        outline.follow(other).schema,
+                        has_const,
+                    )
                 })
             })
         };
@@ -33,23 +43,39 @@ pub fn is_disjoint(outline: &Outline, place: &Place) -> bool {
             || (a.schema["type"] == "object" && b.schema["type"] == "object" && tagged())
     };
     branches.len() <= MAX_PARTS
-        && branches.iter().enumerate().all(|(i, a)| branches[..i].iter().all(|b| apart(a, b)))
+        && branches
+            .iter()
+            .enumerate()
+            .all(|(i, a)| branches[..i].iter().all(|b| apart(a, b)))
 }
 
 /// Whether the types, or the listed values, have nothing in common.
 fn differ(a: &Value, b: &Value, has_const: bool) -> bool {
     let kinds = |schema: &Value| {
-        schema.types().iter().map(|name| name.replace("integer", "number")).collect::<Vec<_>>()
+        schema
+            .types()
+            .iter()
+            .map(|name| name.replace("integer", "number"))
+            .collect::<Vec<_>>()
     };
     let literals = |schema: &Value| {
-        let all = schema.list("enum").iter().chain(schema.get("const").filter(|_| has_const));
-        all.map(|value| value.as_f64().map_or_else(|| value.to_string(), |number| number.to_string()))
-            .collect::<Vec<_>>()
+        let all = schema
+            .list("enum")
+            .iter()
+            .chain(schema.get("const").filter(|_| has_const));
+        all.map(|value| {
+            value
+                .as_f64()
+                .map_or_else(|| value.to_string(), |number| number.to_string())
+        })
+        .collect::<Vec<_>>()
     };
     let apart = |a: Vec<String>, b: Vec<String>| {
         !a.is_empty() && !b.is_empty() && a.iter().all(|item| !b.contains(item))
     };
-    !a.has("$ref") && !b.has("$ref") && (apart(kinds(a), kinds(b)) || apart(literals(a), literals(b)))
+    !a.has("$ref")
+        && !b.has("$ref")
+        && (apart(kinds(a), kinds(b)) || apart(literals(a), literals(b)))
 }
 
 /// Whether merging `starts`, their `allOf` members and their `$ref` targets loses nothing.
@@ -61,7 +87,8 @@ pub fn merges_exactly(outline: &Outline, starts: &[&Place], except: &str) -> boo
     let mut index = 0;
     while let Some(part) = parts.get(index).copied() {
         let target = part.target.map(|target| &outline.places[target]);
-        let encloses = target.is_some_and(|target| pointer::is_within(&starts[0].pointer, &target.pointer));
+        let encloses =
+            target.is_some_and(|target| pointer::is_within(&starts[0].pointer, &target.pointer));
         parts.extend(outline.children_of(part, "allOf").chain(target));
         if parts.len() > MAX_PARTS
             || encloses
@@ -97,12 +124,14 @@ pub fn merges_exactly(outline: &Outline, starts: &[&Place], except: &str) -> boo
         ("contains", &["minContains", "maxContains"]),
     ];
     GROUPS.iter().all(|(reader, read)| {
-        let mut readers =
-            parts.iter().filter(|part| part.schema.get(reader).is_some_and(|value| *value != true));
+        let mut readers = parts
+            .iter()
+            .filter(|part| part.schema.get(reader).is_some_and(|value| *value != true));
         readers.all(|part| {
-            parts
-                .iter()
-                .all(|other| read.iter().all(|key| covers(part.schema.get(key), other.schema.get(key), key)))
+            parts.iter().all(|other| {
+                read.iter()
+                    .all(|key| covers(part.schema.get(key), other.schema.get(key), key))
+            })
         })
     })
 }

@@ -15,7 +15,13 @@ use crate::schema::view::{Draft, SchemaView, type_keyword};
 
 /// The most integers that a range is spelt out as.
 const MAX_RANGE: f64 = 25.0;
-const BOUNDS: &[&str] = &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
+const BOUNDS: &[&str] = &[
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+];
 
 pub struct Planner<'a> {
     outline: &'a Outline<'a>,
@@ -38,12 +44,15 @@ impl<'a> Planner<'a> {
     pub fn new(outline: &'a Outline<'a>) -> Self {
         let mut conditions = HashSet::new();
         for place in &outline.places {
-            let tests =
-                matches!(place.keyword, "not" | "if" | "then" | "else" | "contains" | "propertyNames")
-                    || place.keyword.starts_with("dependen")
-                    || place.keyword.starts_with("unevaluated");
+            let tests = matches!(
+                place.keyword,
+                "not" | "if" | "then" | "else" | "contains" | "propertyNames"
+            ) || place.keyword.starts_with("dependen")
+                || place.keyword.starts_with("unevaluated");
             if tests
-                || place.parent.is_some_and(|parent| conditions.contains(&*outline.places[parent].pointer))
+                || place
+                    .parent
+                    .is_some_and(|parent| conditions.contains(&*outline.places[parent].pointer))
             {
                 conditions.insert(place.pointer.as_str());
             }
@@ -66,8 +75,12 @@ impl<'a> Planner<'a> {
 
     /// What must happen before a subschema that is only one part of its value's description is reshaped.
     pub fn prepare(&self, place: &Place) -> Option<Offer> {
-        let whole = place.parent.filter(|_| matches!(place.keyword, "allOf" | "anyOf" | "oneOf"));
-        whole.and_then(|parent| self.prepare(&self.outline.places[parent])).or_else(|| self.combine(place))
+        let whole = place
+            .parent
+            .filter(|_| matches!(place.keyword, "allOf" | "anyOf" | "oneOf"));
+        whole
+            .and_then(|parent| self.prepare(&self.outline.places[parent]))
+            .or_else(|| self.combine(place))
     }
 
     /// Joins the parts of a subschema that has several.
@@ -92,16 +105,22 @@ impl<'a> Planner<'a> {
             .into_iter()
             .find(|keyword| schema.has(keyword))
             .filter(|union| beside(union))?;
-        let branches =
-            || self.outline.children_of(place, union).map(|branch| self.outline.follow(branch).schema);
+        let branches = || {
+            self.outline
+                .children_of(place, union)
+                .map(|branch| self.outline.follow(branch).schema)
+        };
         let shapes = |branch: &Value| {
-            ["properties", "allOf", "anyOf", "oneOf"].iter().any(|keyword| branch.has(keyword))
+            ["properties", "allOf", "anyOf", "oneOf"]
+                .iter()
+                .any(|keyword| branch.has(keyword))
         };
         let has_fields = schema.properties().next().is_some();
         Some(
             if has_fields
-                && !branches()
-                    .any(|branch| shapes(branch) || branch.types().iter().any(|name| *name != "object"))
+                && !branches().any(|branch| {
+                    shapes(branch) || branch.types().iter().any(|name| *name != "object")
+                })
             {
                 self.describe(place, union)
             } else if has_fields && place.parent.is_none() {
@@ -117,47 +136,83 @@ impl<'a> Planner<'a> {
                     .children_of(place, union)
                     .all(|branch| overlap::merges_exactly(self.outline, &[place, branch], union));
                 let label = format!("Move the keywords beside {union} into its branches");
-                offer(place, Repair::Distribute, if exact { Keeps } else { Loosens }, label)
+                offer(
+                    place,
+                    Repair::Distribute,
+                    if exact { Keeps } else { Loosens },
+                    label,
+                )
             },
         )
     }
 
     fn merge(&self, place: &Place) -> Offer {
-        let only_refers =
-            |schema: &Value, keyword: &str| schema.has(keyword) && !schema.constrains_beside(keyword);
+        let only_refers = |schema: &Value, keyword: &str| {
+            schema.has(keyword) && !schema.constrains_beside(keyword)
+        };
         let is_alias = place.parent.is_some()
             && only_refers(place.schema, "allOf")
             && matches!(place.schema.list("allOf"), [only] if only_refers(only, "$ref"));
-        let meaning =
-            if is_alias || overlap::merges_exactly(self.outline, &[place], "") { Keeps } else { Loosens };
-        let label = if place.schema.has("allOf") { "Merge allOf into one schema" } else { "Inline the $ref" };
+        let meaning = if is_alias || overlap::merges_exactly(self.outline, &[place], "") {
+            Keeps
+        } else {
+            Loosens
+        };
+        let label = if place.schema.has("allOf") {
+            "Merge allOf into one schema"
+        } else {
+            "Inline the $ref"
+        };
         offer(place, Repair::Merge, meaning, label)
     }
 
     pub fn set(&self, place: &Place, keyword: &str, value: Value, meaning: Meaning) -> Offer {
         let label = format!("Set {keyword} to {}", brief(&value));
-        offer(place, Repair::Set(keyword.to_owned(), value), meaning, label)
+        offer(
+            place,
+            Repair::Set(keyword.to_owned(), value),
+            meaning,
+            label,
+        )
     }
 
     pub fn remove(&self, place: &Place, keyword: &str, meaning: Meaning) -> Offer {
-        offer(place, Repair::Remove(keyword.to_owned()), meaning, format!("Remove {}", shorten(keyword, 60)))
+        offer(
+            place,
+            Repair::Remove(keyword.to_owned()),
+            meaning,
+            format!("Remove {}", shorten(keyword, 60)),
+        )
     }
 
     pub fn respell(&self, place: &Place, key: &str, meant: &str) -> Offer {
-        let repair = Repair::Correct(key.to_owned(), Some((meant.to_owned(), place.schema[key].clone())));
+        let repair = Repair::Correct(
+            key.to_owned(),
+            Some((meant.to_owned(), place.schema[key].clone())),
+        );
         offer(
             place,
             repair,
-            if keywords::constrains(meant) { Narrows } else { Keeps },
+            if keywords::constrains(meant) {
+                Narrows
+            } else {
+                Keeps
+            },
             format!("Rename {key} to {meant}"),
         )
     }
 
     /// The likely intent of a keyword whose value is invalid.
     pub fn correct(&self, place: &Place, keyword: &str, value: &Value) -> Offer {
-        let words = || std::iter::once(value).chain(place.schema.list(keyword)).filter_map(Value::as_str);
+        let words = || {
+            std::iter::once(value)
+                .chain(place.schema.list(keyword))
+                .filter_map(Value::as_str)
+        };
         let unique = |names: indexmap::IndexSet<&str>| {
-            Some(Vec::from_iter(names)).filter(|names| !names.is_empty()).map(|names| json!(names))
+            Some(Vec::from_iter(names))
+                .filter(|names| !names.is_empty())
+                .map(|names| json!(names))
         };
         let meant = match (keyword, value) {
             ("type", _) => {
@@ -169,11 +224,16 @@ impl<'a> Planner<'a> {
                 Some(("prefixItems", value.clone()))
             }
             ("properties" | "$defs" | "definitions", Value::Object(named)) => {
-                let schemas = named.iter().map(|(name, schema)| match schema.as_str().and_then(meant_type) {
-                    Some(kind) => (name.clone(), json!({ "type": kind })),
-                    None if schema.is_object() || schema.is_boolean() => (name.clone(), schema.clone()),
-                    None => (name.clone(), json!({})),
-                });
+                let schemas =
+                    named.iter().map(
+                        |(name, schema)| match schema.as_str().and_then(meant_type) {
+                            Some(kind) => (name.clone(), json!({ "type": kind })),
+                            None if schema.is_object() || schema.is_boolean() => {
+                                (name.clone(), schema.clone())
+                            }
+                            None => (name.clone(), json!({})),
+                        },
+                    );
                 Some((keyword, schemas.collect()))
             }
             // A number or a boolean in quotes.
@@ -188,28 +248,56 @@ impl<'a> Planner<'a> {
             Some((name, value)) => format!("Write {name}: {}", brief(value)),
             None => format!("Remove {keyword}"),
         };
-        let repair = Repair::Correct(keyword.to_owned(), meant.map(|(name, value)| (name.to_owned(), value)));
-        offer(place, repair, if keywords::constrains(keyword) { Loosens } else { Keeps }, label)
+        let repair = Repair::Correct(
+            keyword.to_owned(),
+            meant.map(|(name, value)| (name.to_owned(), value)),
+        );
+        offer(
+            place,
+            repair,
+            if keywords::constrains(keyword) {
+                Loosens
+            } else {
+                Keeps
+            },
+            label,
+        )
     }
 
     /// For a required name that has no property. It may be a slip for one of the first `candidates`.
     pub fn declare(&self, place: &Place, name: &str, candidates: usize) -> Offer {
         let schema = place.schema;
-        let names = schema.properties().map(|(name, _)| name.as_str()).take(candidates);
-        let meant =
-            keywords::closest(name, names).filter(|meant| schema.required().all(|other| other != *meant));
+        let names = schema
+            .properties()
+            .map(|(name, _)| name.as_str())
+            .take(candidates);
+        let meant = keywords::closest(name, names)
+            .filter(|meant| schema.required().all(|other| other != *meant));
         let unrequire = Repair::Unrequire(name.to_owned(), meant.map(str::to_owned));
         match (meant, &schema["additionalProperties"]) {
-            (Some(meant), _) => {
-                offer(place, unrequire, Reshapes, format!("Require {meant:?} in place of {name:?}"))
-            }
-            (None, Value::Bool(false)) => {
-                offer(place, unrequire, Loosens, format!("Stop requiring {name:?}"))
-            }
+            (Some(meant), _) => offer(
+                place,
+                unrequire,
+                Reshapes,
+                format!("Require {meant:?} in place of {name:?}"),
+            ),
+            (None, Value::Bool(false)) => offer(
+                place,
+                unrequire,
+                Loosens,
+                format!("Stop requiring {name:?}"),
+            ),
             (None, other) => {
-                let value = if other.is_object() { other.clone() } else { json!({}) };
-                let meaning =
-                    if other.is_object() && schema.has("patternProperties") { Narrows } else { Keeps };
+                let value = if other.is_object() {
+                    other.clone()
+                } else {
+                    json!({})
+                };
+                let meaning = if other.is_object() && schema.has("patternProperties") {
+                    Narrows
+                } else {
+                    Keeps
+                };
                 offer(
                     place,
                     Repair::Declare(name.to_owned(), value),
@@ -230,7 +318,11 @@ impl<'a> Planner<'a> {
                 offer(
                     place,
                     Repair::OneOfToAnyOf,
-                    if self.is_disjoint(place) { Keeps } else { Loosens },
+                    if self.is_disjoint(place) {
+                        Keeps
+                    } else {
+                        Loosens
+                    },
                     "Replace oneOf with anyOf",
                 )
             }),
@@ -265,15 +357,21 @@ impl<'a> Planner<'a> {
         let (schema, value) = (place.schema, &place.schema[keyword]);
         let types = schema.types();
         let is_idle = match keywords::find(keyword).map(|known| known.role) {
-            _ if matches!(keyword, "minLength" | "minItems" | "minProperties") && *value == 0 => true,
-            _ if matches!(keyword, "uniqueItems" | "exclusiveMinimum" | "exclusiveMaximum")
-                && *value == false =>
+            _ if matches!(keyword, "minLength" | "minItems" | "minProperties") && *value == 0 => {
+                true
+            }
+            _ if matches!(
+                keyword,
+                "uniqueItems" | "exclusiveMinimum" | "exclusiveMaximum"
+            ) && *value == false =>
             {
                 true
             }
             Some(Role::Only(kind)) if keyword != "format" => {
                 !types.is_empty()
-                    && !types.iter().any(|name| *name == kind || (*name, kind) == ("integer", "number"))
+                    && !types
+                        .iter()
+                        .any(|name| *name == kind || (*name, kind) == ("integer", "number"))
             }
             _ => false,
         };
@@ -292,86 +390,156 @@ impl<'a> Planner<'a> {
     }
 
     pub fn json_string(&self, place: &Place) -> Offer {
-        offer(place, Repair::JsonString, Reshapes, "Replace with a string that holds JSON")
+        offer(
+            place,
+            Repair::JsonString,
+            Reshapes,
+            "Replace with a string that holds JSON",
+        )
     }
 
     pub fn flatten_tuple(&self, place: &Place) -> Offer {
-        offer(place, Repair::FlattenTuple, Loosens, "Let each item be any of the tuple's types")
+        offer(
+            place,
+            Repair::FlattenTuple,
+            Loosens,
+            "Let each item be any of the tuple's types",
+        )
     }
 
     pub fn split_types(&self, place: &Place) -> Offer {
-        self.combine(place)
-            .unwrap_or_else(|| offer(place, Repair::SplitTypes, Keeps, "Give each type its own anyOf branch"))
+        self.combine(place).unwrap_or_else(|| {
+            offer(
+                place,
+                Repair::SplitTypes,
+                Keeps,
+                "Give each type its own anyOf branch",
+            )
+        })
     }
 
     pub fn add_items(&self, place: &Place) -> Offer {
-        self.prepare(place).unwrap_or_else(|| match place.schema.has("prefixItems") {
-            true => self.flatten_tuple(place),
-            false => self.set(place, "items", json!({}), Keeps),
-        })
+        self.prepare(place)
+            .unwrap_or_else(|| match place.schema.has("prefixItems") {
+                true => self.flatten_tuple(place),
+                false => self.set(place, "items", json!({}), Keeps),
+            })
     }
 
     pub fn add_type(&self, place: &Place) -> Option<Offer> {
         let (schema, types) = (place.schema, place.schema.implied_types());
         let is_literal = schema.has("enum") || schema.has("const");
-        self.prepare(place).or_else(|| match (schema.as_bool(), place.keyword) {
-            (Some(false), "properties") => {
-                Some(offer(place, Repair::RemoveProperty, Loosens, "Remove the forbidden property"))
-            }
-            (Some(false), "items") => {
-                let array = &self.outline.places[place.parent?];
-                array.schema.has("prefixItems").then(|| self.flatten_tuple(array))
-            }
-            (Some(false), _) => None,
-            _ if types.is_empty()
-                || (is_literal && (types.contains(&"object") || types.contains(&"array"))) =>
-            {
-                Some(self.json_string(place))
-            }
-            _ => {
-                let is_exact = schema.has("enum") || (is_literal && self.draft != Draft::Four);
-                Some(self.set(place, "type", type_keyword(&types), if is_exact { Keeps } else { Narrows }))
-            }
-        })
+        self.prepare(place)
+            .or_else(|| match (schema.as_bool(), place.keyword) {
+                (Some(false), "properties") => Some(offer(
+                    place,
+                    Repair::RemoveProperty,
+                    Loosens,
+                    "Remove the forbidden property",
+                )),
+                (Some(false), "items") => {
+                    let array = &self.outline.places[place.parent?];
+                    array
+                        .schema
+                        .has("prefixItems")
+                        .then(|| self.flatten_tuple(array))
+                }
+                (Some(false), _) => None,
+                _ if types.is_empty()
+                    || (is_literal && (types.contains(&"object") || types.contains(&"array"))) =>
+                {
+                    Some(self.json_string(place))
+                }
+                _ => {
+                    let is_exact = schema.has("enum") || (is_literal && self.draft != Draft::Four);
+                    Some(self.set(
+                        place,
+                        "type",
+                        type_keyword(&types),
+                        if is_exact { Keeps } else { Narrows },
+                    ))
+                }
+            })
     }
 
     /// For an object whose keys are not all listed. One with no properties is never just closed.
     pub fn close(&self, place: &Place) -> Offer {
         let schema = place.schema;
-        let has_patterns =
-            schema["patternProperties"].as_object().is_some_and(|patterns| !patterns.is_empty());
+        let has_patterns = schema["patternProperties"]
+            .as_object()
+            .is_some_and(|patterns| !patterns.is_empty());
         if let Some(first) = self.prepare(place) {
             first
         } else if schema.properties().next().is_some() {
             self.set(place, "additionalProperties", false.into(), Narrows)
-        } else if schema.types().iter().any(|name| !matches!(*name, "object" | "null")) {
+        } else if schema
+            .types()
+            .iter()
+            .any(|name| !matches!(*name, "object" | "null"))
+        {
             self.split_types(place)
         } else if has_patterns || schema["additionalProperties"].constrains_beside("") {
-            offer(place, Repair::Pairs, Reshapes, "Replace the map with a list of key and value pairs")
+            offer(
+                place,
+                Repair::Pairs,
+                Reshapes,
+                "Replace the map with a list of key and value pairs",
+            )
         } else {
             self.json_string(place)
         }
     }
 
     pub fn require(&self, field: &Place, may_add_null: bool) -> Offer {
-        let has_default = field.schema.keyword("default").is_some_and(|default| !default.is_null());
+        let has_default = field
+            .schema
+            .keyword("default")
+            .is_some_and(|default| !default.is_null());
         if *field.schema == false {
-            offer(field, Repair::RemoveProperty, Loosens, "Remove the forbidden property")
+            offer(
+                field,
+                Repair::RemoveProperty,
+                Loosens,
+                "Remove the forbidden property",
+            )
         } else if may_add_null && !has_default && !self.outline.follow(field).schema.is_nullable() {
-            offer(field, Repair::Require { nullable: true }, Reshapes, "Make it required and nullable")
+            offer(
+                field,
+                Repair::Require { nullable: true },
+                Reshapes,
+                "Make it required and nullable",
+            )
         } else {
-            offer(field, Repair::Require { nullable: false }, Narrows, "Make it required")
+            offer(
+                field,
+                Repair::Require { nullable: false },
+                Narrows,
+                "Make it required",
+            )
         }
     }
 
     pub fn allow_null(&self, place: &Place) -> Offer {
-        offer(place, Repair::AllowNull, Loosens, "Allow null through the type")
+        offer(
+            place,
+            Repair::AllowNull,
+            Loosens,
+            "Allow null through the type",
+        )
     }
 
     pub fn single_type(&self, field: &Place) -> Offer {
         let schema = field.schema;
-        let choices = schema.types().iter().filter(|name| **name != "null").count()
-            + schema.list("anyOf").iter().filter(|branch| branch["type"] != "null").count();
+        let choices = schema
+            .types()
+            .iter()
+            .filter(|name| **name != "null")
+            .count()
+            + schema
+                .list("anyOf")
+                .iter()
+                .filter(|branch| branch["type"] != "null")
+                .count();
         if choices == 1 {
             offer(field, Repair::ForbidNull, Narrows, "Stop allowing null")
         } else {
@@ -382,7 +550,12 @@ impl<'a> Planner<'a> {
     pub fn isolate_ref(&self, place: &Place) -> Offer {
         match place.parent.is_none() && place.target.is_some() {
             true => self.merge(place),
-            false => offer(place, Repair::IsolateRef, Keeps, "Put the $ref in an anyOf of its own"),
+            false => offer(
+                place,
+                Repair::IsolateRef,
+                Keeps,
+                "Put the $ref in an anyOf of its own",
+            ),
         }
     }
 
@@ -392,16 +565,29 @@ impl<'a> Planner<'a> {
         self.combine(root).unwrap_or_else(|| {
             match schema.is_object_schema() && schema.has("properties") && !schema.has("enum") {
                 true => self.set(root, "type", "object".into(), Narrows),
-                false if root.target.is_some() && self.outline.follow(root).schema.is_object_schema() => {
+                false
+                    if root.target.is_some()
+                        && self.outline.follow(root).schema.is_object_schema() =>
+                {
                     self.merge(root)
                 }
-                false => offer(root, Repair::WrapRoot, Reshapes, "Wrap the root in an object"),
+                false => offer(
+                    root,
+                    Repair::WrapRoot,
+                    Reshapes,
+                    "Wrap the root in an object",
+                ),
             }
         })
     }
 
     pub fn extract(&self, place: &Place) -> Offer {
-        offer(place, Repair::Extract, Keeps, "Move it into the top-level definitions")
+        offer(
+            place,
+            Repair::Extract,
+            Keeps,
+            "Move it into the top-level definitions",
+        )
     }
 
     pub fn prune(&self) -> Option<Offer> {
@@ -409,8 +595,14 @@ impl<'a> Planner<'a> {
         let places = &self.outline.places;
         let is_unused = |child: &usize| places[*child].is_definition() && !reachable[*child];
         let any_unused = places[0].children.iter().any(is_unused);
-        any_unused
-            .then(|| offer(&places[0], Repair::Prune, Keeps, "Remove the definitions that nothing uses"))
+        any_unused.then(|| {
+            offer(
+                &places[0],
+                Repair::Prune,
+                Keeps,
+                "Remove the definitions that nothing uses",
+            )
+        })
     }
 }
 
@@ -433,12 +625,22 @@ fn integers(schema: &Value) -> Option<Value> {
     types.retain(|name| *name != "null");
     let (low, high) = schema.integer_bounds();
     let (low, high) = (low?, high?);
-    let step = schema.keyword("multipleOf").map_or(Some(1), Value::as_u64).filter(|step| *step > 0)? as f64;
+    let step = schema
+        .keyword("multipleOf")
+        .map_or(Some(1), Value::as_u64)
+        .filter(|step| *step > 0)? as f64;
     let is_small = (high - low) / step < MAX_RANGE && low.abs().max(high.abs()) < 1e15;
     if types != ["integer"] || schema.has("enum") || schema.has("const") || !is_small {
         return None;
     }
     let multiples = (low / step).ceil() as i64..=(high / step).floor() as i64;
-    let values: Vec<Value> = multiples.map(|multiple| json!(multiple * step as i64)).collect();
-    (!values.is_empty()).then(|| values.into_iter().chain(is_nullable.then_some(Value::Null)).collect())
+    let values: Vec<Value> = multiples
+        .map(|multiple| json!(multiple * step as i64))
+        .collect();
+    (!values.is_empty()).then(|| {
+        values
+            .into_iter()
+            .chain(is_nullable.then_some(Value::Null))
+            .collect()
+    })
 }

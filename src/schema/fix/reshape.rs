@@ -33,9 +33,14 @@ pub fn remark_on(schema: &mut Value, keyword: &str, value: &Value) {
 
 /// Removes the keywords that decide what is valid, and returns them with the first one's position.
 pub fn take_constraints(schema: &mut Value, except: &str) -> (Map<String, Value>, usize) {
-    let Value::Object(all) = std::mem::replace(schema, json!({})) else { return (Map::new(), 0) };
+    let Value::Object(all) = std::mem::replace(schema, json!({})) else {
+        return (Map::new(), 0);
+    };
     let is_taken = |key: &str| key != except && (keywords::constrains(key) || key == SHAPE);
-    let position = all.keys().position(|key| is_taken(key)).unwrap_or(all.len());
+    let position = all
+        .keys()
+        .position(|key| is_taken(key))
+        .unwrap_or(all.len());
     let (taken, kept): (Map<_, _>, Map<_, _>) = all.into_iter().partition(|(key, _)| is_taken(key));
     *schema = kept.into();
     (taken, position)
@@ -55,14 +60,24 @@ pub fn put(schema: &mut Value, position: usize, new: Value) {
 /// One schema that accepts what any of `choices` does.
 pub fn any_of(choices: impl IntoIterator<Item = Value>) -> Value {
     let mut seen = std::collections::HashSet::new();
-    let mut choices: Vec<Value> =
-        choices.into_iter().filter(|choice| *choice != false && seen.insert(choice.to_string())).collect();
-    if choices.len() > 1 { json!({ "anyOf": choices }) } else { choices.pop().unwrap_or(json!({})) }
+    let mut choices: Vec<Value> = choices
+        .into_iter()
+        .filter(|choice| *choice != false && seen.insert(choice.to_string()))
+        .collect();
+    if choices.len() > 1 {
+        json!({ "anyOf": choices })
+    } else {
+        choices.pop().unwrap_or(json!({}))
+    }
 }
 
 pub fn describe(schema: &mut Value, keyword: &str) -> Option<()> {
     if matches!(keyword, "enum" | "const") && !schema.has("type") && schema.has(keyword) {
-        put(schema, 0, json!({ "type": type_keyword(&schema.implied_types()) }));
+        put(
+            schema,
+            0,
+            json!({ "type": type_keyword(&schema.implied_types()) }),
+        );
     }
     let value = schema.as_object_mut()?.shift_remove(keyword)?;
     remark_on(schema, keyword, &value);
@@ -71,8 +86,12 @@ pub fn describe(schema: &mut Value, keyword: &str) -> Option<()> {
         "then" | "else" => adopt_properties(schema, [&value]),
         "dependencies" | "dependentSchemas" => adopt_properties(schema, super::children(&value)),
         // Draft 4's boolean is invalid without the bound that it qualifies.
-        "minimum" if schema["exclusiveMinimum"].is_boolean() => describe(schema, "exclusiveMinimum")?,
-        "maximum" if schema["exclusiveMaximum"].is_boolean() => describe(schema, "exclusiveMaximum")?,
+        "minimum" if schema["exclusiveMinimum"].is_boolean() => {
+            describe(schema, "exclusiveMinimum")?
+        }
+        "maximum" if schema["exclusiveMaximum"].is_boolean() => {
+            describe(schema, "exclusiveMaximum")?
+        }
         _ => {}
     }
     Some(())
@@ -97,7 +116,10 @@ pub fn adopt_properties<'a>(schema: &mut Value, sources: impl IntoIterator<Item 
 /// Adds `name`, which must not be there yet, to `required`. That is created after `properties` if need be.
 pub fn require(object: &mut Value, name: &str) -> Option<()> {
     if !object.has("required") {
-        let position = object.as_object()?.keys().position(|key| key == "properties")?;
+        let position = object
+            .as_object()?
+            .keys()
+            .position(|key| key == "properties")?;
         put(object, position + 1, json!({ "required": [] }));
     }
     object["required"].as_array_mut()?.push(name.into());
@@ -141,22 +163,32 @@ pub fn forbid_null(schema: &mut Value) {
         schema["type"] = type_keyword(&types);
     }
     for keyword in ["enum", "anyOf", "oneOf"] {
-        let is_null = |item: &Value| item.is_null() || (keyword != "enum" && item["type"] == "null");
+        let is_null =
+            |item: &Value| item.is_null() || (keyword != "enum" && item["type"] == "null");
         if let Some(Value::Array(items)) = schema.get_mut(keyword)
             && !items.iter().all(is_null)
         {
             items.retain(|item| !is_null(item));
         }
     }
-    let Some(object) = schema.as_object_mut() else { return };
+    let Some(object) = schema.as_object_mut() else {
+        return;
+    };
     if object.get("default").is_some_and(Value::is_null) {
         object.shift_remove("default");
     }
-    if let Some([only @ Value::Object(branch)]) =
-        object.get("anyOf").and_then(Value::as_array).map(Vec::as_slice)
-        && branch.keys().all(|key| !object.contains_key(key) || !keywords::constrains(key))
+    if let Some([only @ Value::Object(branch)]) = object
+        .get("anyOf")
+        .and_then(Value::as_array)
+        .map(Vec::as_slice)
+        && branch
+            .keys()
+            .all(|key| !object.contains_key(key) || !keywords::constrains(key))
     {
-        let (only, position) = (only.clone(), object.keys().position(|key| key == "anyOf").unwrap_or(0));
+        let (only, position) = (
+            only.clone(),
+            object.keys().position(|key| key == "anyOf").unwrap_or(0),
+        );
         object.shift_remove("anyOf");
         put(schema, position, only);
     }
@@ -178,7 +210,8 @@ pub fn split_types(schema: &mut Value) -> Option<()> {
         for (key, value) in schema.as_object()? {
             match keywords::find(key).map(|keyword| keyword.role) {
                 _ if key == "enum" => {
-                    let is_whole = |item: &Value| item.as_f64().is_some_and(|number| number.fract() == 0.0);
+                    let is_whole =
+                        |item: &Value| item.as_f64().is_some_and(|number| number.fract() == 0.0);
                     let fits = |item: &&Value| match kind {
                         "integer" => is_whole(item),
                         "number" => item.is_number(),
@@ -213,30 +246,49 @@ pub fn split_types(schema: &mut Value) -> Option<()> {
 /// `kind`, or `kind` and null if `old` was one type or null.
 fn same_nullability(kind: &str, old: &Value) -> Value {
     let types = old.types();
-    if types.len() == 2 && types.contains(&"null") { json!([kind, "null"]) } else { kind.into() }
+    if types.len() == 2 && types.contains(&"null") {
+        json!([kind, "null"])
+    } else {
+        kind.into()
+    }
 }
 
 pub fn json_string(schema: &mut Value) {
     let (mut old, position) = take_constraints(schema, "");
     old.shift_remove(SHAPE);
     let old = restore::unmarked(&old.into());
-    let (subject, shape) =
-        if old["type"] == "object" { ("an object", Shape::JsonObject) } else { ("a value", Shape::Json) };
+    let (subject, shape) = if old["type"] == "object" {
+        ("an object", Shape::JsonObject)
+    } else {
+        ("a value", Shape::Json)
+    };
     let mut new = json!({ "type": same_nullability("string", &old), SHAPE: shape });
-    let literals: Vec<String> =
-        old.list("enum").iter().chain(old.get("const")).map(Value::to_string).collect();
+    let literals: Vec<String> = old
+        .list("enum")
+        .iter()
+        .chain(old.get("const"))
+        .map(Value::to_string)
+        .collect();
 
     if !literals.is_empty() {
         new = json!({ "type": "string", "enum": literals, SHAPE: Shape::Json });
     }
-    let is_free = |(key, value): (&String, &Value)| key == "type" || *value == true || *value == json!({});
+    let is_free =
+        |(key, value): (&String, &Value)| key == "type" || *value == true || *value == json!({});
     match literals.is_empty() && !old.as_object().into_iter().flatten().all(is_free) {
-        true => {
-            remark(schema, &format!("{subject} {JSON_TEXT}, fitting {}", shorten(&old.to_string(), QUOTED)))
-        }
+        true => remark(
+            schema,
+            &format!(
+                "{subject} {JSON_TEXT}, fitting {}",
+                shorten(&old.to_string(), QUOTED)
+            ),
+        ),
         false => remark(schema, &format!("{subject} {JSON_TEXT}")),
     }
-    if let Some(default) = schema.get_mut("default").filter(|default| !default.is_null()) {
+    if let Some(default) = schema
+        .get_mut("default")
+        .filter(|default| !default.is_null())
+    {
         *default = default.to_string().into();
     }
     put(schema, position, new);
@@ -245,14 +297,27 @@ pub fn json_string(schema: &mut Value) {
 pub fn pairs(schema: &mut Value) -> Option<()> {
     let (old, position) = take_constraints(schema, "");
     let old = Value::from(old);
-    let patterns = old["patternProperties"].as_object().cloned().unwrap_or_default();
-    let extra = old.get("additionalProperties").filter(|extra| extra.is_object());
-    let mut key = old.get("propertyNames").filter(|names| names.is_object()).cloned().unwrap_or(json!({}));
+    let patterns = old["patternProperties"]
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    let extra = old
+        .get("additionalProperties")
+        .filter(|extra| extra.is_object());
+    let mut key = old
+        .get("propertyNames")
+        .filter(|names| names.is_object())
+        .cloned()
+        .unwrap_or(json!({}));
     if !key.has("$ref") {
         put(&mut key, 0, json!({ "type": "string" }));
     }
     if extra.is_none() && !patterns.is_empty() {
-        put(&mut key, 1, json!({ "pattern": Vec::from_iter(patterns.keys().map(String::as_str)).join("|") }));
+        put(
+            &mut key,
+            1,
+            json!({ "pattern": Vec::from_iter(patterns.keys().map(String::as_str)).join("|") }),
+        );
     }
     let value = any_of(patterns.values().chain(extra).cloned());
     let pair = json!({
@@ -261,17 +326,27 @@ pub fn pairs(schema: &mut Value) -> Option<()> {
         "required": ["key", "value"],
         "additionalProperties": false,
     });
-    let mut new = json!({ "type": same_nullability("array", &old), "items": pair, SHAPE: Shape::Pairs });
+    let mut new =
+        json!({ "type": same_nullability("array", &old), "items": pair, SHAPE: Shape::Pairs });
     for (keyword, value) in old.as_object()? {
         match keyword.as_str() {
-            "minProperties" | "maxProperties" => new[keyword.replace("Properties", "Items")] = value.clone(),
-            "type" | "properties" | "patternProperties" | "additionalProperties" | "propertyNames" => {}
+            "minProperties" | "maxProperties" => {
+                new[keyword.replace("Properties", "Items")] = value.clone()
+            }
+            "type"
+            | "properties"
+            | "patternProperties"
+            | "additionalProperties"
+            | "propertyNames" => {}
             _ => remark_on(schema, keyword, value),
         }
     }
     if let Some(default @ Value::Object(_)) = schema.get_mut("default") {
-        *default =
-            default.as_object()?.iter().map(|(key, value)| json!({ "key": key, "value": value })).collect();
+        *default = default
+            .as_object()?
+            .iter()
+            .map(|(key, value)| json!({ "key": key, "value": value }))
+            .collect();
     }
     put(schema, position, new);
     Some(())
@@ -279,7 +354,11 @@ pub fn pairs(schema: &mut Value) -> Option<()> {
 
 pub fn flatten_tuple(schema: &mut Value) -> Option<()> {
     let members = schema.tuple().to_vec();
-    let rest = schema.get(if schema.has("prefixItems") { "items" } else { "additionalItems" });
+    let rest = schema.get(if schema.has("prefixItems") {
+        "items"
+    } else {
+        "additionalItems"
+    });
     let rest = rest.filter(|rest| rest.is_object()).cloned();
     let object = schema.as_object_mut()?;
     let is_tuple = |key: &str| matches!(key, "prefixItems" | "items" | "additionalItems");
@@ -287,10 +366,19 @@ pub fn flatten_tuple(schema: &mut Value) -> Option<()> {
     object.retain(|key, _| !is_tuple(key));
     if members.len() > 1 {
         let order = members.iter().map(|member| {
-            member.reference().map_or_else(|| member.implied_types().join(" or "), str::to_owned)
+            member
+                .reference()
+                .map_or_else(|| member.implied_types().join(" or "), str::to_owned)
         });
-        remark(schema, &format!("in this order: {}", Vec::from_iter(order).join(", ")));
+        remark(
+            schema,
+            &format!("in this order: {}", Vec::from_iter(order).join(", ")),
+        );
     }
-    put(schema, position, json!({ "items": any_of(members.into_iter().chain(rest)) }));
+    put(
+        schema,
+        position,
+        json!({ "items": any_of(members.into_iter().chain(rest)) }),
+    );
     Some(())
 }

@@ -48,11 +48,24 @@ pub struct Restored {
 
 pub fn restore(guide: &Value, answer: &Value) -> Restored {
     let outline = Outline::new(guide);
-    let named = outline.places.iter().enumerate().filter(|(_, place)| place.keyword == "properties");
-    let fields = named.filter_map(|(index, place)| Some(((place.parent?, place.name?), index))).collect();
-    let mut restorer =
-        Restorer { outline: &outline, fields, fitting: HashMap::new(), repeated_keys: Vec::new() };
-    Restored { value: restorer.value(0, answer, 0), repeated_keys: restorer.repeated_keys }
+    let named = outline
+        .places
+        .iter()
+        .enumerate()
+        .filter(|(_, place)| place.keyword == "properties");
+    let fields = named
+        .filter_map(|(index, place)| Some(((place.parent?, place.name?), index)))
+        .collect();
+    let mut restorer = Restorer {
+        outline: &outline,
+        fields,
+        fitting: HashMap::new(),
+        repeated_keys: Vec::new(),
+    };
+    Restored {
+        value: restorer.value(0, answer, 0),
+        repeated_keys: restorer.repeated_keys,
+    }
 }
 
 struct Restorer<'a> {
@@ -77,8 +90,12 @@ impl Restorer<'_> {
         // Where a plain string and JSON text would both fit, the text is taken for JSON.
         let mut branches: Vec<usize> = outline.branches(index).collect();
         branches.sort_by_key(|branch| shape(outline.follow(&outline.places[*branch])).is_none());
-        let branch = branches.into_iter().find(|branch| self.fits(*branch, answer, depth + 1));
-        let member = outline.child(index, "allOf").filter(|_| !place.schema.has("properties"));
+        let branch = branches
+            .into_iter()
+            .find(|branch| self.fits(*branch, answer, depth + 1));
+        let member = outline
+            .child(index, "allOf")
+            .filter(|_| !place.schema.has("properties"));
         if let Some(next) = place.target.or(branch).or(member) {
             return self.value(next, answer, depth + 1);
         }
@@ -91,7 +108,9 @@ impl Restorer<'_> {
                 .collect(),
             Value::Object(members) => (members.iter())
                 .filter_map(|(name, member)| match self.field(index, name) {
-                    Some(child) if member.is_null() && outline.places[child].schema.has(ABSENT) => None,
+                    Some(child) if member.is_null() && outline.places[child].schema.has(ABSENT) => {
+                        None
+                    }
                     Some(child) => Some((name.clone(), self.value(child, member, depth + 1))),
                     None => Some((name.clone(), member.clone())),
                 })
@@ -101,13 +120,19 @@ impl Restorer<'_> {
         if let (Some(Shape::Pairs), Some(pairs)) = (shape(place), restored.as_array()) {
             let mut seen = HashSet::new();
             let keys = pairs.iter().filter_map(|pair| pair["key"].as_str());
-            self.repeated_keys.extend(keys.filter(|key| !seen.insert(*key)).map(str::to_owned));
+            self.repeated_keys
+                .extend(keys.filter(|key| !seen.insert(*key)).map(str::to_owned));
         }
-        shape(place).and_then(|shape| undo(&shape, &restored)).unwrap_or(restored)
+        shape(place)
+            .and_then(|shape| undo(&shape, &restored))
+            .unwrap_or(restored)
     }
 
     fn field(&self, index: usize, name: &str) -> Option<usize> {
-        self.fields.get(&(index, name)).copied().or_else(|| self.outline.child(index, "additionalProperties"))
+        self.fields
+            .get(&(index, name))
+            .copied()
+            .or_else(|| self.outline.child(index, "additionalProperties"))
     }
 
     fn item(&self, index: usize, position: usize) -> Option<usize> {
@@ -138,18 +163,25 @@ impl Restorer<'_> {
             && (types.is_empty() || types.iter().any(is_typed))
             && (!schema.has("enum") || schema.list("enum").contains(answer))
             && schema.get("const").is_none_or(|only| only == answer)
-            && (!answer.is_string() || shape(place).is_none_or(|shape| undo(&shape, answer).is_some()))
-            && place.target.is_none_or(|target| self.fits(target, answer, depth))
+            && (!answer.is_string()
+                || shape(place).is_none_or(|shape| undo(&shape, answer).is_some()))
+            && place
+                .target
+                .is_none_or(|target| self.fits(target, answer, depth))
             && (schema.branches().is_empty()
-                || outline.branches(index).any(|branch| self.fits(branch, answer, depth)))
+                || outline
+                    .branches(index)
+                    .any(|branch| self.fits(branch, answer, depth)))
             && match answer {
                 Value::Array(items) => (items.iter().enumerate()).all(|(position, item)| {
-                    self.item(index, position).is_none_or(|child| self.fits(child, item, depth))
+                    self.item(index, position)
+                        .is_none_or(|child| self.fits(child, item, depth))
                 }),
                 Value::Object(members) => {
                     schema.required().all(|name| members.contains_key(name))
                         && members.iter().all(|(name, member)| {
-                            self.field(index, name).is_none_or(|child| self.fits(child, member, depth))
+                            self.field(index, name)
+                                .is_none_or(|child| self.fits(child, member, depth))
                         })
                 }
                 _ => true,
@@ -165,8 +197,14 @@ fn undo(shape: &Shape, value: &Value) -> Option<Value> {
         Shape::JsonObject => value.as_str()?.parse().ok().filter(Value::is_object),
         Shape::Wrapper => value.get("value").cloned(),
         Shape::Pairs => {
-            let entry = |pair: &Value| Some((pair["key"].as_str()?.to_owned(), pair.get("value")?.clone()));
-            value.as_array()?.iter().map(entry).collect::<Option<Map<_, _>>>().map(Value::Object)
+            let entry =
+                |pair: &Value| Some((pair["key"].as_str()?.to_owned(), pair.get("value")?.clone()));
+            value
+                .as_array()?
+                .iter()
+                .map(entry)
+                .collect::<Option<Map<_, _>>>()
+                .map(Value::Object)
         }
     }
 }

@@ -38,31 +38,45 @@ pub fn recognise(text: &str) -> Option<Imported> {
 pub fn classify(value: &Value) -> Imported {
     let has_schema_type = value.types().iter().any(|name| TYPES.contains(name));
     if has_schema_type
-        || ["$schema", "$ref", "properties", "anyOf", "oneOf", "allOf"].iter().any(|key| value.has(key))
+        || ["$schema", "$ref", "properties", "anyOf", "oneOf", "allOf"]
+            .iter()
+            .any(|key| value.has(key))
     {
         return Imported::Schema;
     }
-    let has_input = value["messages"].is_array() || value["input"].is_array() || value["input"].is_string();
+    let has_input =
+        value["messages"].is_array() || value["input"].is_array() || value["input"].is_string();
     if has_input {
         return Imported::Body(value.clone());
     }
-    let holders =
-        ["/response_format/json_schema", "/text/format", "/json_schema", "/format", "/function", ""];
-    let wrapper = holders.into_iter().filter_map(|path| value.pointer(path)).find_map(|holder| {
-        let held = ["schema", "parameters", "input_schema"].into_iter().find_map(|key| holder.get(key))?;
-        // Bedrock's wrapper holds the schema as a string.
-        let schema = held
-            .as_str()
-            .map_or(Some(held.clone()), |text| parse_value(text).ok())
-            .filter(Value::is_object)?;
-        let text = |key: &str| holder[key].as_str().map(str::to_owned);
-        Some(Imported::Wrapper {
-            name: text("name"),
-            description: text("description"),
-            strict: holder["strict"].as_bool(),
-            schema,
-        })
-    });
+    let holders = [
+        "/response_format/json_schema",
+        "/text/format",
+        "/json_schema",
+        "/format",
+        "/function",
+        "",
+    ];
+    let wrapper = holders
+        .into_iter()
+        .filter_map(|path| value.pointer(path))
+        .find_map(|holder| {
+            let held = ["schema", "parameters", "input_schema"]
+                .into_iter()
+                .find_map(|key| holder.get(key))?;
+            // Bedrock's wrapper holds the schema as a string.
+            let schema = held
+                .as_str()
+                .map_or(Some(held.clone()), |text| parse_value(text).ok())
+                .filter(Value::is_object)?;
+            let text = |key: &str| holder[key].as_str().map(str::to_owned);
+            Some(Imported::Wrapper {
+                name: text("name"),
+                description: text("description"),
+                strict: holder["strict"].as_bool(),
+                schema,
+            })
+        });
     wrapper.unwrap_or(Imported::Schema)
 }
 
@@ -82,8 +96,15 @@ fn curl_body(command: &str) -> Option<Value> {
         let words = shlex::split(&command)?;
         let flags = ["--data-raw", "--data-binary", "--data", "--json", "-d"];
         words.iter().enumerate().find_map(|(index, word)| {
-            let attached = flags.iter().find_map(|flag| word.strip_prefix(flag))?.trim_start_matches('=');
-            object(if attached.is_empty() { words.get(index + 1)? } else { attached })
+            let attached = flags
+                .iter()
+                .find_map(|flag| word.strip_prefix(flag))?
+                .trim_start_matches('=');
+            object(if attached.is_empty() {
+                words.get(index + 1)?
+            } else {
+                attached
+            })
         })
     };
     argument().or_else(dollar_quoted).or_else(here_document)

@@ -7,7 +7,10 @@ use crate::schema::text::parse_value;
 
 pub fn to_json(text: &str) -> Option<String> {
     let (before, _) = text.split_once('{')?;
-    let code = before.lines().map(str::trim).rfind(|line| !line.is_empty() && !line.starts_with('#'));
+    let code = before
+        .lines()
+        .map(str::trim)
+        .rfind(|line| !line.is_empty() && !line.starts_with('#'));
     if code.is_some_and(|line| !line.ends_with('=')) {
         return None;
     }
@@ -26,10 +29,14 @@ pub fn to_json(text: &str) -> Option<String> {
             json += &literal[usize::from(joins)..];
             continue;
         }
-        let word_end =
-            rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_.+-".contains(c)).unwrap_or(rest.len());
-        let end =
-            if next == '#' { rest.find('\n').unwrap_or(rest.len()) } else { word_end.max(next.len_utf8()) };
+        let word_end = rest
+            .find(|c: char| !c.is_ascii_alphanumeric() && !"_.+-".contains(c))
+            .unwrap_or(rest.len());
+        let end = if next == '#' {
+            rest.find('\n').unwrap_or(rest.len())
+        } else {
+            word_end.max(next.len_utf8())
+        };
         let (token, after) = rest.split_at(end);
         let translated = match token {
             "True" => "true",
@@ -48,7 +55,10 @@ pub fn to_json(text: &str) -> Option<String> {
         json += &translated.replace('_', "");
         rest = after;
     }
-    parse_value(&json).ok().filter(|_| is_python).map(|value| print::pretty(&value))
+    parse_value(&json)
+        .ok()
+        .filter(|_| is_python)
+        .map(|value| print::pretty(&value))
 }
 
 /// Parentheses around one string, with no comma, are no tuple. Drops the bracket opened for them.
@@ -63,7 +73,9 @@ fn unwrap_string(json: &mut String) -> bool {
 
 /// Reads the quoted string that `rest` starts with. The escapes are also those of a shell's `$'…'`.
 pub fn string(rest: &mut &str, is_raw: bool) -> Option<String> {
-    let quote = ["'''", "\"\"\"", "'", "\""].into_iter().find(|quote| rest.starts_with(quote))?;
+    let quote = ["'''", "\"\"\"", "'", "\""]
+        .into_iter()
+        .find(|quote| rest.starts_with(quote))?;
     let mut chars = rest[quote.len()..].chars();
     let mut text = String::new();
     while !chars.as_str().starts_with(quote) {

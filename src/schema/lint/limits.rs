@@ -35,17 +35,36 @@ impl<'a> Linter<'a> {
             let mut counted = None;
             for &dialect in self.hosted {
                 let rules = dialect.rules();
-                let Some(&limit) = rules.limits.get(&measure) else { continue };
+                let Some(&limit) = rules.limits.get(&measure) else {
+                    continue;
+                };
                 let shares = counted.get_or_insert_with(|| shares(self.outline, measure));
                 let amounts = shares.iter().map(|share| share.1);
                 let is_peak = matches!(measure, Measure::Depth | Measure::EnumCharacters);
-                let used = if is_peak { amounts.max().unwrap_or(0) } else { amounts.sum() };
-                self.report.gauges.push(Gauge { dialect, name, used, limit });
+                let used = if is_peak {
+                    amounts.max().unwrap_or(0)
+                } else {
+                    amounts.sum()
+                };
+                self.report.gauges.push(Gauge {
+                    dialect,
+                    name,
+                    used,
+                    limit,
+                });
                 if used > limit {
                     let (pointer, fix) = self.excess(dialect, measure, shares, used);
-                    let what =
-                        format!("more than {} {name}; this schema has {}", grouped(limit), grouped(used));
-                    self.push(dialect, &rules.faults["limit"], "limit", fault(pointer, what, fix));
+                    let what = format!(
+                        "more than {} {name}; this schema has {}",
+                        grouped(limit),
+                        grouped(used)
+                    );
+                    self.push(
+                        dialect,
+                        &rules.faults["limit"],
+                        "limit",
+                        fault(pointer, what, fix),
+                    );
                 }
                 if measure == Measure::Depth {
                     self.deep_text(limit);
@@ -67,10 +86,16 @@ impl<'a> Linter<'a> {
             Measure::Depth => {
                 let too_deep = shares.iter().filter(|share| share.1 == limit + 1);
                 let offers = too_deep.clone().map(|share| plan.json_string(share.0));
-                let pointer = too_deep.map(|share| share.0.pointer.clone()).next().unwrap_or_default();
+                let pointer = too_deep
+                    .map(|share| share.0.pointer.clone())
+                    .next()
+                    .unwrap_or_default();
                 (
                     pointer,
-                    Offer::several(format!("Turn objects below level {limit} into JSON strings"), offers),
+                    Offer::several(
+                        format!("Turn objects below level {limit} into JSON strings"),
+                        offers,
+                    ),
                 )
             }
             Measure::EnumValues | Measure::EnumCharacters => {
@@ -78,17 +103,29 @@ impl<'a> Linter<'a> {
                 widest.sort_by_key(|share| Reverse(share.1));
                 let mut left = used;
                 let dropped = widest.iter().take_while(|share| {
-                    let is_over = if measure == Measure::EnumValues { left > limit } else { share.1 > limit };
+                    let is_over = if measure == Measure::EnumValues {
+                        left > limit
+                    } else {
+                        share.1 > limit
+                    };
                     left = left.saturating_sub(share.1);
                     is_over
                 });
                 let offers = dropped.map(|share| plan.describe(share.0, "enum"));
-                let fix = Offer::several("Move the widest enums into their descriptions".into(), offers);
+                let fix = Offer::several(
+                    "Move the widest enums into their descriptions".into(),
+                    offers,
+                );
                 (join(&widest[0].0.pointer, "enum"), plan.prune().or(fix))
             }
             Measure::Optional => {
                 // Null can stand in for absence only while the limit on unions has room.
-                let unions = dialect.rules().limits.get(&Measure::Unions).copied().unwrap_or(usize::MAX);
+                let unions = dialect
+                    .rules()
+                    .limits
+                    .get(&Measure::Unions)
+                    .copied()
+                    .unwrap_or(usize::MAX);
                 let room = unions.saturating_sub(self::shares(self.outline, Measure::Unions).len());
                 let offers = shares[limit..]
                     .iter()
@@ -96,17 +133,27 @@ impl<'a> Linter<'a> {
                     .map(|(rank, share)| plan.require(share.0, rank < room));
                 (
                     String::new(),
-                    Offer::several(format!("Require all but the first {limit} optional properties"), offers),
+                    Offer::several(
+                        format!("Require all but the first {limit} optional properties"),
+                        offers,
+                    ),
                 )
             }
             Measure::Unions => {
                 // Giving up null costs less than giving up a choice of types, so those go first.
-                let mut offers: Vec<_> = shares.iter().rev().map(|share| plan.single_type(share.0)).collect();
+                let mut offers: Vec<_> = shares
+                    .iter()
+                    .rev()
+                    .map(|share| plan.single_type(share.0))
+                    .collect();
                 offers.sort_by_key(|offer| offer.meaning);
                 offers.truncate(used - limit);
                 (
                     String::new(),
-                    Offer::several(format!("Give {} properties a single type", used - limit), offers),
+                    Offer::several(
+                        format!("Give {} properties a single type", used - limit),
+                        offers,
+                    ),
                 )
             }
             Measure::Properties | Measure::Characters => (String::new(), plan.prune()),
@@ -120,9 +167,14 @@ impl<'a> Linter<'a> {
         for (index, place) in places.iter().enumerate() {
             depths[index] = place.parent.map_or(0, |parent| depths[parent] + 1);
             // Some checkers count each name in a list of types as a further level.
-            if depths[index] == limit && (!place.children.is_empty() || place.schema.list("type").len() > 1) {
-                let what = format!("more than {limit} levels of subschemas, counting arrays and unions");
-                self.flag("deep-text", || fault(&place.pointer, &what, plan.extract(place)));
+            if depths[index] == limit
+                && (!place.children.is_empty() || place.schema.list("type").len() > 1)
+            {
+                let what =
+                    format!("more than {limit} levels of subschemas, counting arrays and unions");
+                self.flag("deep-text", || {
+                    fault(&place.pointer, &what, plan.extract(place))
+                });
             }
         }
     }
@@ -134,7 +186,11 @@ fn shares<'a>(outline: &'a Outline<'a>, measure: Measure) -> Vec<Share<'a>> {
         Measure::Optional | Measure::Unions => outline.reachable(),
         _ => Vec::new(),
     };
-    let levels = if measure == Measure::Depth { levels(outline) } else { Vec::new() };
+    let levels = if measure == Measure::Depth {
+        levels(outline)
+    } else {
+        Vec::new()
+    };
     let mut required = HashSet::new();
     let amount = |(index, place): (usize, &'a Place<'a>)| {
         let (schema, is_field) = (place.schema, place.keyword == "properties");
@@ -143,8 +199,12 @@ fn shares<'a>(outline: &'a Outline<'a>, measure: Measure) -> Vec<Share<'a>> {
             Measure::Depth => levels[index],
             Measure::EnumValues => schema.list("enum").len(),
             Measure::Characters => {
-                let name = place.name.filter(|_| is_field || place.is_definition()).unwrap_or_default();
-                name.chars().count() + characters(schema.list("enum").iter().chain(schema.keyword("const")))
+                let name = place
+                    .name
+                    .filter(|_| is_field || place.is_definition())
+                    .unwrap_or_default();
+                name.chars().count()
+                    + characters(schema.list("enum").iter().chain(schema.keyword("const")))
             }
             Measure::EnumCharacters if schema.list("enum").len() > WIDE_ENUM => {
                 characters(schema.list("enum").iter())
@@ -152,20 +212,29 @@ fn shares<'a>(outline: &'a Outline<'a>, measure: Measure) -> Vec<Share<'a>> {
             Measure::EnumCharacters => 0,
             Measure::Optional => {
                 required.extend(schema.required().map(|name| (Some(index), Some(name))));
-                (is_field && reachable[index] && !required.contains(&(place.parent, place.name))).into()
-            }
-            Measure::Unions => {
-                (is_field && reachable[index] && (schema.has("anyOf") || schema.list("type").len() > 1))
+                (is_field && reachable[index] && !required.contains(&(place.parent, place.name)))
                     .into()
             }
+            Measure::Unions => (is_field
+                && reachable[index]
+                && (schema.has("anyOf") || schema.list("type").len() > 1))
+                .into(),
         };
         (place, amount)
     };
-    places.iter().enumerate().map(amount).filter(|share| share.1 > 0).collect()
+    places
+        .iter()
+        .enumerate()
+        .map(amount)
+        .filter(|share| share.1 > 0)
+        .collect()
 }
 
 fn characters<'a>(values: impl Iterator<Item = &'a Value>) -> usize {
-    values.filter_map(Value::as_str).map(|text| text.chars().count()).sum()
+    values
+        .filter_map(Value::as_str)
+        .map(|text| text.chars().count())
+        .sum()
 }
 
 /// For each object, the most objects on a path from the root to it. Recursion adds nothing.

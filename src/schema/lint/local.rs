@@ -40,7 +40,9 @@ const SUSPECTS: [&str; 13] = [
 /// A schema that would exhaust the grammar compiler's memory or stack.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum TooLarge {
-    #[error("references with other constraints beside them expand to more than {MAX_EXPANSION} subschemas")]
+    #[error(
+        "references with other constraints beside them expand to more than {MAX_EXPANSION} subschemas"
+    )]
     Expansion,
     #[error("references chain more than {MAX_CHAIN} subschemas deep")]
     Chain,
@@ -53,12 +55,25 @@ pub fn check_grammar_size(schema: &Value) -> Result<(), TooLarge> {
     let (mut sizes, mut heights) = (vec![0; places.len()], vec![0; places.len()]);
     for index in outline.post_order(0..1, |_| true) {
         let place = &places[index];
-        let whole = place.parent.filter(|_| place.is_in_place()).map(|parent| &places[parent]);
+        let whole = place
+            .parent
+            .filter(|_| place.is_in_place())
+            .map(|parent| &places[parent]);
         let is_alias = place.is_definition();
-        let copies = is_alias || [Some(place), whole].iter().flatten().any(|part| part.schema.is_compound());
-        let parts = outline.next(index).filter(|next| copies || place.target != Some(*next));
+        let copies = is_alias
+            || [Some(place), whole]
+                .iter()
+                .flatten()
+                .any(|part| part.schema.is_compound());
+        let parts = outline
+            .next(index)
+            .filter(|next| copies || place.target != Some(*next));
         sizes[index] = 1 + parts.map(|next| sizes[next]).sum::<usize>();
-        heights[index] = 1 + outline.next(index).map(|next| heights[next]).max().unwrap_or(0);
+        heights[index] = 1 + outline
+            .next(index)
+            .map(|next| heights[next])
+            .max()
+            .unwrap_or(0);
         if sizes[index] > MAX_EXPANSION + places.len() {
             return Err(TooLarge::Expansion);
         } else if heights[index] > MAX_CHAIN {
@@ -71,8 +86,16 @@ pub fn check_grammar_size(schema: &Value) -> Result<(), TooLarge> {
 /// The grammar that the local provider decodes with. For a schema that fails [`check_grammar_size`],
 /// it is one that the compiler refuses at once.
 pub fn grammar(schema: &Value) -> TopLevelGrammar {
-    let schema = if check_grammar_size(schema).is_ok() { schema } else { &Value::Bool(false) };
-    let mut schema = if schema.is_object() { schema.clone() } else { json!({ "allOf": [schema] }) };
+    let schema = if check_grammar_size(schema).is_ok() {
+        schema
+    } else {
+        &Value::Bool(false)
+    };
+    let mut schema = if schema.is_object() {
+        schema.clone()
+    } else {
+        json!({ "allOf": [schema] })
+    };
     // Small models answer fully compact JSON with empty strings, and run away with free white space.
     schema["x-guidance"] =
         json!({ "whitespace_flexible": false, "item_separator": ", ", "key_separator": ": " });
@@ -83,28 +106,47 @@ pub fn grammar(schema: &Value) -> TopLevelGrammar {
 fn refusal(schema: &Value) -> Option<String> {
     static FACTORY: LazyLock<ParserFactory> = LazyLock::new(|| {
         let bytes = ApproximateTokEnv::single_byte_env();
-        let mut factory =
-            ParserFactory::new(&bytes, InferenceCapabilities::default(), &[]).expect("no slices to compile");
+        let mut factory = ParserFactory::new(&bytes, InferenceCapabilities::default(), &[])
+            .expect("no slices to compile");
         factory.quiet();
         factory
     });
-    let compile = || FACTORY.create_parser(grammar(schema)).err().map(|error| error.to_string());
+    let compile = || {
+        FACTORY
+            .create_parser(grammar(schema))
+            .err()
+            .map(|error| error.to_string())
+    };
     let error = std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(crate::schema::STACK_BYTES).spawn_scoped(scope, compile)
+        match std::thread::Builder::new()
+            .stack_size(crate::schema::STACK_BYTES)
+            .spawn_scoped(scope, compile)
         {
-            Ok(thread) => thread.join().unwrap_or_else(|_| Some("the grammar compiler failed".to_owned())),
+            Ok(thread) => thread
+                .join()
+                .unwrap_or_else(|_| Some("the grammar compiler failed".to_owned())),
             Err(error) => Some(error.to_string()),
         }
     })?;
-    let error = check_grammar_size(schema).err().map_or(error, |too_large| too_large.to_string());
-    let reason = error.lines().take_while(|line| !line.contains("while processing")).map(str::trim);
-    Some(shorten(reason.collect::<Vec<_>>().join(" ").trim_end_matches('.'), 240))
+    let error = check_grammar_size(schema)
+        .err()
+        .map_or(error, |too_large| too_large.to_string());
+    let reason = error
+        .lines()
+        .take_while(|line| !line.contains("while processing"))
+        .map(str::trim);
+    Some(shorten(
+        reason.collect::<Vec<_>>().join(" ").trim_end_matches('.'),
+        240,
+    ))
 }
 
 impl Linter<'_> {
     pub(super) fn local(&mut self) {
         let (outline, plan) = (self.outline, self.plan);
-        let Some(reason) = refusal(outline.places[0].schema) else { return };
+        let Some(reason) = refusal(outline.places[0].schema) else {
+            return;
+        };
         let reachable = outline.reachable();
         let used = outline
             .places
@@ -113,21 +155,30 @@ impl Linter<'_> {
             .filter(|(place, reachable)| *reachable && !plan.is_condition(place));
         let places: Vec<&Place> = used.map(|(place, _)| place).collect();
         let mut refused = HashMap::new();
-        let mut faults: Vec<Fault> =
-            places.iter().flat_map(|place| self.unimplemented(place, &mut refused)).collect();
+        let mut faults: Vec<Fault> = places
+            .iter()
+            .flat_map(|place| self.unimplemented(place, &mut refused))
+            .collect();
         if reason.contains("oneOf") {
             let unions = places.iter().filter(|place| place.schema.has("oneOf"));
             let any_overlap = unions.clone().any(|place| !plan.is_disjoint(place));
-            faults.extend(unions.filter(|place| !any_overlap || !plan.is_disjoint(place)).map(|place| {
-                fault(
-                    join(&place.pointer, "oneOf"),
-                    "a oneOf whose branches may overlap",
-                    plan.without(place, "oneOf"),
-                )
-            }));
+            faults.extend(
+                unions
+                    .filter(|place| !any_overlap || !plan.is_disjoint(place))
+                    .map(|place| {
+                        fault(
+                            join(&place.pointer, "oneOf"),
+                            "a oneOf whose branches may overlap",
+                            plan.without(place, "oneOf"),
+                        )
+                    }),
+            );
         }
         if reason.contains("circular") {
-            let cyclic = outline.cyclic_refs(|_| true).into_iter().map(|index| &outline.places[index]);
+            let cyclic = outline
+                .cyclic_refs(|_| true)
+                .into_iter()
+                .map(|index| &outline.places[index]);
             faults.extend(cyclic.filter_map(|place| {
                 Some(fault(
                     join(&place.pointer, "$ref"),
@@ -136,20 +187,39 @@ impl Linter<'_> {
                 ))
             }));
         }
-        let suspects = places.iter().filter(|place| SUSPECTS.iter().any(|keyword| place.schema.has(keyword)));
+        let suspects = places
+            .iter()
+            .filter(|place| SUSPECTS.iter().any(|keyword| place.schema.has(keyword)));
         if faults.is_empty() {
-            faults.extend(suspects.take(MAX_PROBES).filter_map(|place| self.probe(place)));
+            faults.extend(
+                suspects
+                    .take(MAX_PROBES)
+                    .filter_map(|place| self.probe(place)),
+            );
         }
-        let is_explained = self.report.findings.iter().any(|finding| finding.effect == Effect::Rejected);
+        let is_explained = self
+            .report
+            .findings
+            .iter()
+            .any(|finding| finding.effect == Effect::Rejected);
         if faults.is_empty() && !is_explained {
             faults.push(fault("", format!("this schema: {reason}"), None));
         }
         for fault in faults {
-            self.push(Dialect::Local, &Dialect::Local.rules().faults["grammar"], "grammar", fault);
+            self.push(
+                Dialect::Local,
+                &Dialect::Local.rules().faults["grammar"],
+                "grammar",
+                fault,
+            );
         }
     }
 
-    fn unimplemented<'a>(&self, place: &Place<'a>, refused: &mut HashMap<&'a str, bool>) -> Vec<Fault> {
+    fn unimplemented<'a>(
+        &self,
+        place: &Place<'a>,
+        refused: &mut HashMap<&'a str, bool>,
+    ) -> Vec<Fault> {
         let rules = Dialect::Local.rules();
         let check = |(key, value): (&'a String, &Value)| {
             let what = match (key.as_str(), value.as_str()) {
@@ -167,9 +237,19 @@ impl Linter<'_> {
                 }
                 _ => return None,
             };
-            Some(fault(join(&place.pointer, key), what, self.plan.without(place, key)))
+            Some(fault(
+                join(&place.pointer, key),
+                what,
+                self.plan.without(place, key),
+            ))
         };
-        place.schema.as_object().into_iter().flatten().filter_map(check).collect()
+        place
+            .schema
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter_map(check)
+            .collect()
     }
 
     /// Whether the compiler refuses a keyword in this schema's draft, where it may not be a keyword at all.
@@ -183,22 +263,30 @@ impl Linter<'_> {
 
     /// Compiles a subschema without what is nested in it, then without each suspect keyword in turn.
     fn probe(&self, place: &Place) -> Option<Fault> {
-        let hollow =
-            |named: &Map<String, Value>| named.keys().map(|name| (name.clone(), json!({}))).collect();
-        let own = place.schema.as_object()?.iter().filter_map(|(key, value)| match keywords::holds(key) {
-            _ if key.starts_with('$') || key == "id" => None,
-            Holds::Named => Some((key.clone(), Value::Object(hollow(value.as_object()?)))),
-            Holds::Schemas if value.is_boolean() => Some((key.clone(), value.clone())),
-            Holds::Schemas => None,
-            Holds::Data => Some((key.clone(), value.clone())),
-        });
+        let hollow = |named: &Map<String, Value>| {
+            named.keys().map(|name| (name.clone(), json!({}))).collect()
+        };
+        let own =
+            place.schema.as_object()?.iter().filter_map(|(key, value)| {
+                match keywords::holds(key) {
+                    _ if key.starts_with('$') || key == "id" => None,
+                    Holds::Named => Some((key.clone(), Value::Object(hollow(value.as_object()?)))),
+                    Holds::Schemas if value.is_boolean() => Some((key.clone(), value.clone())),
+                    Holds::Schemas => None,
+                    Holds::Data => Some((key.clone(), value.clone())),
+                }
+            });
         let own: Map<String, Value> = own.collect();
         let reason = refusal(&own.clone().into())?;
-        let mut present = SUSPECTS.into_iter().filter(|keyword| own.contains_key(*keyword));
+        let mut present = SUSPECTS
+            .into_iter()
+            .filter(|keyword| own.contains_key(*keyword));
         let first = present.clone().next()?;
         let culprit = present.find(|keyword| {
-            let rest =
-                own.iter().filter(|(key, _)| key != keyword).map(|(key, value)| (key.clone(), value.clone()));
+            let rest = own
+                .iter()
+                .filter(|(key, _)| key != keyword)
+                .map(|(key, value)| (key.clone(), value.clone()));
             refusal(&rest.collect()).is_none()
         });
         let keyword = culprit.unwrap_or(first);

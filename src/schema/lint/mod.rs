@@ -49,12 +49,16 @@ pub struct Report {
 /// The findings have empty spans.
 pub fn check(schema: &Value, dialects: &[Dialect]) -> Report {
     let outline = Outline::new(schema);
-    let asked = Dialect::ALL.into_iter().filter(|dialect| dialects.contains(dialect));
+    let asked = Dialect::ALL
+        .into_iter()
+        .filter(|dialect| dialects.contains(dialect));
     let mut linter = Linter {
         outline: &outline,
         plan: &Planner::new(&outline),
         dialects,
-        hosted: &asked.filter(|dialect| *dialect != Dialect::Local).collect::<Vec<_>>(),
+        hosted: &asked
+            .filter(|dialect| *dialect != Dialect::Local)
+            .collect::<Vec<_>>(),
         report: Report::default(),
     };
     linter.mistakes();
@@ -83,22 +87,53 @@ pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
         finding.span = document.label_span(&finding.pointer);
     }
     let mut note = |code, pointer: &str, span: &Span, message: &str, fix| {
-        let finding = plain(dialects, Effect::Note, code, pointer.to_owned(), message.to_owned(), fix);
-        report.findings.push(Finding { span: span.clone(), ..finding });
+        let finding = plain(
+            dialects,
+            Effect::Note,
+            code,
+            pointer.to_owned(),
+            message.to_owned(),
+            fix,
+        );
+        report.findings.push(Finding {
+            span: span.clone(),
+            ..finding
+        });
     };
     for key in &document.repeated_keys {
         let message = "This key is repeated further down, and only its last value is sent.";
-        note("repeated-key", &key.pointer, &key.span, message, Some(Offer::drop_repeated_keys()));
+        note(
+            "repeated-key",
+            &key.pointer,
+            &key.span,
+            message,
+            Some(Offer::drop_repeated_keys()),
+        );
     }
     for number in &document.rounded_numbers {
         let message = "This number has more digits than 64 bits hold, so it is sent rounded.";
-        note("rounded-number", &number.pointer, &number.span, message, None);
+        note(
+            "rounded-number",
+            &number.pointer,
+            &number.span,
+            message,
+            None,
+        );
     }
     if let Some(span) = &document.relaxed_at {
-        let message = "Comments and trailing commas are never sent, but your own code may not load them.";
-        note("relaxed-json", "", span, message, Some(Offer::strip_relaxed()));
+        let message =
+            "Comments and trailing commas are never sent, but your own code may not load them.";
+        note(
+            "relaxed-json",
+            "",
+            span,
+            message,
+            Some(Offer::strip_relaxed()),
+        );
     }
-    report.findings.sort_by_cached_key(|finding| (finding.span.start, finding.effect));
+    report
+        .findings
+        .sort_by_cached_key(|finding| (finding.span.start, finding.effect));
     report
 }
 
@@ -111,7 +146,16 @@ fn plain(
     fix: Option<Offer>,
 ) -> Finding {
     let fix = fix.map(|offer| offer.automatic(effect != Effect::Note));
-    Finding { dialects: dialects.to_vec(), effect, code, pointer, span: 0..0, message, source: None, fix }
+    Finding {
+        dialects: dialects.to_vec(),
+        effect,
+        code,
+        pointer,
+        span: 0..0,
+        message,
+        source: None,
+        fix,
+    }
 }
 
 /// What a check saw, before any provider's rule gives it an effect.
@@ -122,8 +166,16 @@ struct Fault {
     fix: Option<Offer>,
 }
 
-fn fault(pointer: impl Into<String>, what: impl Into<String>, fix: impl Into<Option<Offer>>) -> Fault {
-    Fault { pointer: pointer.into(), what: what.into(), fix: fix.into() }
+fn fault(
+    pointer: impl Into<String>,
+    what: impl Into<String>,
+    fix: impl Into<Option<Offer>>,
+) -> Fault {
+    Fault {
+        pointer: pointer.into(),
+        what: what.into(),
+        fix: fix.into(),
+    }
 }
 
 struct Linter<'a> {
@@ -137,11 +189,20 @@ struct Linter<'a> {
 impl Linter<'_> {
     /// Reports something that is wrong whatever the provider.
     fn mistake(&mut self, effect: Effect, code: &'static str, fault: Fault) {
-        self.report.findings.push(plain(self.dialects, effect, code, fault.pointer, fault.what, fault.fix));
+        self.report.findings.push(plain(
+            self.dialects,
+            effect,
+            code,
+            fault.pointer,
+            fault.what,
+            fault.fix,
+        ));
     }
 
     fn minds(&self, code: &str) -> bool {
-        self.hosted.iter().any(|dialect| dialect.rules().faults.contains_key(code))
+        self.hosted
+            .iter()
+            .any(|dialect| dialect.rules().faults.contains_key(code))
     }
 
     /// Reports a fault for each hosted dialect that has a rule for `code`.
@@ -159,9 +220,10 @@ impl Linter<'_> {
             (Effect::Rejected, _) => " rejects ",
             (Effect::Ignored, _) => " silently ignores ",
             // These notes bring their own verb.
-            (Effect::Note, "container-in-types" | "key-order" | "one-of-as-any-of" | "unknown-keyword") => {
-                " "
-            }
+            (
+                Effect::Note,
+                "container-in-types" | "key-order" | "one-of-as-any-of" | "unknown-keyword",
+            ) => " ",
             (Effect::Note, _) => " is not confirmed to accept ",
         };
         self.report.findings.push(Finding {

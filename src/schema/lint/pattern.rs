@@ -16,7 +16,9 @@ pub fn features(pattern: &str) -> Vec<(&'static str, &'static str)> {
                 None
             }
             _ if in_class => None,
-            [b'\\', b'1'..=b'9', ..] | [b'\\', b'k', b'<', ..] => Some(("backreference", "a backreference")),
+            [b'\\', b'1'..=b'9', ..] | [b'\\', b'k', b'<', ..] => {
+                Some(("backreference", "a backreference"))
+            }
             [b'\\', b'b' | b'B', ..] => Some(("word-boundary", "a word boundary")),
             [b'(', b'?', b'=' | b'!', ..] | [b'(', b'?', b'<', b'=' | b'!', ..] => {
                 Some(("lookaround", "lookahead or lookbehind"))
@@ -24,7 +26,9 @@ pub fn features(pattern: &str) -> Vec<(&'static str, &'static str)> {
             _ => None,
         };
         found.extend(feature.filter(|feature| !found.contains(feature)));
-        rest = rest.get(if rest[0] == b'\\' { 2 } else { 1 }..).unwrap_or_default();
+        rest = rest
+            .get(if rest[0] == b'\\' { 2 } else { 1 }..)
+            .unwrap_or_default();
     }
     found
 }
@@ -33,8 +37,10 @@ pub fn features(pattern: &str) -> Vec<(&'static str, &'static str)> {
 pub fn error(pattern: &str) -> Option<String> {
     let error = Parser::new().parse(pattern).err()?;
     // This parser is quick but reads Rust's syntax, so the validator has the last word.
-    let is_foreign =
-        matches!(error.kind(), ErrorKind::UnsupportedLookAround | ErrorKind::UnsupportedBackreference);
+    let is_foreign = matches!(
+        error.kind(),
+        ErrorKind::UnsupportedLookAround | ErrorKind::UnsupportedBackreference
+    );
     (!is_foreign && validate::compile(&json!({ "pattern": pattern })).is_err())
         .then(|| error.kind().to_string())
 }

@@ -15,14 +15,20 @@ impl Linter<'_> {
     pub(super) fn subset(&mut self) {
         let (outline, plan) = (self.outline, self.plan);
         let root = &outline.places[0];
-        let is_union = ["anyOf", "oneOf", "enum"].iter().any(|keyword| root.schema.has(keyword));
+        let is_union = ["anyOf", "oneOf", "enum"]
+            .iter()
+            .any(|keyword| root.schema.has(keyword));
         if root.schema.types() != ["object"] || is_union {
             self.flag("root-not-object", || {
                 fault("", "a root that is not a plain object", plan.object_root())
             });
         }
         // No hosted provider honours a condition, so what lies inside one does not matter.
-        for place in outline.places.iter().filter(|place| !plan.is_condition(place)) {
+        for place in outline
+            .places
+            .iter()
+            .filter(|place| !plan.is_condition(place))
+        {
             for (key, value) in place.schema.as_object().into_iter().flatten() {
                 self.keyword(place, key, value);
             }
@@ -35,42 +41,72 @@ impl Linter<'_> {
 
     fn keyword(&mut self, place: &Place, key: &str, value: &Value) {
         let (plan, schema) = (self.plan, place.schema);
-        if matches!(key, "type" | "description" | "properties" | "required" | "title" | "$ref") {
+        if matches!(
+            key,
+            "type" | "description" | "properties" | "required" | "title" | "$ref"
+        ) {
             return;
         }
         let at = || join(&place.pointer, key);
         for dialect in self.hosted {
             let rules = dialect.rules();
             if let Some(rule) = rules.keywords.get(key) {
-                self.push(*dialect, rule, "unsupported-keyword", fault(at(), key, plan.without(place, key)));
+                self.push(
+                    *dialect,
+                    rule,
+                    "unsupported-keyword",
+                    fault(at(), key, plan.without(place, key)),
+                );
             } else if let ("format", Some(format)) = (key, value.as_str())
                 && !rules.formats.contains(&format)
                 && let Some(rule) = rules.faults.get("format")
             {
-                let what =
-                    format!("the format {:?}; it knows {}", shorten(format, 60), rules.formats.join(", "));
-                self.push(*dialect, rule, "format", fault(at(), what, plan.describe(place, key)));
+                let what = format!(
+                    "the format {:?}; it knows {}",
+                    shorten(format, 60),
+                    rules.formats.join(", ")
+                );
+                self.push(
+                    *dialect,
+                    rule,
+                    "format",
+                    fault(at(), what, plan.describe(place, key)),
+                );
             }
         }
         match (key, value) {
             ("pattern", Value::String(text)) => {
                 for (code, name) in pattern::features(text) {
                     self.flag(code, || {
-                        fault(at(), format!("{name} in a pattern"), plan.describe(place, key))
+                        fault(
+                            at(),
+                            format!("{name} in a pattern"),
+                            plan.describe(place, key),
+                        )
                     });
                 }
             }
             ("minItems", _) if value.as_f64() > Some(1.0) => {
-                self.flag("min-items", || fault(at(), "minItems above 1", plan.describe(place, key)));
+                self.flag("min-items", || {
+                    fault(at(), "minItems above 1", plan.describe(place, key))
+                });
             }
             ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) => {
                 self.flag("legacy-bound", || {
-                    fault(at(), format!("draft 4's boolean {key}"), plan.describe(place, key))
+                    fault(
+                        at(),
+                        format!("draft 4's boolean {key}"),
+                        plan.describe(place, key),
+                    )
                 });
             }
             ("items", Value::Array(_)) => {
                 self.flag("legacy-tuple", || {
-                    fault(at(), "a list of schemas in items", plan.flatten_tuple(place))
+                    fault(
+                        at(),
+                        "a list of schemas in items",
+                        plan.flatten_tuple(place),
+                    )
                 });
             }
             ("enum", Value::Array(values)) => self.literals(place, key, values),
@@ -82,11 +118,16 @@ impl Linter<'_> {
             }
             ("oneOf", _) if self.minds("one-of-as-any-of") && !plan.is_disjoint(place) => {
                 let what = "reads oneOf as anyOf, so an answer may fit several branches";
-                self.flag("one-of-as-any-of", || fault(at(), what, plan.without(place, key)));
+                self.flag("one-of-as-any-of", || {
+                    fault(at(), what, plan.without(place, key))
+                });
             }
             ("allOf", Value::Array(members)) if members.len() > 1 => {
-                let nested =
-                    |member: &Value| ["$ref", "anyOf", "allOf"].iter().any(|keyword| member.has(keyword));
+                let nested = |member: &Value| {
+                    ["$ref", "anyOf", "allOf"]
+                        .iter()
+                        .any(|keyword| member.has(keyword))
+                };
                 let what = if members.iter().any(nested) {
                     "an allOf of several schemas when one holds $ref, anyOf or allOf"
                 } else if conflict(members) {
@@ -103,20 +144,39 @@ impl Linter<'_> {
     fn literals(&mut self, place: &Place, key: &str, values: &[Value]) {
         let plan = self.plan;
         let at = || join(&place.pointer, key);
-        if values.iter().any(|value| value.is_object() || value.is_array()) {
+        if values
+            .iter()
+            .any(|value| value.is_object() || value.is_array())
+        {
             self.flag("complex-enum", || {
-                fault(at(), format!("an object or array in {key}"), plan.json_string(place))
+                fault(
+                    at(),
+                    format!("an object or array in {key}"),
+                    plan.json_string(place),
+                )
             });
         } else if key == "enum" && values.iter().any(Value::is_boolean) {
-            self.flag("boolean-enum", || fault(at(), "true or false in an enum", None));
+            self.flag("boolean-enum", || {
+                fault(at(), "true or false in an enum", None)
+            });
         }
-        if values.iter().filter_map(Value::as_str).any(|text| text.contains(['"', '\n'])) {
+        if values
+            .iter()
+            .filter_map(Value::as_str)
+            .any(|text| text.contains(['"', '\n']))
+        {
             let what = format!("a double quote or a line break in {key}");
-            self.flag("enum-character", || fault(at(), &what, plan.describe(place, key)));
+            self.flag("enum-character", || {
+                fault(at(), &what, plan.describe(place, key))
+            });
         }
         if key == "enum" && place.schema.list("type").len() > 1 {
             self.flag("enum-with-types", || {
-                fault(at(), "an enum beside a list of types", plan.split_types(place))
+                fault(
+                    at(),
+                    "an enum beside a list of types",
+                    plan.split_types(place),
+                )
             });
         }
     }
@@ -125,26 +185,44 @@ impl Linter<'_> {
         let (plan, schema) = (self.plan, place.schema);
         let at = &place.pointer;
         if let Some(name) = schema.keyword("type") {
-            if place.parent.is_some() && schema.list("type").len() > 1 && schema.has_container_type() {
-                let what =
-                    "should accept an object or array in a list of types, but some checkers want anyOf";
-                self.flag("container-in-types", || fault(join(at, "type"), what, plan.split_types(place)));
+            if place.parent.is_some()
+                && schema.list("type").len() > 1
+                && schema.has_container_type()
+            {
+                let what = "should accept an object or array in a list of types, but some checkers want anyOf";
+                self.flag("container-in-types", || {
+                    fault(join(at, "type"), what, plan.split_types(place))
+                });
             }
-            let is_array = name == "array" || schema.list("type").iter().any(|name| name == "array");
+            let is_array =
+                name == "array" || schema.list("type").iter().any(|name| name == "array");
             if is_array && !schema.has("items") {
-                self.flag("no-items", || fault(at, "an array without items", plan.add_items(place)));
+                self.flag("no-items", || {
+                    fault(at, "an array without items", plan.add_items(place))
+                });
             }
             return;
         }
         // These positions are judged by the rule for the keyword that holds them.
-        let is_judged = matches!(place.keyword, "additionalProperties" | "additionalItems" | "allOf");
-        if is_judged || ["$ref", "anyOf", "oneOf", "allOf"].iter().any(|keyword| schema.has(keyword)) {
+        let is_judged = matches!(
+            place.keyword,
+            "additionalProperties" | "additionalItems" | "allOf"
+        );
+        if is_judged
+            || ["$ref", "anyOf", "oneOf", "allOf"]
+                .iter()
+                .any(|keyword| schema.has(keyword))
+        {
             return;
         }
         if schema.has("enum") || schema.has("const") {
-            self.flag("untyped-enum", || fault(at, "an enum or const without a type", plan.add_type(place)));
+            self.flag("untyped-enum", || {
+                fault(at, "an enum or const without a type", plan.add_type(place))
+            });
         } else {
-            self.flag("untyped", || fault(at, "a schema without a type", plan.add_type(place)));
+            self.flag("untyped", || {
+                fault(at, "a schema without a type", plan.add_type(place))
+            });
         }
     }
 
@@ -153,8 +231,12 @@ impl Linter<'_> {
         let at = &place.pointer;
         match schema.keyword("additionalProperties") {
             Some(Value::Bool(false)) if schema.properties().next().is_some() => {}
-            Some(Value::Bool(false)) if schema.has("properties") && !schema.has("patternProperties") => {
-                self.flag("empty-object", || fault(at, "an object with no properties", plan.close(place)));
+            Some(Value::Bool(false))
+                if schema.has("properties") && !schema.has("patternProperties") =>
+            {
+                self.flag("empty-object", || {
+                    fault(at, "an object with no properties", plan.close(place))
+                });
             }
             Some(Value::Bool(false)) => {
                 self.flag("no-properties", || {
@@ -169,12 +251,19 @@ impl Linter<'_> {
                 )
             }),
             None => self.flag("open-object", || {
-                fault(at, "an object without \"additionalProperties\": false", plan.close(place))
+                fault(
+                    at,
+                    "an object without \"additionalProperties\": false",
+                    plan.close(place),
+                )
             }),
         }
         let required: HashSet<&str> = schema.required().collect();
         let (mut first_optional, mut is_reordered) = (None, false);
-        let fields = place.children.iter().map(|child| &self.outline.places[*child]);
+        let fields = place
+            .children
+            .iter()
+            .map(|child| &self.outline.places[*child]);
         for field in fields.filter(|field| field.keyword == "properties") {
             let name = field.name.unwrap_or_default();
             if required.contains(name) {
@@ -183,13 +272,14 @@ impl Linter<'_> {
             }
             first_optional.get_or_insert(field);
             self.flag("optional-property", || {
-                let fix = plan.prepare(place).unwrap_or_else(|| plan.require(field, true));
+                let fix = plan
+                    .prepare(place)
+                    .unwrap_or_else(|| plan.require(field, true));
                 fault(&field.pointer, "a property that is not in required", fix)
             });
         }
         if let Some(field) = first_optional.filter(|_| is_reordered) {
-            let what =
-                "does not keep this key order: the required properties may come before this optional one";
+            let what = "does not keep this key order: the required properties may come before this optional one";
             let is_nullable = field.schema.is_nullable();
             self.flag("key-order", || {
                 let fix = plan.require(field, true);
@@ -206,8 +296,12 @@ impl Linter<'_> {
 /// Whether two members give different types or constants.
 fn conflict(members: &[Value]) -> bool {
     ["type", "const"].iter().any(|keyword| {
-        let mut given =
-            members.iter().filter_map(|member| member.get(keyword)).filter(|value| !value.is_array());
-        given.next().is_some_and(|first| given.any(|other| other != first))
+        let mut given = members
+            .iter()
+            .filter_map(|member| member.get(keyword))
+            .filter(|value| !value.is_array());
+        given
+            .next()
+            .is_some_and(|first| given.any(|other| other != first))
     })
 }

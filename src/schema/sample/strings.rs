@@ -8,8 +8,10 @@ const MAX_BYTES: usize = 20_000;
 /// Starts the names of the groups that stand in for lookaround.
 const SKIPPED: &str = "lookaround";
 
-const WORDS: &[&str] =
-    &["harbour", "maple", "signal", "orbit", "lantern", "meadow", "copper", "summit", "willow", "delta"];
+const WORDS: &[&str] = &[
+    "harbour", "maple", "signal", "orbit", "lantern", "meadow", "copper", "summit", "willow",
+    "delta",
+];
 const NAMES: &[&str] = &["Sample Name", "Example Name", "Test Name"];
 const SENTENCES: &[&str] = &[
     "The parcel arrived two days late.",
@@ -19,14 +21,29 @@ const SENTENCES: &[&str] = &[
 ];
 /// The first entry with a word that the name contains is used.
 const BY_NAME: &[(&[&str], &[&str])] = &[
-    (&["city", "location"], &["Lyon", "Osaka", "Porto", "Nairobi", "Quebec"]),
-    (&["country"], &["France", "Japan", "Portugal", "Kenya", "Canada"]),
-    (&["street", "address"], &["12 Mill Lane", "48 Harbour Road", "7 Station Square"]),
+    (
+        &["city", "location"],
+        &["Lyon", "Osaka", "Porto", "Nairobi", "Quebec"],
+    ),
+    (
+        &["country"],
+        &["France", "Japan", "Portugal", "Kenya", "Canada"],
+    ),
+    (
+        &["street", "address"],
+        &["12 Mill Lane", "48 Harbour Road", "7 Station Square"],
+    ),
     (&["currency"], &["EUR", "USD", "JPY"]),
     (&["phone"], &["+1 202 555 0143", "+44 20 7946 0958"]),
-    (&["title", "subject", "head"], &["Late delivery", "Quarterly review", "A quiet morning"]),
     (
-        &["summary", "descri", "reason", "text", "comment", "message", "note", "explan", "answer", "body"],
+        &["title", "subject", "head"],
+        &["Late delivery", "Quarterly review", "A quiet morning"],
+    ),
+    (
+        &[
+            "summary", "descri", "reason", "text", "comment", "message", "note", "explan",
+            "answer", "body",
+        ],
         SENTENCES,
     ),
     (&["author", "customer", "person", "owner", "name"], NAMES),
@@ -52,7 +69,11 @@ pub fn formatted(format: &str, rng: &mut Rng) -> Option<String> {
         }
         "ipv4" => format!("192.0.2.{}", rng.u8(1..255)),
         "ipv6" => format!("2001:db8::{:x}", rng.u16(1..)),
-        "uuid" => matching("[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}", 0, rng)?,
+        "uuid" => matching(
+            "[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}",
+            0,
+            rng,
+        )?,
         "json-pointer" => format!("/{word}"),
         "relative-json-pointer" => format!("0/{word}"),
         "regex" => format!("^{word}$"),
@@ -62,8 +83,12 @@ pub fn formatted(format: &str, rng: &mut Rng) -> Option<String> {
 
 pub fn named(name: &str, shortest: usize, longest: usize, rng: &mut Rng) -> String {
     let name = name.to_lowercase();
-    let format = ["email", "url", "uuid", "date"].into_iter().find(|format| name.ends_with(format));
-    let choices = BY_NAME.iter().find(|(words, _)| words.iter().any(|word| name.contains(word)));
+    let format = ["email", "url", "uuid", "date"]
+        .into_iter()
+        .find(|format| name.ends_with(format));
+    let choices = BY_NAME
+        .iter()
+        .find(|(words, _)| words.iter().any(|word| name.contains(word)));
     let mut text = match format.and_then(|format| formatted(format, rng)) {
         Some(text) => text,
         None if name == "id" || name.ends_with("_id") => {
@@ -103,7 +128,13 @@ fn without_lookaround(pattern: &str) -> String {
     pattern.split("(?").enumerate().map(rename).collect()
 }
 
-fn write(hir: &Hir, stretch: usize, rng: &mut Rng, text: &mut String, steps: &mut usize) -> Option<()> {
+fn write(
+    hir: &Hir,
+    stretch: usize,
+    rng: &mut Rng,
+    text: &mut String,
+    steps: &mut usize,
+) -> Option<()> {
     *steps = steps.checked_sub(1).filter(|_| text.len() < MAX_BYTES)?;
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => {}
@@ -114,7 +145,8 @@ fn write(hir: &Hir, stretch: usize, rng: &mut Rng, text: &mut String, steps: &mu
                 .iter()
                 .take_while(|range| range.start() <= '~')
                 .flat_map(|range| range.start().max(' ')..=range.end().min('~'));
-            let (plain, other): (Vec<char>, Vec<char>) = ascii.partition(char::is_ascii_alphanumeric);
+            let (plain, other): (Vec<char>, Vec<char>) =
+                ascii.partition(char::is_ascii_alphanumeric);
             text.push(
                 rng.choice(plain)
                     .or_else(|| rng.choice(other))
@@ -128,9 +160,15 @@ fn write(hir: &Hir, stretch: usize, rng: &mut Rng, text: &mut String, steps: &mu
                 write(&repeat.sub, 0, rng, text, steps)?;
             }
         }
-        HirKind::Capture(group) if group.name.as_deref().is_some_and(|name| name.starts_with(SKIPPED)) => {}
+        HirKind::Capture(group)
+            if group
+                .name
+                .as_deref()
+                .is_some_and(|name| name.starts_with(SKIPPED)) => {}
         HirKind::Capture(group) => write(&group.sub, stretch, rng, text, steps)?,
-        HirKind::Concat(parts) => parts.iter().try_for_each(|part| write(part, stretch, rng, text, steps))?,
+        HirKind::Concat(parts) => parts
+            .iter()
+            .try_for_each(|part| write(part, stretch, rng, text, steps))?,
         HirKind::Alternation(choices) => write(rng.choice(choices)?, stretch, rng, text, steps)?,
     }
     Some(())

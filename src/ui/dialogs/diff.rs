@@ -17,12 +17,18 @@ pub struct Diff(Vec<(Option<ChangeTag>, String)>);
 
 impl Diff {
     pub fn new(old: &str, new: &str) -> Self {
-        let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
+        let diff = TextDiff::configure()
+            .timeout(Duration::from_secs(1))
+            .diff_lines(old, new);
         let mut lines = Vec::new();
         for group in diff.grouped_ops(CONTEXT_LINES) {
             lines.extend((!lines.is_empty()).then(|| (None, "…".to_owned())));
-            let changes = group.iter().flat_map(|operation| diff.iter_changes(operation));
-            lines.extend(changes.map(|change| (Some(change.tag()), shorten(change.value().trim_end(), 400))));
+            let changes = group
+                .iter()
+                .flat_map(|operation| diff.iter_changes(operation));
+            lines.extend(
+                changes.map(|change| (Some(change.tag()), shorten(change.value().trim_end(), 400))),
+            );
         }
         Self(lines)
     }
@@ -33,7 +39,10 @@ impl Diff {
         }
         w::well(ui, |ui| {
             ui.allocate_ui(
-                egui::vec2(ui.available_width(), most_height.min(self.0.len() as f32 * (LINE_HEIGHT + 1.0))),
+                egui::vec2(
+                    ui.available_width(),
+                    most_height.min(self.0.len() as f32 * (LINE_HEIGHT + 1.0)),
+                ),
                 |ui| {
                     w::rows(ui, salt, LINE_HEIGHT, self.0.len(), |ui, index| {
                         let (tag, line) = &self.0[index];
@@ -50,7 +59,11 @@ impl Diff {
                         ui.painter().rect_filled(
                             rect,
                             0,
-                            if tone == Tone::Quiet { tokens(ui).well } else { tone.wash(ui) },
+                            if tone == Tone::Quiet {
+                                tokens(ui).well
+                            } else {
+                                tone.wash(ui)
+                            },
                         );
                         let painted = ui.painter_at(rect).text(
                             rect.left_center() + egui::vec2(4.0, 0.0),
@@ -59,7 +72,9 @@ impl Diff {
                             theme::code(),
                             tone.color(ui),
                         );
-                        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Label, true, &text));
+                        response.widget_info(|| {
+                            egui::WidgetInfo::labeled(egui::Role::Label, true, &text)
+                        });
                         if painted.right() > rect.right() {
                             response.on_hover_text(line);
                         }

@@ -35,7 +35,10 @@ pub struct FixDialog {
 
 impl FixDialog {
     fn new(scope: Scope) -> Self {
-        Self { scope, proposal: Derived::default() }
+        Self {
+            scope,
+            proposal: Derived::default(),
+        }
     }
 
     pub fn one(revision: u64, finding: &Finding) -> Self {
@@ -48,17 +51,26 @@ impl FixDialog {
 
     /// For the schema's saved targets, or else its hosted provider's dialect, or else all.
     pub fn everything(document: &Document, shell: &Shell) -> Self {
-        let entry = shell.catalog().and_then(|catalog| catalog.entry(&document.choice().provider).ok());
+        let entry = shell
+            .catalog()
+            .and_then(|catalog| catalog.entry(&document.choice().provider).ok());
         let own = entry
             .and_then(|(saved, preset)| saved.dialect.or(preset.dialect))
             .filter(|dialect| *dialect != Dialect::Local);
         let saved = Some(document.lab().dialects.clone()).filter(|dialects| !dialects.is_empty());
-        Self::for_dialects(saved.or(own.map(|dialect| vec![dialect])).unwrap_or(Dialect::ALL.to_vec()))
+        Self::for_dialects(
+            saved
+                .or(own.map(|dialect| vec![dialect]))
+                .unwrap_or(Dialect::ALL.to_vec()),
+        )
     }
 
     pub fn conflict(document: &Document, disk: Arc<Contents>) -> Self {
         let both = |contents: &Contents| format!("{}\n{}", contents.text, contents.lab.text());
-        Self::new(Scope::Conflict(Arc::new([both(&disk), both(&document.contents())])))
+        Self::new(Scope::Conflict(Arc::new([
+            both(&disk),
+            both(&document.contents()),
+        ])))
     }
 
     pub fn title(&self) -> &'static str {
@@ -125,10 +137,15 @@ fn choose_dialects(ui: &mut Ui, chosen: &mut Vec<Dialect>, document: &mut Docume
             ui.checkbox(&mut ticked, dialect.label());
             ticked
         };
-        *chosen = Dialect::ALL.into_iter().filter(|dialect| is_ticked(ui, *dialect)).collect();
+        *chosen = Dialect::ALL
+            .into_iter()
+            .filter(|dialect| is_ticked(ui, *dialect))
+            .collect();
         let help = "The command line then lints this schema for these by default.";
         if *chosen != document.lab().dialects
-            && w::link(ui, "Remember as this schema's targets").on_hover_text(help).clicked()
+            && w::link(ui, "Remember as this schema's targets")
+                .on_hover_text(help)
+                .clicked()
         {
             document.edit_lab(|lab| lab.dialects.clone_from(chosen));
         }
@@ -137,18 +154,29 @@ fn choose_dialects(ui: &mut Ui, chosen: &mut Vec<Dialect>, document: &mut Docume
 
 fn changes(ui: &mut Ui, fixed: &Fixed) {
     let count = fixed.changes.len();
-    ui.allocate_ui(egui::vec2(ui.available_width(), count.min(5) as f32 * (w::ROW_HEIGHT + 1.0)), |ui| {
-        w::rows(ui, "changes", w::ROW_HEIGHT, count, |ui, index| {
-            let (change, colors) = (&fixed.changes[index], tokens(ui));
-            let tone = if change.meaning == Meaning::Keeps { Tone::Good } else { Tone::Warn };
-            let cells = [
-                Cell(200.0, pointer::display(&change.pointer), colors.muted),
-                Cell(0.0, &change.summary, colors.text),
-                Cell(-150.0, change.meaning.label(), tone.color(ui)),
-            ];
-            w::row(ui, false, &cells).on_hover_text(format!("{}\n{}", change.pointer, change.summary));
-        });
-    });
+    ui.allocate_ui(
+        egui::vec2(
+            ui.available_width(),
+            count.min(5) as f32 * (w::ROW_HEIGHT + 1.0),
+        ),
+        |ui| {
+            w::rows(ui, "changes", w::ROW_HEIGHT, count, |ui, index| {
+                let (change, colors) = (&fixed.changes[index], tokens(ui));
+                let tone = if change.meaning == Meaning::Keeps {
+                    Tone::Good
+                } else {
+                    Tone::Warn
+                };
+                let cells = [
+                    Cell(200.0, pointer::display(&change.pointer), colors.muted),
+                    Cell(0.0, &change.summary, colors.text),
+                    Cell(-150.0, change.meaning.label(), tone.color(ui)),
+                ];
+                w::row(ui, false, &cells)
+                    .on_hover_text(format!("{}\n{}", change.pointer, change.summary));
+            });
+        },
+    );
     if let Some(left) = fixed.remaining.first() {
         w::toned(
             ui,

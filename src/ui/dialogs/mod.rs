@@ -29,7 +29,11 @@ pub use report::ReportDialog;
 pub use wallet::WalletDialog;
 
 pub enum Dialog {
-    Confirm { question: String, action: &'static str, then: Option<Delivery> },
+    Confirm {
+        question: String,
+        action: &'static str,
+        then: Option<Delivery>,
+    },
     Fix(FixDialog),
     Import(Box<ImportDialog>),
     Palette(palette::Palette),
@@ -48,7 +52,11 @@ impl Dialog {
         action: &'static str,
         then: impl FnOnce(&mut Bench) + Send + 'static,
     ) -> Self {
-        Self::Confirm { question, action, then: Some(Box::new(then)) }
+        Self::Confirm {
+            question,
+            action,
+            then: Some(Box::new(then)),
+        }
     }
 
     fn title_and_width(&self) -> (String, f32) {
@@ -60,7 +68,10 @@ impl Dialog {
             Self::Path(dialog) => (dialog.title().into(), 560.0),
             Self::Providers(_) => ("Providers and prices".into(), 820.0),
             Self::Report(_) => ("Export a report".into(), 460.0),
-            Self::Run(view) => (format!("{} · {}", view.run.name, local_time(view.run.started)), 600.0),
+            Self::Run(view) => (
+                format!("{} · {}", view.run.name, local_time(view.run.started)),
+                600.0,
+            ),
             Self::Shrink => ("Shrink a rejected schema".into(), 560.0),
             Self::SideBySide => ("Send to several routes".into(), 1100.0),
             Self::Wallet(_) => ("Wallet".into(), 780.0),
@@ -71,10 +82,16 @@ impl Dialog {
     fn ui(&mut self, ui: &mut Ui, bench: &mut Bench) -> bool {
         let shell = &mut bench.shell;
         match self {
-            Self::Confirm { question, action, then } => {
+            Self::Confirm {
+                question,
+                action,
+                then,
+            } => {
                 ui.label(&*question);
                 let answer = answer_buttons(ui, action, true);
-                then.take_if(|_| answer == Some(true)).into_iter().for_each(|then| then(bench));
+                then.take_if(|_| answer == Some(true))
+                    .into_iter()
+                    .for_each(|then| then(bench));
                 return answer.is_some();
             }
             Self::Fix(dialog) => return dialog.ui(ui, shell, bench.documents.current()),
@@ -82,10 +99,18 @@ impl Dialog {
             Self::Palette(palette) => return palette.ui(ui, bench),
             Self::Path(dialog) => return dialog.ui(ui, bench),
             Self::Report(dialog) => return dialog.ui(ui, shell),
-            Self::Shrink => return bench.screens.shrink.ui(ui, shell, bench.documents.current()),
+            Self::Shrink => {
+                return bench
+                    .screens
+                    .shrink
+                    .ui(ui, shell, bench.documents.current());
+            }
             Self::Providers(dialog) => return dialog.ui(ui, shell, bench.documents.current()),
             Self::Run(view) => run(ui, shell, view),
-            Self::SideBySide => bench.screens.side_by_side.ui(ui, shell, bench.documents.current()),
+            Self::SideBySide => bench
+                .screens
+                .side_by_side
+                .ui(ui, shell, bench.documents.current()),
             Self::Wallet(dialog) => dialog.ui(ui, shell),
         }
         false
@@ -93,12 +118,15 @@ impl Dialog {
 }
 
 pub fn show(ui: &mut Ui, bench: &mut Bench) {
-    let Some(mut dialog) = bench.shell.dialog.take() else { return };
+    let Some(mut dialog) = bench.shell.dialog.take() else {
+        return;
+    };
     let (title, width) = dialog.title_and_width();
     let id = egui::Id::unique(("dialog", std::mem::discriminant(&dialog)));
     let mut modal = egui::Modal::new(id).frame(egui::Frame::window(ui.style()));
     if title.is_empty() {
-        modal = modal.area(egui::Modal::default_area(id).anchor(egui::Align2::CENTER_TOP, [0.0, 90.0]));
+        modal =
+            modal.area(egui::Modal::default_area(id).anchor(egui::Align2::CENTER_TOP, [0.0, 90.0]));
     }
     let shown = modal.show(ui.ctx(), |ui| {
         ui.set_width(width.min(ui.content_rect().width() - 80.0));
@@ -120,7 +148,9 @@ pub fn show(ui: &mut Ui, bench: &mut Bench) {
 
 /// As much of `wanted` as the window has room for, beside `other` points of the dialog.
 fn height(ui: &Ui, wanted: f32, other: f32) -> f32 {
-    wanted.min(ui.content_rect().height() - other - 110.0).max(120.0)
+    wanted
+        .min(ui.content_rect().height() - other - 110.0)
+        .max(120.0)
 }
 
 /// The main button and Cancel. `Some(true)` is the former.
@@ -141,13 +171,16 @@ fn run(ui: &mut Ui, shell: &mut Shell, view: &mut RunView) {
             ui.add(egui::Label::new(egui::RichText::new(view.run.route.label()).weak()).truncate())
         });
     });
-    ui.allocate_ui(egui::vec2(ui.available_width(), height(ui, 600.0, 110.0)), |ui| {
-        view.ui(ui, &shell.tasks, |_| {})
-    });
+    ui.allocate_ui(
+        egui::vec2(ui.available_width(), height(ui, 600.0, 110.0)),
+        |ui| view.ui(ui, &shell.tasks, |_| {}),
+    );
     w::buttons(ui, |ui| {
         run_buttons(ui, shell, &view.run);
         if ui.button("Report…").clicked() {
-            shell.dialog = Some(Dialog::Report(ReportDialog::new(Subject::Runs(vec![(*view.run).clone()]))));
+            shell.dialog = Some(Dialog::Report(ReportDialog::new(Subject::Runs(vec![
+                (*view.run).clone(),
+            ]))));
         }
     });
 }
@@ -156,14 +189,26 @@ fn run(ui: &mut Ui, shell: &mut Shell, view: &mut RunView) {
 pub fn run_buttons(ui: &mut Ui, shell: &Shell, run: &Arc<Run>) {
     type Action = fn(&mut Bench, &Run);
     let actions: [(&str, &str, Action); 3] = [
-        ("Restore", "Open its schema and request as a new document", |bench, run| bench.restore(run, false)),
-        ("Rerun", "Restore it and send it again", |bench, run| bench.restore(run, true)),
-        ("Save as a case", "Add its input and answer to the schema's cases", Bench::save_as_case),
+        (
+            "Restore",
+            "Open its schema and request as a new document",
+            |bench, run| bench.restore(run, false),
+        ),
+        ("Rerun", "Restore it and send it again", |bench, run| {
+            bench.restore(run, true)
+        }),
+        (
+            "Save as a case",
+            "Add its input and answer to the schema's cases",
+            Bench::save_as_case,
+        ),
     ];
     for (label, help, action) in actions {
         if ui.button(label).on_hover_text(help).clicked() {
             let run = run.clone();
-            let _ = shell.outbox.send(Box::new(move |bench| action(bench, &run)));
+            let _ = shell
+                .outbox
+                .send(Box::new(move |bench| action(bench, &run)));
             ui.request_repaint();
         }
     }

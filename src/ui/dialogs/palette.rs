@@ -25,21 +25,34 @@ impl Palette {
         let [down, up, enter] = [Key::ArrowDown, Key::ArrowUp, Key::Enter]
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
         let search = ui
-            .add(w::text_box(&mut self.typed, "Type a command or a schema's name"))
+            .add(w::text_box(
+                &mut self.typed,
+                "Type a command or a schema's name",
+            ))
             .accessible_name("Command to search for");
         search.request_focus();
         let commands = command::entries().map(|entry| {
-            (entry.label, entry.command.shortcut_text(ui.ctx()), Choice::Command(entry.command))
+            (
+                entry.label,
+                entry.command.shortcut_text(ui.ctx()),
+                Choice::Command(entry.command),
+            )
         });
-        let documents = bench
-            .documents
-            .all
-            .iter()
-            .map(|document| (document.name.as_str(), "schema".to_owned(), Choice::Document(document.id)));
+        let documents = bench.documents.all.iter().map(|document| {
+            (
+                document.name.as_str(),
+                "schema".to_owned(),
+                Choice::Document(document.id),
+            )
+        });
         let typed = self.typed.to_lowercase();
         let mut found: Vec<_> = commands
             .chain(documents)
-            .filter(|(label, ..)| typed.split_whitespace().all(|word| label.to_lowercase().contains(word)))
+            .filter(|(label, ..)| {
+                typed
+                    .split_whitespace()
+                    .all(|word| label.to_lowercase().contains(word))
+            })
             .collect();
         found.sort_by_key(|(label, ..)| !label.to_lowercase().starts_with(&typed));
         if found.is_empty() {
@@ -53,13 +66,19 @@ impl Palette {
         };
         let mut picked = enter.then_some(self.chosen);
         ui.spacing_mut().item_spacing.y = 0.0;
-        for (index, (label, note, _)) in
-            found.iter().enumerate().skip((self.chosen + 1).saturating_sub(SHOWN)).take(SHOWN)
+        for (index, (label, note, _)) in found
+            .iter()
+            .enumerate()
+            .skip((self.chosen + 1).saturating_sub(SHOWN))
+            .take(SHOWN)
         {
             if w::row(
                 ui,
                 index == self.chosen,
-                &[Cell(0.0, label, tokens(ui).text), Cell(-120.0, note, tokens(ui).muted)],
+                &[
+                    Cell(0.0, label, tokens(ui).text),
+                    Cell(-120.0, note, tokens(ui).muted),
+                ],
             )
             .clicked()
             {

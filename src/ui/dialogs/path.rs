@@ -22,8 +22,10 @@ pub struct PathDialog {
 
 impl PathDialog {
     pub fn new(purpose: Purpose) -> Self {
-        let suggested =
-            purpose.suggested().and_then(|path| std::path::absolute(path).ok()).unwrap_or_default();
+        let suggested = purpose
+            .suggested()
+            .and_then(|path| std::path::absolute(path).ok())
+            .unwrap_or_default();
         Self {
             purpose: Some(purpose),
             typed: suggested.display().to_string(),
@@ -37,7 +39,9 @@ impl PathDialog {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, bench: &mut Bench) -> bool {
-        let Some(purpose) = &self.purpose else { return true };
+        let Some(purpose) = &self.purpose else {
+            return true;
+        };
         w::caption(
             ui,
             "No file dialog could be opened; on Linux that takes a desktop portal or zenity. Type the path instead.",
@@ -55,11 +59,16 @@ impl PathDialog {
         let found = self.found.get(&bench.shell.tasks, path.clone(), || {
             let (completed, name) = (
                 purpose.complete(path.clone()),
-                purpose.suggested().and_then(|it| it.file_name()).map(PathBuf::from),
+                purpose
+                    .suggested()
+                    .and_then(|it| it.file_name())
+                    .map(PathBuf::from),
             );
             async move || {
                 // A folder's path means "save it in there".
-                let path = name.filter(|_| path.is_dir()).map_or(completed, |name| path.join(name));
+                let path = name
+                    .filter(|_| path.is_dir())
+                    .map_or(completed, |name| path.join(name));
                 (path.exists(), path)
             }
         });
@@ -67,7 +76,11 @@ impl PathDialog {
         let writes = purpose.suggested().is_some();
         let replaces = writes && exists;
         if writes {
-            let (tone, verb) = if replaces { (Tone::Warn, "Replaces") } else { (Tone::Quiet, "Writes") };
+            let (tone, verb) = if replaces {
+                (Tone::Warn, "Replaces")
+            } else {
+                (Tone::Quiet, "Writes")
+            };
             w::toned(ui, tone, format!("{verb} {}", path.display()));
         }
         let is_ready = !typed.is_empty() && self.found.is_current();
@@ -83,7 +96,8 @@ impl PathDialog {
             is_ready,
         );
         // Replacing takes a click, never a stray Enter.
-        let entered = self.found.is_current() && std::mem::take(&mut self.entered) && is_ready && !replaces;
+        let entered =
+            self.found.is_current() && std::mem::take(&mut self.entered) && is_ready && !replaces;
         self.purpose
             .take_if(|_| entered || answer == Some(true))
             .into_iter()

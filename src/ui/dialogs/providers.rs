@@ -42,16 +42,21 @@ fn optional_text(ui: &mut Ui, name: &str, value: &mut Option<String>, hint: &str
 impl ProvidersDialog {
     /// Opens on the chosen provider; on a new one of that name if there is none yet.
     pub fn new(shell: &Shell, choice: &Choice) -> Self {
-        let known =
-            shell.catalog().and_then(|catalog| catalog.entry(&choice.provider).ok()).map(|found| found.0);
+        let known = shell
+            .catalog()
+            .and_then(|catalog| catalog.entry(&choice.provider).ok())
+            .map(|found| found.0);
         let is_new = known.is_none();
         let entry = known.unwrap_or(SavedProvider {
             name: choice.provider.clone(),
             preset: "openai".into(),
             ..Default::default()
         });
-        let priced =
-            choice.model.clone().or_else(|| shell.catalog()?.default_model(&entry.name)).unwrap_or_default();
+        let priced = choice
+            .model
+            .clone()
+            .or_else(|| shell.catalog()?.default_model(&entry.name))
+            .unwrap_or_default();
         Self {
             headers: entry.headers.clone().into_iter().collect(),
             entry,
@@ -86,7 +91,9 @@ impl ProvidersDialog {
                     .max_height(height)
                     .auto_shrink(false)
                     .show(ui, |ui| match presets::find(&self.entry.preset) {
-                        Some(preset) if preset.wire.is_in_process() => built_in(ui, shell, &catalog, preset),
+                        Some(preset) if preset.wire.is_in_process() => {
+                            built_in(ui, shell, &catalog, preset)
+                        }
                         Some(preset) => closes = self.form(ui, shell, &catalog, preset, document),
                         None => {}
                     });
@@ -96,17 +103,31 @@ impl ProvidersDialog {
     }
 
     fn list(&mut self, ui: &mut Ui, shell: &Shell, catalog: &Catalog, height: f32) {
-        if ui.add_sized([ui.available_width(), 28.0], egui::Button::new("Add a provider")).clicked() {
+        if ui
+            .add_sized(
+                [ui.available_width(), 28.0],
+                egui::Button::new("Add a provider"),
+            )
+            .clicked()
+        {
             *self = Self::new(shell, &Choice::default());
         }
         let names = catalog.names();
         ui.allocate_ui(egui::vec2(ui.available_width(), height - 40.0), |ui| {
             w::rows(ui, "providers", w::ROW_HEIGHT, names.len(), |ui, index| {
                 let name = names[index];
-                let mark = if catalog.settings.provider(name).is_some() { "saved" } else { "" };
+                let mark = if catalog.settings.provider(name).is_some() {
+                    "saved"
+                } else {
+                    ""
+                };
                 let cells = [
                     Cell(0.0, provider_label(name), tokens(ui).text),
-                    Cell(if mark.is_empty() { -0.1 } else { -40.0 }, mark, tokens(ui).muted),
+                    Cell(
+                        if mark.is_empty() { -0.1 } else { -40.0 },
+                        mark,
+                        tokens(ui).muted,
+                    ),
                 ];
                 if w::row(ui, !self.is_new && name == self.entry.name, &cells).clicked() {
                     *self = Self::new(shell, &Choice::new(name, None));
@@ -126,13 +147,22 @@ impl ProvidersDialog {
         let entry = &mut self.entry;
         if self.is_new {
             ui.columns(2, |columns| {
-                w::text_field(&mut columns[0], "Provider name", &mut entry.name, "company-gateway");
-                let hosted = presets::all().iter().filter(|preset| !preset.wire.is_in_process());
+                w::text_field(
+                    &mut columns[0],
+                    "Provider name",
+                    &mut entry.name,
+                    "company-gateway",
+                );
+                let hosted = presets::all()
+                    .iter()
+                    .filter(|preset| !preset.wire.is_in_process());
                 w::choice(
                     &mut columns[1],
                     "Speaks as",
                     &mut entry.preset,
-                    &hosted.map(|it| (it.name.clone(), it.label.as_str())).collect::<Vec<_>>(),
+                    &hosted
+                        .map(|it| (it.name.clone(), it.label.as_str()))
+                        .collect::<Vec<_>>(),
                 );
             });
         }
@@ -141,10 +171,21 @@ impl ProvidersDialog {
         } else {
             "https://host/v1"
         };
-        optional_text(ui, "Base URL", &mut entry.base_url, preset.base_url.as_deref().unwrap_or(example));
+        optional_text(
+            ui,
+            "Base URL",
+            &mut entry.base_url,
+            preset.base_url.as_deref().unwrap_or(example),
+        );
         ui.columns(2, |columns| {
-            let hint = if entry.key_in_keychain { "kept in the keychain" } else { "goes to the keychain" };
-            w::field(&mut columns[0], "Key", |ui| ui.add(w::text_box(&mut self.key, hint).password(true)));
+            let hint = if entry.key_in_keychain {
+                "kept in the keychain"
+            } else {
+                "goes to the keychain"
+            };
+            w::field(&mut columns[0], "Key", |ui| {
+                ui.add(w::text_box(&mut self.key, hint).password(true))
+            });
             optional_text(
                 &mut columns[1],
                 "Or the variable that holds it",
@@ -177,7 +218,12 @@ impl ProvidersDialog {
             let dialects: Vec<_> = std::iter::once((None, unset))
                 .chain(Dialect::ALL.map(|dialect| (Some(dialect), dialect.label())))
                 .collect();
-            w::choice(&mut columns[1], "Dialect behind it", &mut entry.dialect, &dialects);
+            w::choice(
+                &mut columns[1],
+                "Dialect behind it",
+                &mut entry.dialect,
+                &dialects,
+            );
         });
         if preset.wire == Wire::Bedrock {
             ui.columns(2, |columns| {
@@ -187,7 +233,12 @@ impl ProvidersDialog {
                     &mut entry.aws_profile,
                     "from the environment",
                 );
-                optional_text(&mut columns[1], "AWS region", &mut entry.aws_region, "from the environment");
+                optional_text(
+                    &mut columns[1],
+                    "AWS region",
+                    &mut entry.aws_region,
+                    "from the environment",
+                );
             });
         }
         self.headers_ui(ui);
@@ -234,7 +285,9 @@ impl ProvidersDialog {
             .chain(self.headers.iter().map(|header| &header.1))
             .all(|name| is_variable_name(name))
         {
-            Some("A variable's name has only capitals, digits and _. A key itself goes in the Key box.")
+            Some(
+                "A variable's name has only capitals, digits and _. A key itself goes in the Key box.",
+            )
         } else {
             None
         }
@@ -247,12 +300,14 @@ impl ProvidersDialog {
         catalog: &Catalog,
         document: &mut Document,
     ) -> bool {
-        let (objection, name, mut closes) = (self.objection(catalog), self.entry.name.clone(), false);
+        let (objection, name, mut closes) =
+            (self.objection(catalog), self.entry.name.clone(), false);
         w::buttons(ui, |ui| {
             let is_ready = objection.is_none() && !self.working.is_running();
             let (saves, tests) = (
                 ui.add_enabled(is_ready, w::primary(ui, "Save")).clicked(),
-                ui.add_enabled(is_ready, egui::Button::new("Test connection")).clicked(),
+                ui.add_enabled(is_ready, egui::Button::new("Test connection"))
+                    .clicked(),
             );
             if saves || tests {
                 self.save(shell, tests);
@@ -264,10 +319,16 @@ impl ProvidersDialog {
                 document.edit_lab(|lab| (lab.provider, lab.model) = (Some(name.clone()), None));
                 closes = true;
             }
-            if !self.is_new && catalog.settings.provider(&name).is_some() && ui.button("Remove").clicked() {
+            if !self.is_new
+                && catalog.settings.provider(&name).is_some()
+                && ui.button("Remove").clicked()
+            {
                 let name = name.clone();
                 shell.change(async move |gateway| {
-                    gateway.catalog()?.remove_provider(&name).map(|()| format!("Removed {name} and its key."))
+                    gateway
+                        .catalog()?
+                        .remove_provider(&name)
+                        .map(|()| format!("Removed {name} and its key."))
                 });
                 closes = true;
             }
@@ -276,29 +337,41 @@ impl ProvidersDialog {
             _ if self.working.is_running() => drop(w::muted(ui, "Working…")),
             Some(Ok(message)) => drop(w::toned(ui, Tone::Good, message)),
             Some(Err(message)) => drop(w::toned(ui, Tone::Bad, message)),
-            None => objection.into_iter().for_each(|objection| drop(w::muted(ui, objection))),
+            None => objection
+                .into_iter()
+                .for_each(|objection| drop(w::muted(ui, objection))),
         }
         closes
     }
 
     fn save(&mut self, shell: &Shell, then_test: bool) {
-        let headers =
-            self.headers.iter().filter(|(name, variable)| !name.trim().is_empty() && !variable.is_empty());
+        let headers = self
+            .headers
+            .iter()
+            .filter(|(name, variable)| !name.trim().is_empty() && !variable.is_empty());
         let entry = SavedProvider {
-            headers: headers.map(|(name, variable)| (name.trim().to_owned(), variable.clone())).collect(),
+            headers: headers
+                .map(|(name, variable)| (name.trim().to_owned(), variable.clone()))
+                .collect(),
             ..self.entry.clone()
         };
-        let (gateway, key) =
-            (shell.gateway.clone(), Some(std::mem::take(&mut self.key)).filter(|key| !key.trim().is_empty()));
+        let (gateway, key) = (
+            shell.gateway.clone(),
+            Some(std::mem::take(&mut self.key)).filter(|key| !key.trim().is_empty()),
+        );
         self.is_new = false;
         self.working = shell.tasks.spawn(async move || {
-            let (choice, catalog) =
-                (Choice::new(&entry.name, None), gateway.catalog().map_err(|error| error.to_string())?);
+            let (choice, catalog) = (
+                Choice::new(&entry.name, None),
+                gateway.catalog().map_err(|error| error.to_string())?,
+            );
             let saved = match catalog
                 .save_provider(entry, key.as_deref())
                 .map_err(|error| error.to_string())?
             {
-                Some(Kept::UntilExit) => "Saved. There is no keychain here, so the key lasts until you quit.",
+                Some(Kept::UntilExit) => {
+                    "Saved. There is no keychain here, so the key lasts until you quit."
+                }
                 Some(Kept::InKeychain) => "Saved, with the key in the keychain.",
                 None => "Saved.",
             };
@@ -307,7 +380,12 @@ impl ProvidersDialog {
             }
             let listed = fetch_models(&gateway, choice).await;
             listed
-                .map(|models| format!("{saved} Connected: it lists {}.", counted(models.len(), "model")))
+                .map(|models| {
+                    format!(
+                        "{saved} Connected: it lists {}.",
+                        counted(models.len(), "model")
+                    )
+                })
                 .map_err(|why| format!("{saved} {why}"))
         });
     }
@@ -315,15 +393,25 @@ impl ProvidersDialog {
     fn prices(&mut self, ui: &mut Ui, shell: &Shell, catalog: &Catalog) {
         ui.horizontal(|ui| {
             ui.label(w::strong("Prices"));
-            w::caption(ui, format!("dollars per million tokens; table checked {}", catalog.prices.checked));
+            w::caption(
+                ui,
+                format!(
+                    "dollars per million tokens; table checked {}",
+                    catalog.prices.checked
+                ),
+            );
             if w::right(ui, |ui| {
                 w::link(ui, "Refresh the table")
                     .on_hover_text(format!("Fetches {PUBLIC_PRICE_FILE}"))
                     .clicked()
             }) {
                 shell.change(async |gateway| {
-                    let refreshed =
-                        PriceTable::refresh(&gateway.transport, PUBLIC_PRICE_FILE, &gateway.home.data).await;
+                    let refreshed = PriceTable::refresh(
+                        &gateway.transport,
+                        PUBLIC_PRICE_FILE,
+                        &gateway.home.data,
+                    )
+                    .await;
                     refreshed.map(|count| format!("Fetched {}.", counted(count, "price")))
                 });
             }
@@ -334,7 +422,8 @@ impl ProvidersDialog {
         }
         w::line(ui, |ui| {
             w::sized(ui, ui.available_width() - 330.0, |ui| {
-                ui.add(w::text_box(&mut self.priced, "Model id")).accessible_name("Model to price")
+                ui.add(w::text_box(&mut self.priced, "Model id"))
+                    .accessible_name("Model to price")
             });
             price_form(
                 ui,
@@ -346,7 +435,10 @@ impl ProvidersDialog {
         });
         let prices: Vec<(&str, Price)> = prices.into_iter().collect();
         ui.allocate_ui(
-            egui::vec2(ui.available_width(), prices.len().min(5) as f32 * (w::ROW_HEIGHT + 1.0)),
+            egui::vec2(
+                ui.available_width(),
+                prices.len().min(5) as f32 * (w::ROW_HEIGHT + 1.0),
+            ),
             |ui| {
                 w::rows(ui, "prices", w::ROW_HEIGHT, prices.len(), |ui, index| {
                     let (model, price) = prices[index];
@@ -354,7 +446,10 @@ impl ProvidersDialog {
                     if w::row(
                         ui,
                         model == self.priced,
-                        &[Cell(0.0, model, tokens(ui).text), Cell(-170.0, &rates, tokens(ui).muted)],
+                        &[
+                            Cell(0.0, model, tokens(ui).text),
+                            Cell(-170.0, &rates, tokens(ui).muted),
+                        ],
                     )
                     .clicked()
                     {
@@ -370,7 +465,10 @@ fn built_in(ui: &mut Ui, shell: &mut Shell, catalog: &Catalog, preset: &Preset) 
     ui.heading(&preset.label);
     if preset.wire == Wire::Local {
         ui.label("A small model that runs in this process, with its grammar compiled here. It needs no key, and pays from the practice wallet.");
-        w::caption(ui, format!("Models are kept in {}", shell.gateway.home.models.display()));
+        w::caption(
+            ui,
+            format!("Models are kept in {}", shell.gateway.home.models.display()),
+        );
         return;
     }
     ui.label("A simulated provider behind the real gateway and wallet. It refuses what Bedrock refuses, takes a set time to compile a new schema, and caches it for 24 hours.");
@@ -388,8 +486,10 @@ fn built_in(ui: &mut Ui, shell: &mut Shell, catalog: &Catalog, preset: &Preset) 
         .filter(|seconds| (0.0..=86_400.0).contains(seconds))
     {
         shell.change(async move |gateway| {
-            Settings::update(&gateway.home.data, |settings| settings.rehearsal_compile_seconds = seconds)
-                .map(|()| String::new())
+            Settings::update(&gateway.home.data, |settings| {
+                settings.rehearsal_compile_seconds = seconds
+            })
+            .map(|()| String::new())
         });
     }
     if ui.button("Make it cold again").clicked() {

@@ -16,19 +16,27 @@ pub struct ReportDialog {
 
 impl ReportDialog {
     pub fn new(subject: Subject) -> Self {
-        Self { subject: Arc::new(subject), include: Include::ALL }
+        Self {
+            subject: Arc::new(subject),
+            include: Include::ALL,
+        }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, shell: &mut Shell) -> bool {
         w::muted(ui, "One HTML file that opens anywhere and runs no script.");
         ui.checkbox(&mut self.include.schemas, "Include schemas");
         ui.checkbox(&mut self.include.prompts, "Include prompts and inputs");
-        ui.checkbox(&mut self.include.answers, "Include answers, and explanations that may quote them");
+        ui.checkbox(
+            &mut self.include.answers,
+            "Include answers, and explanations that may quote them",
+        );
         ui.label(self.subject.contents(self.include));
         let answer = answer_buttons(ui, "Save report…", true);
         if answer == Some(true) {
             let (subject, include) = (self.subject.clone(), self.include);
-            files::save_text(shell, "schemalab-report.html", move || report::html(&subject, include));
+            files::save_text(shell, "schemalab-report.html", move || {
+                report::html(&subject, include)
+            });
         }
         answer.is_some()
     }

@@ -21,15 +21,27 @@ pub struct WalletDialog {
 
 impl WalletDialog {
     pub fn new(purse: Purse) -> Self {
-        Self { purse, typed: String::new(), entries: Derived::default() }
+        Self {
+            purse,
+            typed: String::new(),
+            entries: Derived::default(),
+        }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, shell: &mut Shell) {
         ui.horizontal(|ui| {
-            w::tabs(ui, &mut self.purse, &[(Purse::Real, "Real"), (Purse::Practice, "Practice")])
+            w::tabs(
+                ui,
+                &mut self.purse,
+                &[(Purse::Real, "Real"), (Purse::Practice, "Practice")],
+            )
         });
         let purse = self.purse;
-        let balance = match shell.overview.as_ref().map(|overview| overview.balance(purse).clone()) {
+        let balance = match shell
+            .overview
+            .as_ref()
+            .map(|overview| overview.balance(purse).clone())
+        {
             Some(Ok(balance)) => balance,
             Some(Err(why)) => return w::notice(ui, Tone::Bad, &why, |_| {}),
             None => return,
@@ -37,9 +49,21 @@ impl WalletDialog {
         w::stats(
             ui,
             &[
-                ("Available", balance.available().to_string(), "for new calls".into()),
-                ("Held", balance.held.to_string(), "by calls in flight".into()),
-                ("Spent", balance.spent.to_string(), "since the ledger began".into()),
+                (
+                    "Available",
+                    balance.available().to_string(),
+                    "for new calls".into(),
+                ),
+                (
+                    "Held",
+                    balance.held.to_string(),
+                    "by calls in flight".into(),
+                ),
+                (
+                    "Spent",
+                    balance.spent.to_string(),
+                    "since the ledger began".into(),
+                ),
                 (
                     "Possibly billed",
                     balance.possibly_billed.to_string(),
@@ -50,8 +74,10 @@ impl WalletDialog {
         let mut new_funds = None;
         w::line(ui, |ui| {
             if purse == Purse::Practice {
-                new_funds =
-                    ui.button(format!("Refill to {OPENING_PRACTICE}")).clicked().then_some(OPENING_PRACTICE);
+                new_funds = ui
+                    .button(format!("Refill to {OPENING_PRACTICE}"))
+                    .clicked()
+                    .then_some(OPENING_PRACTICE);
                 ui.vertical(|ui| {
                     w::caption(
                         ui,
@@ -64,52 +90,78 @@ impl WalletDialog {
                 return;
             }
             let field = w::sized(ui, 110.0, |ui| {
-                ui.add(w::text_box(&mut self.typed, "5.00")).accessible_name("New balance in dollars")
+                ui.add(w::text_box(&mut self.typed, "5.00"))
+                    .accessible_name("New balance in dollars")
             });
             let amount = self.typed.parse::<Money>().ok();
-            let entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+            let entered =
+                field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
             new_funds = amount.filter(|_| entered).or(ui
                 .add_enabled(amount.is_some(), egui::Button::new("Set balance"))
                 .clicked()
                 .then_some(amount)
                 .flatten());
-            w::caption(ui, "A cap on this computer. It moves no money; your provider bills you as usual.");
+            w::caption(
+                ui,
+                "A cap on this computer. It moves no money; your provider bills you as usual.",
+            );
         });
         if let Some(funds) = new_funds {
             self.typed.clear();
-            shell.change(async move |gateway| gateway.wallet.set(purse, funds).map(|_| String::new()));
+            shell.change(async move |gateway| {
+                gateway.wallet.set(purse, funds).map(|_| String::new())
+            });
         }
         let entries = self.entries.get(&shell.tasks, (purse, shell.stamp), || {
             let gateway = shell.gateway.clone();
-            async move || gateway.wallet.entries(purse, SHOWN_ENTRIES).unwrap_or_default()
+            async move || {
+                gateway
+                    .wallet
+                    .entries(purse, SHOWN_ENTRIES)
+                    .unwrap_or_default()
+            }
         });
         let entries = entries.unwrap_or_default();
         w::table_header(
             ui,
-            &[(150.0, "When"), (90.0, "Entry"), (0.0, "For"), (-96.0, "Amount"), (-106.0, "Available after")],
+            &[
+                (150.0, "When"),
+                (90.0, "Entry"),
+                (0.0, "For"),
+                (-96.0, "Amount"),
+                (-106.0, "Available after"),
+            ],
         );
-        ui.allocate_ui(egui::vec2(ui.available_width(), height(ui, 300.0, 260.0)), |ui| {
-            w::rows(ui, "ledger", w::ROW_HEIGHT, entries.len(), |ui, index| {
-                let (entry, colors) = (&entries[index], tokens(ui));
-                let label = Some(entry.marks())
-                    .filter(|marks| !marks.is_empty())
-                    .map_or(entry.label.clone(), |marks| format!("({marks}) {}", entry.label));
-                let texts =
-                    [local_time(entry.at), entry.amount.to_string(), entry.after.available().to_string()];
-                let color = match entry.kind {
-                    Kind::Charge | Kind::Late => colors.text,
-                    Kind::Hold | Kind::Expiry => colors.warn,
-                    Kind::Release | Kind::Adjustment => colors.good,
-                };
-                let cells = [
-                    Cell(150.0, &texts[0], colors.muted),
-                    Cell(90.0, entry.kind.id(), color),
-                    Cell(0.0, &label, colors.muted),
-                    Cell(-96.0, &texts[1], color),
-                    Cell(-106.0, &texts[2], colors.muted),
-                ];
-                w::row(ui, false, &cells);
-            });
-        });
+        ui.allocate_ui(
+            egui::vec2(ui.available_width(), height(ui, 300.0, 260.0)),
+            |ui| {
+                w::rows(ui, "ledger", w::ROW_HEIGHT, entries.len(), |ui, index| {
+                    let (entry, colors) = (&entries[index], tokens(ui));
+                    let label = Some(entry.marks())
+                        .filter(|marks| !marks.is_empty())
+                        .map_or(entry.label.clone(), |marks| {
+                            format!("({marks}) {}", entry.label)
+                        });
+                    let texts = [
+                        local_time(entry.at),
+                        entry.amount.to_string(),
+                        entry.after.available().to_string(),
+                    ];
+                    let color = match entry.kind {
+                        Kind::Charge | Kind::Late => colors.text,
+                        Kind::Hold | Kind::Expiry => colors.warn,
+                        Kind::Release | Kind::Adjustment => colors.good,
+                    };
+                    let cells = [
+                        Cell(150.0, &texts[0], colors.muted),
+                        Cell(90.0, entry.kind.id(), color),
+                        Cell(0.0, &label, colors.muted),
+                        Cell(-96.0, &texts[1], color),
+                        Cell(-106.0, &texts[2], colors.muted),
+                    ];
+                    w::row(ui, false, &cells);
+                });
+            },
+        );
     }
 }

@@ -36,7 +36,14 @@ fn is_word(character: char) -> bool {
 
 impl Buffer {
     pub fn new(text: String) -> Self {
-        Self { text, cursor: 0, anchor: 0, revision: next_revision(), undo: Vec::new(), redo: Vec::new() }
+        Self {
+            text,
+            cursor: 0,
+            anchor: 0,
+            revision: next_revision(),
+            undo: Vec::new(),
+            redo: Vec::new(),
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -96,7 +103,11 @@ impl Buffer {
             }),
         }
         while self.undo.len() > 1
-            && self.undo.iter().map(|edit| edit.removed.len() + edit.inserted.len()).sum::<usize>()
+            && self
+                .undo
+                .iter()
+                .map(|edit| edit.removed.len() + edit.inserted.len())
+                .sum::<usize>()
                 > UNDO_BYTES
         {
             self.undo.remove(0);
@@ -112,12 +123,20 @@ impl Buffer {
     /// Replaces the whole text as one undo, leaving the cursor where the change begins.
     pub fn replace_all(&mut self, new: &str) {
         let same = |(a, b): &(u8, u8)| a == b;
-        let start = new.floor_char_boundary(self.text.bytes().zip(new.bytes()).take_while(same).count());
-        let shared_end =
-            self.text[start..].bytes().rev().zip(new[start..].bytes().rev()).take_while(same).count();
+        let start =
+            new.floor_char_boundary(self.text.bytes().zip(new.bytes()).take_while(same).count());
+        let shared_end = self.text[start..]
+            .bytes()
+            .rev()
+            .zip(new[start..].bytes().rev())
+            .take_while(same)
+            .count();
         let end = new.ceil_char_boundary(new.len() - shared_end);
         if self.text != new {
-            self.undo.last_mut().into_iter().for_each(|last| last.is_open = false);
+            self.undo
+                .last_mut()
+                .into_iter()
+                .for_each(|last| last.is_open = false);
             self.replace(start..self.text.len() - (new.len() - end), &new[start..end]);
             self.move_to(start, false);
         }
@@ -126,7 +145,10 @@ impl Buffer {
     pub fn undo(&mut self) {
         if let Some(edit) = self.undo.pop() {
             self.splice(edit.at..edit.at + edit.inserted.len(), &edit.removed);
-            self.redo.push(Edit { is_open: false, ..edit });
+            self.redo.push(Edit {
+                is_open: false,
+                ..edit
+            });
         }
     }
 
@@ -141,21 +163,32 @@ impl Buffer {
     pub fn before(&self, by_word: bool) -> usize {
         let before = &self.text[..self.cursor];
         if by_word {
-            return before.trim_end_matches(|c| !is_word(c)).trim_end_matches(is_word).len();
+            return before
+                .trim_end_matches(|c| !is_word(c))
+                .trim_end_matches(is_word)
+                .len();
         }
-        before
-            .strip_suffix("\r\n")
-            .map_or(before.char_indices().next_back().map_or(0, |last| last.0), str::len)
+        before.strip_suffix("\r\n").map_or(
+            before.char_indices().next_back().map_or(0, |last| last.0),
+            str::len,
+        )
     }
 
     pub fn after(&self, by_word: bool) -> usize {
         let after = &self.text[self.cursor..];
         if by_word {
             return self.text.len()
-                - after.trim_start_matches(|c| !is_word(c)).trim_start_matches(is_word).len();
+                - after
+                    .trim_start_matches(|c| !is_word(c))
+                    .trim_start_matches(is_word)
+                    .len();
         }
         self.cursor
-            + if after.starts_with("\r\n") { 2 } else { after.chars().next().map_or(0, char::len_utf8) }
+            + if after.starts_with("\r\n") {
+                2
+            } else {
+                after.chars().next().map_or(0, char::len_utf8)
+            }
     }
 
     pub fn word_at(&self, offset: usize) -> Span {
@@ -166,7 +199,9 @@ impl Buffer {
     /// The line around `offset`, without its line break.
     pub fn line_at(&self, offset: usize) -> Span {
         let start = self.text[..offset].rfind('\n').map_or(0, |at| at + 1);
-        let end = self.text[offset..].find('\n').map_or(self.text.len(), |at| offset + at);
+        let end = self.text[offset..]
+            .find('\n')
+            .map_or(self.text.len(), |at| offset + at);
         start..start + self.text[start..end].trim_end_matches('\r').len()
     }
 
@@ -176,7 +211,11 @@ impl Buffer {
     }
 
     pub fn line_break(&self) -> &'static str {
-        if self.text[self.line_at(0).end..].starts_with('\r') { "\r\n" } else { "\n" }
+        if self.text[self.line_at(0).end..].starts_with('\r') {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     /// One level of indentation, as the text's second line has it.

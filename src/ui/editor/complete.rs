@@ -39,16 +39,26 @@ struct Spot<'a> {
 
 fn spot(text: &str, offset: usize) -> Option<Spot<'_>> {
     let (mut levels, mut last_string): (Vec<Level>, &str) = (Vec::new(), "");
-    for (kind, span) in lexer::tokens(text, 0, Language::Json).take_while(|(_, span)| span.start < offset) {
+    for (kind, span) in
+        lexer::tokens(text, 0, Language::Json).take_while(|(_, span)| span.start < offset)
+    {
         match (kind, levels.last_mut()) {
             (Kind::Key | Kind::String, _) if offset <= span.end => {
                 let (level, outer) = (levels.last()?, levels.iter().nth_back(1));
-                let holder = if level.is_array { outer.filter(|outer| !outer.is_array)? } else { level };
+                let holder = if level.is_array {
+                    outer.filter(|outer| !outer.is_array)?
+                } else {
+                    level
+                };
                 // A key on a new line is a key, even if the comma before it is still missing.
-                let starts_line =
-                    !level.is_array && text[..span.start].trim_end_matches([' ', '\t']).ends_with('\n');
-                return (holder.keys == Keys::Keywords)
-                    .then(|| Spot { span, value_of: holder.key.filter(|_| !starts_line) });
+                let starts_line = !level.is_array
+                    && text[..span.start]
+                        .trim_end_matches([' ', '\t'])
+                        .ends_with('\n');
+                return (holder.keys == Keys::Keywords).then(|| Spot {
+                    span,
+                    value_of: holder.key.filter(|_| !starts_line),
+                });
             }
             (Kind::Key | Kind::String, _) => last_string = text[span].trim_matches('"'),
             (Kind::Mark(b':'), Some(level)) => level.key = Some(last_string),
@@ -63,7 +73,11 @@ fn spot(text: &str, offset: usize) -> Option<Spot<'_>> {
                         _ => Keys::Data,
                     }
                 });
-                levels.push(Level { keys, is_array: bracket == b'[', key: None });
+                levels.push(Level {
+                    keys,
+                    is_array: bracket == b'[',
+                    key: None,
+                });
             }
             _ => {}
         }
@@ -80,32 +94,51 @@ pub fn keyword_at(text: &str, offset: usize) -> Option<&'static Keyword> {
 /// `references` are the `$ref` values that lead somewhere.
 pub fn suggestions(text: &str, cursor: usize, references: &[String]) -> Vec<Suggestion> {
     // Most keystrokes are not inside a short word in quotes, and need no look at the rest of the text.
-    let word_start =
-        text[..cursor].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "$#/-_".contains(c)).len();
-    let Some(spot) = text[..word_start].ends_with('"').then(|| spot(text, cursor)).flatten() else {
+    let word_start = text[..cursor]
+        .trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "$#/-_".contains(c))
+        .len();
+    let Some(spot) = text[..word_start]
+        .ends_with('"')
+        .then(|| spot(text, cursor))
+        .flatten()
+    else {
         return Vec::new();
     };
     if spot.span.start + 1 != word_start {
         return Vec::new();
     }
     let typed = text[word_start..cursor].to_lowercase();
-    let closes_at = text.len() - text[cursor..].trim_start_matches(|c: char| c.is_ascii_alphanumeric()).len();
+    let closes_at = text.len()
+        - text[cursor..]
+            .trim_start_matches(|c: char| c.is_ascii_alphanumeric())
+            .len();
     let is_closed = text[closes_at..].starts_with('"');
     let replaces = spot.span.start..if is_closed { closes_at + 1 } else { cursor };
-    let has_value = text[replaces.end..].trim_start_matches(' ').starts_with(':');
+    let has_value = text[replaces.end..]
+        .trim_start_matches(' ')
+        .starts_with(':');
     let offer = |label: &str, help, tail: String| Suggestion {
         label: label.to_owned(),
         help,
         replaces: replaces.clone(),
         text: format!("\"{label}\"{tail}"),
     };
-    let values =
-        |all: &mut dyn Iterator<Item = &str>| all.map(|value| offer(value, "", "|".into())).collect();
+    let values = |all: &mut dyn Iterator<Item = &str>| {
+        all.map(|value| offer(value, "", "|".into())).collect()
+    };
     let all: Vec<Suggestion> = match spot.value_of {
         None => keywords::ALL
             .iter()
             .map(|it| {
-                offer(it.name, it.help, if has_value { "|".into() } else { format!(": {}", it.template) })
+                offer(
+                    it.name,
+                    it.help,
+                    if has_value {
+                        "|".into()
+                    } else {
+                        format!(": {}", it.template)
+                    },
+                )
             })
             .collect(),
         Some("type") => values(&mut keywords::TYPES.into_iter()),
@@ -114,8 +147,14 @@ pub fn suggestions(text: &str, cursor: usize, references: &[String]) -> Vec<Sugg
         Some(_) => Vec::new(),
     };
     let fits = |it: &Suggestion| {
-        it.label.to_lowercase().trim_start_matches('$').starts_with(typed.trim_start_matches('$'))
+        it.label
+            .to_lowercase()
+            .trim_start_matches('$')
+            .starts_with(typed.trim_start_matches('$'))
             && text[replaces.clone()] != it.text.replace('|', "")
     };
-    all.into_iter().filter(fits).take(MOST_SUGGESTIONS).collect()
+    all.into_iter()
+        .filter(fits)
+        .take(MOST_SUGGESTIONS)
+        .collect()
 }

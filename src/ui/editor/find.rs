@@ -26,13 +26,18 @@ impl Editor {
     }
 
     pub(super) fn find_bar(&mut self, ui: &mut Ui) {
-        let Some(mut find) = self.find.take() else { return };
+        let Some(mut find) = self.find.take() else {
+            return;
+        };
         let selection = self.buffer.selection();
         let (mut from, mut backwards, mut closes) = (None, false, false);
         w::padded(ui, |ui| {
             ui.horizontal(|ui| {
                 let field = ui
-                    .add(w::text_box(&mut find.query, "Find").desired_width(ui.available_width() - 200.0))
+                    .add(
+                        w::text_box(&mut find.query, "Find")
+                            .desired_width(ui.available_width() - 200.0),
+                    )
                     .accessible_name("Find in the text");
                 if field.changed() {
                     from = Some(selection.start);
@@ -45,14 +50,19 @@ impl Editor {
                 }
                 backwards = w::icon_button(ui, Icon::ChevronUp, "Previous match").clicked()
                     || (entered && ui.input(|input| input.modifiers.shift));
-                if w::icon_button(ui, Icon::ChevronDown, "Next match").clicked() || entered || backwards {
+                if w::icon_button(ui, Icon::ChevronDown, "Next match").clicked()
+                    || entered
+                    || backwards
+                {
                     from = Some(selection.start + usize::from(!backwards));
                 }
                 closes |= w::icon_button(ui, Icon::X, "Close find").clicked();
                 if find.searched.0 != self.buffer.revision() || find.searched.1 != find.query {
                     find.searched = (self.buffer.revision(), find.query.clone());
-                    let (text, query) =
-                        (self.buffer.text().to_ascii_lowercase(), find.query.to_ascii_lowercase());
+                    let (text, query) = (
+                        self.buffer.text().to_ascii_lowercase(),
+                        find.query.to_ascii_lowercase(),
+                    );
                     let found = text.match_indices(&query).take_while(|_| !query.is_empty());
                     find.matches = found.map(|(at, _)| at..at + query.len()).collect();
                 }
@@ -64,7 +74,10 @@ impl Editor {
             });
         });
         if let Some(from) = from.filter(|_| !find.matches.is_empty()) {
-            let (next, count) = (find.matches.partition_point(|span| span.start < from), find.matches.len());
+            let (next, count) = (
+                find.matches.partition_point(|span| span.start < from),
+                find.matches.len(),
+            );
             self.reveal(find.matches[(next + count - usize::from(backwards)) % count].clone());
             ui.request_repaint();
         }

@@ -6,7 +6,13 @@ use super::{Editor, Output, View, complete};
 use crate::schema::text::MAX_BYTES;
 
 impl Editor {
-    pub(super) fn handle_events(&mut self, ui: &Ui, view: &View, page_rows: usize, output: &mut Output) {
+    pub(super) fn handle_events(
+        &mut self,
+        ui: &Ui,
+        view: &View,
+        page_rows: usize,
+        output: &mut Output,
+    ) {
         let can_edit = !view.read_only;
         for event in ui.input(|input| input.events.clone()) {
             let before = (self.buffer.revision(), self.buffer.cursor());
@@ -28,23 +34,33 @@ impl Editor {
                     {
                         output.pasted = Some(text);
                     } else {
-                        self.buffer
-                            .insert(&text.replace("\r\n", "\n").replace('\n', self.buffer.line_break()));
+                        self.buffer.insert(
+                            &text
+                                .replace("\r\n", "\n")
+                                .replace('\n', self.buffer.line_break()),
+                        );
                     }
                 }
-                Event::Text(text) | Event::Ime(ImeEvent::Commit(text)) if can_edit && !text.is_empty() => {
+                Event::Text(text) | Event::Ime(ImeEvent::Commit(text))
+                    if can_edit && !text.is_empty() =>
+                {
                     self.type_text(&text);
                     offers_completion = true;
                 }
-                Event::Key { key, pressed: true, modifiers, .. } => {
+                Event::Key {
+                    key,
+                    pressed: true,
+                    modifiers,
+                    ..
+                } => {
                     let was_offering = !self.suggestions.is_empty();
                     let accepted = was_offering && self.completion_key(key);
                     if !accepted && !self.move_key(key, modifiers, page_rows) && can_edit {
                         self.edit_key(key, modifiers);
                     }
                     let asks = key == Key::Space && modifiers.ctrl;
-                    offers_completion =
-                        asks || (was_offering && matches!(key, Key::Backspace | Key::Enter | Key::Tab));
+                    offers_completion = asks
+                        || (was_offering && matches!(key, Key::Backspace | Key::Enter | Key::Tab));
                     if key == Key::Escape && !accepted {
                         self.find = None;
                         ui.memory_mut(|memory| memory.surrender_focus(self.id));
@@ -104,9 +120,14 @@ impl Editor {
 
     pub(super) fn accept(&mut self, index: usize) {
         let suggestion = std::mem::take(&mut self.suggestions).swap_remove(index);
-        let (head, tail) = suggestion.text.rsplit_once('|').unwrap_or((&suggestion.text, ""));
-        self.buffer.replace(suggestion.replaces.clone(), &format!("{head}{tail}"));
-        self.buffer.move_to(suggestion.replaces.start + head.len(), false);
+        let (head, tail) = suggestion
+            .text
+            .rsplit_once('|')
+            .unwrap_or((&suggestion.text, ""));
+        self.buffer
+            .replace(suggestion.replaces.clone(), &format!("{head}{tail}"));
+        self.buffer
+            .move_to(suggestion.replaces.start + head.len(), false);
         self.in_template = tail.starts_with('"');
     }
 
@@ -141,15 +162,25 @@ impl Editor {
             Key::Home => {
                 let start = buffer.line_at(cursor).start;
                 let first_word = start + buffer.indent_at(cursor).len();
-                if cursor == first_word { start } else { first_word }
+                if cursor == first_word {
+                    start
+                } else {
+                    first_word
+                }
             }
             Key::End => buffer.line_at(cursor).end,
             _ if rows != 0 => {
-                self.rows.update(buffer.text(), buffer.revision(), self.columns);
-                let column = *self
-                    .column
-                    .insert(kept_column.unwrap_or_else(|| self.rows.column_of(buffer.text(), cursor)));
-                match self.rows.index_of(cursor).checked_add_signed(rows).filter(|_| !modifiers.mac_cmd) {
+                self.rows
+                    .update(buffer.text(), buffer.revision(), self.columns);
+                let column = *self.column.insert(
+                    kept_column.unwrap_or_else(|| self.rows.column_of(buffer.text(), cursor)),
+                );
+                match self
+                    .rows
+                    .index_of(cursor)
+                    .checked_add_signed(rows)
+                    .filter(|_| !modifiers.mac_cmd)
+                {
                     Some(index) if index < self.rows.all.len() => {
                         self.rows.offset_at(buffer.text(), index, column)
                     }
@@ -175,14 +206,29 @@ impl Editor {
             Key::Z if modifiers.command => buffer.undo(),
             Key::Y if modifiers.command => buffer.redo(),
             Key::Enter if !modifiers.command => {
-                let own_line = format!("{}{}", buffer.line_break(), buffer.indent_at(selection.start));
-                let opens = buffer.text()[..selection.start].trim_end_matches(' ').ends_with(['{', '[']);
+                let own_line = format!(
+                    "{}{}",
+                    buffer.line_break(),
+                    buffer.indent_at(selection.start)
+                );
+                let opens = buffer.text()[..selection.start]
+                    .trim_end_matches(' ')
+                    .ends_with(['{', '[']);
                 let closes = opens && buffer.text()[selection.end..].starts_with(['}', ']']);
-                let head = format!("{own_line}{}", if opens { buffer.indent_unit() } else { String::new() });
+                let head = format!(
+                    "{own_line}{}",
+                    if opens {
+                        buffer.indent_unit()
+                    } else {
+                        String::new()
+                    }
+                );
                 buffer.insert(&format!("{head}{}", if closes { &own_line } else { "" }));
                 buffer.move_to(selection.start + head.len(), false);
             }
-            Key::Tab if selection.is_empty() && !modifiers.shift => buffer.insert(&buffer.indent_unit()),
+            Key::Tab if selection.is_empty() && !modifiers.shift => {
+                buffer.insert(&buffer.indent_unit())
+            }
             Key::Tab => {
                 let unit = buffer.indent_unit();
                 let last = if selection.is_empty() {
@@ -198,7 +244,10 @@ impl Editor {
                         format!("{unit}{line}")
                     }
                 };
-                let shifted: String = buffer.text()[lines.clone()].split_inclusive('\n').map(shift).collect();
+                let shifted: String = buffer.text()[lines.clone()]
+                    .split_inclusive('\n')
+                    .map(shift)
+                    .collect();
                 buffer.replace(lines.clone(), &shifted);
                 buffer.select(lines.start..lines.start + shifted.len());
             }

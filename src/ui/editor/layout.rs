@@ -31,10 +31,19 @@ impl Rows {
         }
         self.all.clear();
         let mut start = 0;
-        for (index, end) in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).enumerate() {
-            let line = text[start..end].strip_suffix('\r').unwrap_or(&text[start..end]);
+        for (index, end) in memchr::memchr_iter(b'\n', text.as_bytes())
+            .chain([text.len()])
+            .enumerate()
+        {
+            let line = text[start..end]
+                .strip_suffix('\r')
+                .unwrap_or(&text[start..end]);
             if line.len() <= columns && !line.starts_with('\t') {
-                self.all.push(Row { span: start..start + line.len(), line: Some(index + 1), hang: 0 });
+                self.all.push(Row {
+                    span: start..start + line.len(),
+                    line: Some(index + 1),
+                    hang: 0,
+                });
             } else {
                 self.wrap(line, start, index + 1, columns);
             }
@@ -47,20 +56,29 @@ impl Rows {
         let hang = (line[..indent].chars().map(width).sum::<usize>() + 2).min(columns / 2);
         let mut from = 0;
         while from < line.len() {
-            let (rest, room) = (&line[from..], if from == 0 { columns } else { columns - hang });
-            let mut end = match rest.get(..room).filter(|head| head.is_ascii() && !head.contains('\t')) {
+            let (rest, room) = (
+                &line[from..],
+                if from == 0 { columns } else { columns - hang },
+            );
+            let mut end = match rest
+                .get(..room)
+                .filter(|head| head.is_ascii() && !head.contains('\t'))
+            {
                 Some(_) => room,
                 None => {
                     let mut used = rest.char_indices().scan(0, |used, (at, character)| {
                         *used += width(character);
                         Some((at, *used))
                     });
-                    used.find(|(at, used)| *used > room && *at > 0).map_or(rest.len(), |(at, _)| at)
+                    used.find(|(at, used)| *used > room && *at > 0)
+                        .map_or(rest.len(), |(at, _)| at)
                 }
             };
             if end < rest.len() {
                 let pause = rest[..end].rfind([' ', ',']).map(|at| at + 1);
-                end = pause.filter(|at| from + at > indent && *at > end / 3).unwrap_or(end);
+                end = pause
+                    .filter(|at| from + at > indent && *at > end / 3)
+                    .unwrap_or(end);
             }
             let is_first = from == 0;
             self.all.push(Row {
@@ -74,7 +92,9 @@ impl Rows {
 
     /// The row that shows `offset`.
     pub fn index_of(&self, offset: usize) -> usize {
-        self.all.partition_point(|row| row.span.start <= offset).saturating_sub(1)
+        self.all
+            .partition_point(|row| row.span.start <= offset)
+            .saturating_sub(1)
     }
 
     pub fn column_of(&self, text: &str, offset: usize) -> usize {
@@ -85,9 +105,18 @@ impl Rows {
     /// The offset nearest to `column` that still shows on the row.
     pub fn offset_at(&self, text: &str, index: usize, column: usize) -> usize {
         let row = &self.all[index];
-        let is_continued = self.all.get(index + 1).is_some_and(|next| next.line.is_none());
-        let last = if is_continued { text.floor_char_boundary(row.span.end - 1) } else { row.span.end };
-        let found = text[row.span.clone()].char_indices().nth(column.saturating_sub(row.hang));
+        let is_continued = self
+            .all
+            .get(index + 1)
+            .is_some_and(|next| next.line.is_none());
+        let last = if is_continued {
+            text.floor_char_boundary(row.span.end - 1)
+        } else {
+            row.span.end
+        };
+        let found = text[row.span.clone()]
+            .char_indices()
+            .nth(column.saturating_sub(row.hang));
         found.map_or(last, |(at, _)| row.span.start + at)
     }
 }

@@ -8,7 +8,9 @@ mod layout;
 mod lexer;
 mod paint;
 
-use eframe::egui::{self, EventFilter, Id, Pos2, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2};
+use eframe::egui::{
+    self, EventFilter, Id, Pos2, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2,
+};
 
 use super::tasks::{Derived, Tasks};
 use super::theme::{self, Tone, tokens};
@@ -53,7 +55,11 @@ impl<'a> View<'a> {
     }
 
     pub fn read_only(name: &'a str, language: Language) -> Self {
-        Self { language, read_only: true, ..Self::json(name) }
+        Self {
+            language,
+            read_only: true,
+            ..Self::json(name)
+        }
     }
 }
 
@@ -136,8 +142,13 @@ impl Editor {
         if self.shown_revision != self.buffer.revision() {
             self.suggestions.clear();
         }
-        let area = egui::ScrollArea::vertical().id_salt(self.id).auto_shrink(false).animated(false);
-        let output = area.show_viewport(ui, |ui, viewport| self.contents(ui, view, viewport)).inner;
+        let area = egui::ScrollArea::vertical()
+            .id_salt(self.id)
+            .auto_shrink(false)
+            .animated(false);
+        let output = area
+            .show_viewport(ui, |ui, viewport| self.contents(ui, view, viewport))
+            .inner;
         self.shown_revision = self.buffer.revision();
         output
     }
@@ -153,27 +164,42 @@ impl Editor {
                 escape: !view.read_only,
             };
             ui.memory_mut(|memory| memory.set_focus_lock_filter(self.id, filter));
-            self.handle_events(ui, view, (viewport.height() / ROW_HEIGHT) as usize, &mut output);
+            self.handle_events(
+                ui,
+                view,
+                (viewport.height() / ROW_HEIGHT) as usize,
+                &mut output,
+            );
         }
         let column_width = ui.fonts_mut(|fonts| fonts.glyph_width(&theme::code(), '0'));
         // Sized by the text's length, which unlike its lines is known before they are counted.
         let digits = (self.buffer.text().len() / 8).max(10).ilog10() + 1;
-        let gutter = if view.line_numbers { digits as f32 * column_width + 20.0 } else { MARGIN };
+        let gutter = if view.line_numbers {
+            digits as f32 * column_width + 20.0
+        } else {
+            MARGIN
+        };
         self.columns = (((ui.available_width() - gutter - 10.0) / column_width) as usize).max(12);
-        self.rows.update(self.buffer.text(), self.buffer.revision(), self.columns);
+        self.rows
+            .update(self.buffer.text(), self.buffer.revision(), self.columns);
 
         let count = self.rows.all.len();
-        let size =
-            vec2(ui.available_width(), (count as f32 * ROW_HEIGHT + 2.0 * MARGIN).max(viewport.height()));
+        let size = vec2(
+            ui.available_width(),
+            (count as f32 * ROW_HEIGHT + 2.0 * MARGIN).max(viewport.height()),
+        );
         let rect = ui.allocate_space(size).1;
-        let response =
-            ui.interact(rect, self.id, Sense::click_and_drag()).on_hover_cursor(egui::CursorIcon::Text);
+        let response = ui
+            .interact(rect, self.id, Sense::click_and_drag())
+            .on_hover_cursor(egui::CursorIcon::Text);
         let origin = rect.min + vec2(gutter, MARGIN);
         let row_at = |y: f32| (((y - MARGIN) / ROW_HEIGHT).max(0.0) as usize).min(count - 1);
         let visible = row_at(viewport.top())..row_at(viewport.bottom()) + 1;
         let placed = self.place(ui, view, visible.clone(), origin, column_width);
-        let on_screen =
-            placed.first().zip(placed.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end);
+        let on_screen = placed
+            .first()
+            .zip(placed.last())
+            .map_or(0..0, |(first, last)| first.span.start..last.span.end);
         response.widget_info(|| WidgetInfo {
             current_text_value: Some(self.buffer.text()[on_screen.clone()].to_owned()),
             ..WidgetInfo::labeled(Role::MultilineTextInput, true, view.name)
@@ -185,11 +211,15 @@ impl Editor {
             }
             let index = row_at(at.y - rect.top());
             let row = placed.get(index.wrapping_sub(visible.start));
-            let column = row.map_or(0, |row| row.characters_before(at.x)) + editor.rows.all[index].hang;
+            let column =
+                row.map_or(0, |row| row.characters_before(at.x)) + editor.rows.all[index].hang;
             editor.rows.offset_at(editor.buffer.text(), index, column)
         };
         let is_on_text = |at: &Pos2| {
-            placed.iter().any(|row| row.rect_of(&row.span).is_some_and(|rect| rect.contains(*at)))
+            placed.iter().any(|row| {
+                row.rect_of(&row.span)
+                    .is_some_and(|rect| rect.contains(*at))
+            })
         };
         output.hovered = response
             .hover_pos()
@@ -219,11 +249,15 @@ impl Editor {
                 .into_iter()
                 .for_each(|row| self.cursor_ui(ui, row));
         }
-        Output { response: Some(response), ..output }
+        Output {
+            response: Some(response),
+            ..output
+        }
     }
 
     fn point(&mut self, ui: &Ui, response: &Response, offset: usize, output: &mut Output) {
-        let (pressed, modifiers) = ui.input(|input| (input.pointer.primary_pressed(), input.modifiers));
+        let (pressed, modifiers) =
+            ui.input(|input| (input.pointer.primary_pressed(), input.modifiers));
         response.request_focus();
         (self.column, self.follow_cursor, self.in_template) = (None, response.dragged(), false);
         self.suggestions.clear();
@@ -240,8 +274,14 @@ impl Editor {
 
     /// The cursor, and the suggestions under it.
     fn cursor_ui(&mut self, ui: &mut Ui, row: &Placed) {
-        let Some(cursor) = row.rect_of(&(self.buffer.cursor()..self.buffer.cursor())) else { return };
-        ui.painter().vline(cursor.left(), cursor.y_range().shrink(2.0), ui.visuals().text_cursor.stroke);
+        let Some(cursor) = row.rect_of(&(self.buffer.cursor()..self.buffer.cursor())) else {
+            return;
+        };
+        ui.painter().vline(
+            cursor.left(),
+            cursor.y_range().shrink(2.0),
+            ui.visuals().text_cursor.stroke,
+        );
         let ime = egui::output::IMEOutput {
             rect: ui.clip_rect(),
             cursor_rect: cursor,
@@ -249,7 +289,13 @@ impl Editor {
             should_interrupt_composition: false,
         };
         ui.output_mut(|output| output.ime = Some(ime));
-        let Some(help) = self.suggestions.get(self.chosen).map(|suggestion| suggestion.help) else { return };
+        let Some(help) = self
+            .suggestions
+            .get(self.chosen)
+            .map(|suggestion| suggestion.help)
+        else {
+            return;
+        };
         let area = egui::Area::new(self.id.with("suggestions"))
             .order(egui::Order::Foreground)
             .fixed_pos(cursor.left_bottom());
@@ -260,14 +306,20 @@ impl Editor {
                 let mut pressed = None;
                 for (index, suggestion) in self.suggestions.iter().enumerate() {
                     // On the press: by the release, the editor would have lost the focus.
-                    if w::row(ui, index == self.chosen, &[w::Cell(0.0, &suggestion.label, tokens(ui).text)])
-                        .is_pointer_button_down_on()
+                    if w::row(
+                        ui,
+                        index == self.chosen,
+                        &[w::Cell(0.0, &suggestion.label, tokens(ui).text)],
+                    )
+                    .is_pointer_button_down_on()
                     {
                         pressed = Some(index);
                     }
                 }
                 if !help.is_empty() {
-                    egui::Frame::NONE.inner_margin(8).show(ui, |ui| w::caption(ui, help));
+                    egui::Frame::NONE
+                        .inner_margin(8)
+                        .show(ui, |ui| w::caption(ui, help));
                 }
                 if let Some(index) = pressed {
                     self.accept(index);
@@ -287,7 +339,11 @@ pub struct Viewer<K> {
 
 impl<K> Default for Viewer<K> {
     fn default() -> Self {
-        Self { text: Derived::default(), shown: None, editor: Editor::default() }
+        Self {
+            text: Derived::default(),
+            shown: None,
+            editor: Editor::default(),
+        }
     }
 }
 
@@ -303,9 +359,12 @@ impl<K: PartialEq> Viewer<K> {
             let work = prepare();
             async move || work()
         });
-        if let Some(text) =
-            text.filter(|text| !self.shown.as_ref().is_some_and(|shown| std::sync::Arc::ptr_eq(shown, text)))
-        {
+        if let Some(text) = text.filter(|text| {
+            !self
+                .shown
+                .as_ref()
+                .is_some_and(|shown| std::sync::Arc::ptr_eq(shown, text))
+        }) {
             self.editor.buffer = Buffer::new((*text).clone());
             self.shown = Some(text);
         }
@@ -319,15 +378,19 @@ impl<K: PartialEq> Viewer<K> {
     pub fn ui(&mut self, ui: &mut Ui, view: &View, height: f32) {
         w::well(ui, |ui| {
             let area = ui
-                .allocate_ui(vec2(ui.available_width(), (height - 10.0).max(40.0)), |ui| {
-                    self.editor.ui(ui, view)
-                })
+                .allocate_ui(
+                    vec2(ui.available_width(), (height - 10.0).max(40.0)),
+                    |ui| self.editor.ui(ui, view),
+                )
                 .response
                 .rect;
             if ui.rect_contains_pointer(area) && !self.text().is_empty() {
-                let corner = Rect::from_min_size(area.right_top() + vec2(-34.0, 0.0), vec2(26.0, 26.0));
+                let corner =
+                    Rect::from_min_size(area.right_top() + vec2(-34.0, 0.0), vec2(26.0, 26.0));
                 let mut corner = ui.new_child(egui::UiBuilder::new().max_rect(corner));
-                w::copy_button(&mut corner, &format!("Copy: {}", view.name), || self.text().to_owned());
+                w::copy_button(&mut corner, &format!("Copy: {}", view.name), || {
+                    self.text().to_owned()
+                });
             }
         });
     }

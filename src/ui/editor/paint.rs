@@ -25,22 +25,30 @@ impl Placed {
         self.origin.x
             + self
                 .galley
-                .pos_from_cursor(CCursor::new(text[..text.floor_char_boundary(within)].chars().count()))
+                .pos_from_cursor(CCursor::new(
+                    text[..text.floor_char_boundary(within)].chars().count(),
+                ))
                 .min
                 .x
     }
 
     /// The part of `span` that lies on this row. An empty span, or a line break, gets a sliver.
     pub fn rect_of(&self, span: &Span) -> Option<Rect> {
-        let touches =
-            span.start <= self.span.end && (span.end > self.span.start || span.start == self.span.start);
+        let touches = span.start <= self.span.end
+            && (span.end > self.span.start || span.start == self.span.start);
         let (left, right) = touches.then(|| (self.x_of(span.start), self.x_of(span.end)))?;
-        Some(Rect::from_x_y_ranges(left..=right.max(left + 4.0), self.origin.y..=self.origin.y + ROW_HEIGHT))
+        Some(Rect::from_x_y_ranges(
+            left..=right.max(left + 4.0),
+            self.origin.y..=self.origin.y + ROW_HEIGHT,
+        ))
     }
 
     /// The column of the character boundary nearest to `x`.
     pub fn characters_before(&self, x: f32) -> usize {
-        self.galley.cursor_from_pos(egui::vec2(x - self.origin.x, 1.0)).index.0
+        self.galley
+            .cursor_from_pos(egui::vec2(x - self.origin.x, 1.0))
+            .index
+            .0
     }
 }
 
@@ -55,20 +63,28 @@ impl Editor {
         column_width: f32,
     ) -> Vec<Placed> {
         let (text, colors, shown) = (self.buffer.text(), tokens(ui), &self.rows.all[rows.clone()]);
-        let visible =
-            shown.first().zip(shown.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end);
+        let visible = shown
+            .first()
+            .zip(shown.last())
+            .map_or(0..0, |(first, last)| first.span.start..last.span.end);
         if self.colored.0 != (self.buffer.revision(), visible.clone()) {
-            self.colored =
-                ((self.buffer.revision(), visible.clone()), lexer::visible(text, visible, view.language));
+            self.colored = (
+                (self.buffer.revision(), visible.clone()),
+                lexer::visible(text, visible, view.language),
+            );
         }
         let tokens = &self.colored.1;
         let place = |(row, index): (&super::layout::Row, usize)| {
             let mut job = LayoutJob::default();
-            let mut add =
-                |span: Span, color| job.append(&text[span], 0.0, TextFormat::simple(theme::code(), color));
+            let mut add = |span: Span, color| {
+                job.append(&text[span], 0.0, TextFormat::simple(theme::code(), color))
+            };
             let mut at = row.span.start;
             let first = tokens.partition_point(|(_, span)| span.end <= at);
-            for (kind, span) in tokens[first..].iter().take_while(|(_, span)| span.start < row.span.end) {
+            for (kind, span) in tokens[first..]
+                .iter()
+                .take_while(|(_, span)| span.start < row.span.end)
+            {
                 let color = match kind {
                     Kind::Key => colors.json_key,
                     Kind::String => colors.json_string,
@@ -81,8 +97,13 @@ impl Editor {
                 add(start..at, color);
             }
             add(at..row.span.end, colors.text);
-            let origin = origin + egui::vec2(row.hang as f32 * column_width, index as f32 * ROW_HEIGHT);
-            Placed { span: row.span.clone(), origin, galley: ui.painter().layout_job(job) }
+            let origin =
+                origin + egui::vec2(row.hang as f32 * column_width, index as f32 * ROW_HEIGHT);
+            Placed {
+                span: row.span.clone(),
+                origin,
+                galley: ui.painter().layout_job(job),
+            }
         };
         shown.iter().zip(rows).map(place).collect()
     }
@@ -101,15 +122,20 @@ impl Editor {
         if has_focus && self.brackets.0 != state {
             self.brackets = (state, lexer::matching_brackets(self.buffer.text(), state.1));
         }
-        let visible =
-            placed.first().zip(placed.last()).map_or(0..0, |(first, last)| first.span.start..last.span.end);
+        let visible = placed
+            .first()
+            .zip(placed.last())
+            .map_or(0..0, |(first, last)| first.span.start..last.span.end);
         let is_visible = |span: &Span| span.start <= visible.end && span.end >= visible.start;
         let found = self
             .find
             .iter()
             .flat_map(|find| &find.matches)
             .map(|span| (span.clone(), colors.warn.gamma_multiply(0.22)));
-        let marked = view.marked.iter().map(|span| (span.clone(), colors.bad.gamma_multiply(0.22)));
+        let marked = view
+            .marked
+            .iter()
+            .map(|span| (span.clone(), colors.bad.gamma_multiply(0.22)));
         let brackets = self
             .brackets
             .1
@@ -119,13 +145,24 @@ impl Editor {
             .map(|at| (at..at + 1, colors.faint.gamma_multiply(0.45)));
         let selection = Some((self.buffer.selection(), ui.visuals().selection.bg_fill))
             .filter(|(span, _)| !span.is_empty());
-        let fills: Vec<(Span, Color32)> =
-            brackets.chain(marked).chain(selection).chain(found).filter(|fill| is_visible(&fill.0)).collect();
+        let fills: Vec<(Span, Color32)> = brackets
+            .chain(marked)
+            .chain(selection)
+            .chain(found)
+            .filter(|fill| is_visible(&fill.0))
+            .collect();
         // The gravest is drawn last, so it is the one that shows.
-        let mut underlines: Vec<_> =
-            view.underlines.iter().filter(|underline| is_visible(&underline.0)).collect();
-        underlines
-            .sort_by_key(|underline| (underline.1 == theme::Tone::Bad, underline.1 == theme::Tone::Warn));
+        let mut underlines: Vec<_> = view
+            .underlines
+            .iter()
+            .filter(|underline| is_visible(&underline.0))
+            .collect();
+        underlines.sort_by_key(|underline| {
+            (
+                underline.1 == theme::Tone::Bad,
+                underline.1 == theme::Tone::Warn,
+            )
+        });
 
         for (row, shown) in self.rows.all[first_row..].iter().zip(placed) {
             for (span, color) in &fills {
@@ -140,7 +177,10 @@ impl Editor {
                 if let Some(rect) = shown.rect_of(span) {
                     number_color = tone.color(ui);
                     let wave = (0..=(rect.width() / 2.5) as usize).map(|step| {
-                        pos2(rect.left() + step as f32 * 2.5, rect.bottom() - 2.5 + (step % 2) as f32 * 2.0)
+                        pos2(
+                            rect.left() + step as f32 * 2.5,
+                            rect.bottom() - 2.5 + (step % 2) as f32 * 2.0,
+                        )
                     });
                     painter.line(wave.collect(), Stroke::new(1.0, number_color));
                 }

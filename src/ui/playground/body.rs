@@ -24,17 +24,28 @@ impl BodyEditor {
     /// Carries a change on either side over to the other.
     pub fn sync(&mut self, shell: &Shell, document: &mut Document) -> Option<BodyError> {
         let (revision, typed) = (document.revision(), self.editor.buffer.revision());
-        let default_model =
-            shell.catalog().and_then(|catalog| catalog.default_model(&document.choice().provider));
+        let default_model = shell
+            .catalog()
+            .and_then(|catalog| catalog.default_model(&document.choice().provider));
         if revision != self.agreed.0 {
             let written = self.written.get(&shell.tasks, revision, || {
                 let snapshot = document.snapshot();
-                let model = snapshot.choice.model.clone().or(default_model).unwrap_or_default();
+                let model = snapshot
+                    .choice
+                    .model
+                    .clone()
+                    .or(default_model)
+                    .unwrap_or_default();
                 async move || {
-                    snapshot
-                        .template()
-                        .ok()
-                        .map(|call| print::pretty(&Request { model, ..call.request }.body()))
+                    snapshot.template().ok().map(|call| {
+                        print::pretty(
+                            &Request {
+                                model,
+                                ..call.request
+                            }
+                            .body(),
+                        )
+                    })
                 }
             });
             if let Some(text) = written.filter(|_| self.written.is_current()) {
@@ -50,21 +61,28 @@ impl BodyEditor {
             return None;
         }
         let read = self.read.get(&shell.tasks, typed, || {
-            let (body, schema_text) =
-                (self.editor.buffer.text().to_owned(), document.editor.buffer.text().to_owned());
+            let (body, schema_text) = (
+                self.editor.buffer.text().to_owned(),
+                document.editor.buffer.text().to_owned(),
+            );
             async move || read_body(&body, &schema_text)
         })?;
         match &*read {
             Err(error) => return Some(error.clone()),
             Ok((request, schema_text)) if self.read.is_current() => {
-                let (name, model) =
-                    (document.name.clone(), Some(request.model.clone()).filter(|model| !model.is_empty()));
+                let (name, model) = (
+                    document.name.clone(),
+                    Some(request.model.clone()).filter(|model| !model.is_empty()),
+                );
                 document.edit_lab(|lab| {
-                    lab.model =
-                        model.filter(|model| lab.model.is_some() || Some(model) != default_model.as_ref());
+                    lab.model = model.filter(|model| {
+                        lab.model.is_some() || Some(model) != default_model.as_ref()
+                    });
                     lab.request.absorb(request.clone(), &name);
                 });
-                schema_text.iter().for_each(|text| document.editor.buffer.replace_all(text));
+                schema_text
+                    .iter()
+                    .for_each(|text| document.editor.buffer.replace_all(text));
                 self.agreed = (document.revision(), typed);
             }
             Ok(_) => {}
@@ -78,7 +96,10 @@ fn read_body(body: &str, schema_text: &str) -> Result<(Request, Option<String>),
     let parsed = text::Document::parse(body, Syntax::Relaxed)
         .map_err(|error| (format!("At {error}."), Some(error.label_span())))?;
     let request = Request::read(parsed.value.clone()).map_err(|refusal| {
-        let at = format!("/{}", refusal.param.replace(['.', '['], "/").replace(']', ""));
+        let at = format!(
+            "/{}",
+            refusal.param.replace(['.', '['], "/").replace(']', "")
+        );
         (format!("400: {refusal}"), Some(parsed.label_span(&at)))
     })?;
     let old = text::Document::parse(schema_text, Syntax::Relaxed).ok();

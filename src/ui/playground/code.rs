@@ -33,10 +33,17 @@ pub struct CodeTab {
     viewer: Viewer<Key>,
 }
 
-async fn generate(gateway: &crate::gateway::Gateway, snapshot: Snapshot, kind: Kind) -> Result<Code, String> {
+async fn generate(
+    gateway: &crate::gateway::Gateway,
+    snapshot: Snapshot,
+    kind: Kind,
+) -> Result<Code, String> {
     let (mut target, call) = snapshot.route(gateway, &snapshot.choice).await?;
     if target.route.wire.is_in_process() {
-        target = snapshot.route(gateway, &Choice::new(FALLBACK_PROVIDER, None)).await?.0;
+        target = snapshot
+            .route(gateway, &Choice::new(FALLBACK_PROVIDER, None))
+            .await?
+            .0;
     }
     export::export(kind, &target, &snapshot.single(call)).map_err(|refusal| refusal.to_string())
 }
@@ -53,9 +60,9 @@ impl CodeTab {
             w::line(ui, |ui| {
                 w::sized(ui, ui.available_width() - 132.0, |ui| {
                     w::menu(ui, "Export as", label, |ui| {
-                        KINDS
-                            .iter()
-                            .for_each(|kind| drop(ui.selectable_value(&mut self.kind, kind.0, kind.1)))
+                        KINDS.iter().for_each(|kind| {
+                            drop(ui.selectable_value(&mut self.kind, kind.0, kind.1))
+                        })
                     })
                 });
                 if ui.button("Copy").clicked() {
@@ -70,7 +77,12 @@ impl CodeTab {
             if self.code.is_current() {
                 let code = code.clone();
                 self.viewer.update(&shell.tasks, key, || {
-                    move || (*code).as_ref().map(|code| code.text.clone()).unwrap_or_default()
+                    move || {
+                        (*code)
+                            .as_ref()
+                            .map(|code| code.text.clone())
+                            .unwrap_or_default()
+                    }
                 });
             }
             match &*code {
@@ -89,8 +101,16 @@ impl CodeTab {
                 }
                 Ok(_) => {}
             }
-            let language = if extension.ends_with("json") { Language::Json } else { Language::Code };
-            self.viewer.ui(ui, &View::read_only("Exported text", language), ui.available_height());
+            let language = if extension.ends_with("json") {
+                Language::Json
+            } else {
+                Language::Code
+            };
+            self.viewer.ui(
+                ui,
+                &View::read_only("Exported text", language),
+                ui.available_height(),
+            );
         });
     }
 }

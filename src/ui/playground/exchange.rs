@@ -66,14 +66,23 @@ impl Exchange {
         }
         let ctx = shell.tasks.ctx.clone();
         let (live, cancel) = (
-            Live::new(Arrived::default(), move |_| ctx.request_repaint_after(LIVE_REFRESH)),
+            Live::new(Arrived::default(), move |_| {
+                ctx.request_repaint_after(LIVE_REFRESH)
+            }),
             CancellationToken::new(),
         );
-        let (gateway, outbox, arrived, token) =
-            (shell.gateway.clone(), shell.outbox.clone(), live.clone(), cancel.clone());
+        let (gateway, outbox, arrived, token) = (
+            shell.gateway.clone(),
+            shell.outbox.clone(),
+            live.clone(),
+            cancel.clone(),
+        );
         let may_download = std::mem::take(&mut self.may_download);
         let job = shell.tasks.spawn(async move || {
-            let (target, call) = snapshot.route(&gateway, &snapshot.choice).await.map_err(Halt::Setup)?;
+            let (target, call) = snapshot
+                .route(&gateway, &snapshot.choice)
+                .await
+                .map_err(Halt::Setup)?;
             if !may_download && let Some(download_bytes) = gateway.pending_download(&target.route) {
                 return Err(Halt::Download(download_bytes));
             }
@@ -88,23 +97,40 @@ impl Exchange {
                     Progress::Text(text) => arrived.text.push_str(text),
                 });
             };
-            let call = crate::gateway::Call { local, ..snapshot.single(call) };
+            let call = crate::gateway::Call {
+                local,
+                ..snapshot.single(call)
+            };
             gateway
                 .send(&target, &call, &on_progress, &token)
                 .await
                 .map_err(|error| Halt::Setup(error.to_string()))
         });
-        (self.flight, self.halt) =
-            (Some(Flight { live, answer: Viewer::default(), cancel, job, local }), None);
+        (self.flight, self.halt) = (
+            Some(Flight {
+                live,
+                answer: Viewer::default(),
+                cancel,
+                job,
+                local,
+            }),
+            None,
+        );
     }
 
     pub fn update(&mut self, shell: &mut Shell) {
-        let Some(flight) = &mut self.flight else { return };
+        let Some(flight) = &mut self.flight else {
+            return;
+        };
         let outcome = flight.job.take();
-        let Some(flight) = self.flight.take_if(|flight| !flight.job.is_running()) else { return };
+        let Some(flight) = self.flight.take_if(|flight| !flight.job.is_running()) else {
+            return;
+        };
         shell.stamp += 1;
         match (outcome, &mut self.view) {
-            (Some(Ok(sent)), Some(view)) if flight.local.unconstrained && !view.run.trace.is_empty() => {
+            (Some(Ok(sent)), Some(view))
+                if flight.local.unconstrained && !view.run.trace.is_empty() =>
+            {
                 (view.unconstrained, view.tab) = (Some(Arc::new(sent.run)), Tab::Tokens);
             }
             (Some(Ok(sent)), earlier) => {
@@ -118,7 +144,9 @@ impl Exchange {
             }
             (Some(Err(halt)), _) => self.halt = Some(halt),
             (None, _) => {
-                self.halt = Some(Halt::Setup("The call ended in a fault of Schemalab's own.".into()))
+                self.halt = Some(Halt::Setup(
+                    "The call ended in a fault of Schemalab's own.".into(),
+                ))
             }
         }
     }
@@ -127,8 +155,15 @@ impl Exchange {
 pub fn preparing_ui(ui: &mut Ui, stage: &Preparing) {
     match stage {
         Preparing::Downloading { done, total } => {
-            ui.label(format!("Downloading the model: {} of {} MB", done / 1_000_000, total / 1_000_000));
-            w::bar(ui, &[(*done as f32 / (*total).max(1) as f32, tokens(ui).accent)]);
+            ui.label(format!(
+                "Downloading the model: {} of {} MB",
+                done / 1_000_000,
+                total / 1_000_000
+            ));
+            w::bar(
+                ui,
+                &[(*done as f32 / (*total).max(1) as f32, tokens(ui).accent)],
+            );
             w::caption(ui, "If you cancel, the next Send carries on from here.");
         }
         Preparing::Converting => drop(ui.label("Preparing the model for this computer, once…")),

@@ -47,7 +47,9 @@ fn messages(ui: &mut Ui, messages: &mut Vec<Message>) {
                     .add(egui::Button::new(label).frame(false))
                     .accessible_name(format!("Role of message {}", index + 1));
                 egui::Popup::menu(&button).show(|ui| {
-                    ROLES.iter().for_each(|role| drop(ui.selectable_value(&mut message.role, role.0, role.1)))
+                    ROLES.iter().for_each(|role| {
+                        drop(ui.selectable_value(&mut message.role, role.0, role.1))
+                    })
                 });
                 if w::right(ui, |ui| {
                     w::icon_button(ui, Icon::X, &format!("Remove message {}", index + 1)).clicked()
@@ -61,15 +63,25 @@ fn messages(ui: &mut Ui, messages: &mut Vec<Message>) {
                 ("", 2)
             };
             for part in message.parts_mut() {
-                ui.add(w::text_area(part, hint, rows)).accessible_name(format!("{role} message"));
+                ui.add(w::text_area(part, hint, rows))
+                    .accessible_name(format!("{role} message"));
             }
         });
     }
-    removed.into_iter().for_each(|index| drop(messages.remove(index)));
+    removed
+        .into_iter()
+        .for_each(|index| drop(messages.remove(index)));
     ui.horizontal(|ui| {
         if w::link(ui, "+ Add message").clicked() {
             let follows_user = messages.last().is_some_and(|last| last.role == Role::User);
-            messages.push(Message::new(if follows_user { Role::Assistant } else { Role::User }, ""));
+            messages.push(Message::new(
+                if follows_user {
+                    Role::Assistant
+                } else {
+                    Role::User
+                },
+                "",
+            ));
         }
         if !messages.iter().any(|message| message.role.is_instruction())
             && w::link(ui, "+ Add system message").clicked()
@@ -103,21 +115,43 @@ fn settings(ui: &mut Ui, draft: &mut Draft, file_name: &str) {
             &crate::gateway::DEFAULT_OUTPUT_LIMIT.to_string(),
         );
         let budget = crate::gateway::DEFAULT_TIME_BUDGET.as_secs().to_string();
-        w::optional_field(&mut columns[1], "Budget, s", &mut draft.time_budget_seconds, &budget)
-            .on_hover_text("The time budget, in seconds");
-        w::optional_field(&mut columns[2], "Temperature", &mut draft.temperature, "default");
+        w::optional_field(
+            &mut columns[1],
+            "Budget, s",
+            &mut draft.time_budget_seconds,
+            &budget,
+        )
+        .on_hover_text("The time budget, in seconds");
+        w::optional_field(
+            &mut columns[2],
+            "Temperature",
+            &mut draft.temperature,
+            "default",
+        );
     });
     // JSON has no way to write these.
     draft.temperature = draft.temperature.filter(|value| value.is_finite());
-    draft.time_budget_seconds = draft.time_budget_seconds.filter(|value| value.is_finite() && *value > 0.0);
+    draft.time_budget_seconds = draft
+        .time_budget_seconds
+        .filter(|value| value.is_finite() && *value > 0.0);
     let sends_schema = matches!(draft.format, Mode::JsonSchema | Mode::Tool);
     ui.columns(2, |columns| {
         let efforts: Vec<_> = std::iter::once((None, "default"))
             .chain(EFFORTS.map(|level| (Some(level.to_owned()), level)))
             .collect();
-        w::choice(&mut columns[0], "Reasoning effort", &mut draft.effort, &efforts);
+        w::choice(
+            &mut columns[0],
+            "Reasoning effort",
+            &mut draft.effort,
+            &efforts,
+        );
         if sends_schema {
-            w::text_field(&mut columns[1], "Name", &mut draft.name, &wire::safe_name(file_name));
+            w::text_field(
+                &mut columns[1],
+                "Name",
+                &mut draft.name,
+                &wire::safe_name(file_name),
+            );
         }
     });
     if sends_schema {
@@ -126,7 +160,11 @@ fn settings(ui: &mut Ui, draft: &mut Draft, file_name: &str) {
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 12.0;
         let is_tool = draft.format == Mode::Tool;
-        let strict = if is_tool { &mut draft.tool_strict } else { &mut draft.strict };
+        let strict = if is_tool {
+            &mut draft.tool_strict
+        } else {
+            &mut draft.strict
+        };
         let mut is_strict = *strict == Some(true);
         if sends_schema && ui.checkbox(&mut is_strict, "strict").changed() {
             // On some routes a function's `strict` is a 400 even when false.
@@ -135,13 +173,23 @@ fn settings(ui: &mut Ui, draft: &mut Draft, file_name: &str) {
         ui.checkbox(&mut draft.stream, "stream");
         if sends_schema {
             ui.checkbox(&mut draft.adapt, "adapt on send")
-                .on_hover_text("Send the schema fixed for this route's dialect, and map the answer back.");
+                .on_hover_text(
+                    "Send the schema fixed for this route's dialect, and map the answer back.",
+                );
         }
     });
     if !sends_schema {
-        w::caption(ui, "The schema is not sent, but the answer is still checked against it.");
+        w::caption(
+            ui,
+            "The schema is not sent, but the answer is still checked against it.",
+        );
     }
-    if (Extras { legacy_limit: false, instructions: false, ..draft.extras.clone() }) != Extras::default() {
+    if (Extras {
+        legacy_limit: false,
+        instructions: false,
+        ..draft.extras.clone()
+    }) != Extras::default()
+    {
         w::caption(ui, "This request has more fields, which are under Body.");
     }
 }

@@ -44,10 +44,14 @@ impl Playground {
                 .default_size(width * share)
                 .size_range(width * 0.24..=width * 0.46)
         };
-        pane("response", 0.345).show(ui, |ui| response::ui(ui, shell, document, preview.as_deref()));
-        pane("request", 0.285).show(ui, |ui| self.request.ui(ui, shell, document, preview.as_deref()));
-        CentralPanel::default()
-            .frame(frame)
-            .show(ui, |ui| self.schema.ui(ui, shell, document, preview.as_deref()));
+        pane("response", 0.345).show(ui, |ui| {
+            response::ui(ui, shell, document, preview.as_deref())
+        });
+        pane("request", 0.285).show(ui, |ui| {
+            self.request.ui(ui, shell, document, preview.as_deref())
+        });
+        CentralPanel::default().frame(frame).show(ui, |ui| {
+            self.schema.ui(ui, shell, document, preview.as_deref())
+        });
     }
 }

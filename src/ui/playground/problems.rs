@@ -33,7 +33,10 @@ pub fn ui(
         .filter(|it| only.is_none_or(|only| it.finding.dialects.contains(&only)))
         .collect();
     shown.sort_by_key(|problem| {
-        (problem.finding.effect != Effect::Rejected, problem.finding.effect == Effect::Note)
+        (
+            problem.finding.effect != Effect::Rejected,
+            problem.finding.effect == Effect::Note,
+        )
     });
     w::scrolling(ui, "problem list", |ui| {
         ui.horizontal(|ui| {
@@ -50,7 +53,11 @@ pub fn ui(
                     }
                 }
                 let summary = match only.or(route.0).map(|it| {
-                    (it.label(), analysis.count(it, Effect::Rejected), analysis.count(it, Effect::Ignored))
+                    (
+                        it.label(),
+                        analysis.count(it, Effect::Rejected),
+                        analysis.count(it, Effect::Ignored),
+                    )
                 }) {
                     _ if analysis.parsed.is_err() => "the text does not parse".into(),
                     Some((name, 0, 0)) => format!("none for {name}"),
@@ -61,13 +68,21 @@ pub fn ui(
                     None => String::new(),
                 };
                 ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
-                    ui.add(egui::Label::new(RichText::new(summary).color(tokens(ui).muted)).truncate())
+                    ui.add(
+                        egui::Label::new(RichText::new(summary).color(tokens(ui).muted)).truncate(),
+                    )
                 });
             });
         });
         if let Err(error) = &analysis.parsed {
             ui.horizontal_top(|ui| {
-                if w::badge(ui, Tone::Bad, &format!("{}:{}", error.at.line, error.at.column)).clicked() {
+                if w::badge(
+                    ui,
+                    Tone::Bad,
+                    &format!("{}:{}", error.at.line, error.at.column),
+                )
+                .clicked()
+                {
                     document.editor.reveal(error.span.clone());
                     jumped = true;
                 }
@@ -96,10 +111,18 @@ pub fn ui(
         let limit = ui.data(|data| data.get_temp(id)).unwrap_or(PAGE);
         for (index, problem) in shown.iter().take(limit).enumerate() {
             ui.add_space(2.0);
-            jumped |= ui.push_id(index, |ui| one(ui, shell, document, analysis, problem, only)).inner;
+            jumped |= ui
+                .push_id(index, |ui| {
+                    one(ui, shell, document, analysis, problem, only)
+                })
+                .inner;
         }
         if shown.len() > limit
-            && w::link(ui, &format!("Show more of the other {}", grouped(shown.len() - limit))).clicked()
+            && w::link(
+                ui,
+                &format!("Show more of the other {}", grouped(shown.len() - limit)),
+            )
+            .clicked()
         {
             ui.data_mut(|data| data.insert_temp(id, limit + PAGE * 2));
         }
@@ -117,9 +140,13 @@ fn one(
 ) -> bool {
     let finding = problem.for_dialect(only);
     let row = ui.horizontal_top(|ui| {
-        let jumps = w::badge(ui, problem.tone(), &format!("{}:{}", problem.at.line, problem.at.column))
-            .on_hover_text("Go there")
-            .clicked();
+        let jumps = w::badge(
+            ui,
+            problem.tone(),
+            &format!("{}:{}", problem.at.line, problem.at.column),
+        )
+        .on_hover_text("Go there")
+        .clicked();
         if jumps {
             document.editor.reveal(finding.span.clone());
         }
@@ -136,7 +163,8 @@ fn one(
             ui.label(format!(
                 "{}{}",
                 finding.message,
-                also.map(|names| format!(" The same goes for {names}.")).unwrap_or_default()
+                also.map(|names| format!(" The same goes for {names}."))
+                    .unwrap_or_default()
             ));
             ui.horizontal_wrapped(|ui| {
                 ui.spacing_mut().item_spacing.x = 4.0;
@@ -145,7 +173,10 @@ fn one(
                     .as_ref()
                     .map(|source| format!(" · checked {} ·", source.checked))
                     .unwrap_or_default();
-                w::caption(ui, format!("{}{checked}", pointer::display(&finding.pointer)));
+                w::caption(
+                    ui,
+                    format!("{}{checked}", pointer::display(&finding.pointer)),
+                );
                 finding.source.iter().for_each(|source| {
                     drop(
                         ui.hyperlink_to(RichText::new("source").small(), source.url)
@@ -159,7 +190,11 @@ fn one(
                     if ui.button(&offer.label).clicked() {
                         shell.dialog = Some(Dialog::Fix(FixDialog::one(
                             analysis.revision,
-                            if only.is_some() { finding } else { &problem.finding },
+                            if only.is_some() {
+                                finding
+                            } else {
+                                &problem.finding
+                            },
                         )));
                     }
                     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);

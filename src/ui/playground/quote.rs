@@ -46,14 +46,21 @@ impl Preview {
             Ok((target, call)) => {
                 let call = snapshot.single(call);
                 preview.needs_message = call.request.messages.is_empty();
-                preview.plan =
-                    Plan::new(&target, &call).map_err(|refusal| format!("This would be a 400: {refusal}"));
-                preview.sightings = call
-                    .sent_schema()
-                    .map(|schema| gateway.history.sightings(&target.route, schema).ok().flatten());
+                preview.plan = Plan::new(&target, &call)
+                    .map_err(|refusal| format!("This would be a 400: {refusal}"));
+                preview.sightings = call.sent_schema().map(|schema| {
+                    gateway
+                        .history
+                        .sightings(&target.route, schema)
+                        .ok()
+                        .flatten()
+                });
                 preview.missing_model = gateway.pending_download(&target.route);
-                (preview.needs_setup, preview.price, preview.route) =
-                    (target.key == KeySource::Missing, target.price, Some(target.route));
+                (preview.needs_setup, preview.price, preview.route) = (
+                    target.key == KeySource::Missing,
+                    target.price,
+                    Some(target.route),
+                );
             }
         }
         preview
@@ -70,17 +77,26 @@ pub fn ui(ui: &mut Ui, shell: &mut Shell, document: &Document, preview: Option<&
     ui.add_space(3.0);
     let size = egui::vec2(ui.available_width(), 34.0);
     if document.exchange.is_running() {
-        if ui.add_sized(size, egui::Button::new(w::strong("Cancel"))).clicked() {
+        if ui
+            .add_sized(size, egui::Button::new(w::strong("Cancel")))
+            .clicked()
+        {
             document.exchange.cancel();
         }
-    } else if ui.add_enabled_ui(document.blocked.is_none(), |ui| w::run_button(ui, "Send")).inner.clicked() {
+    } else if ui
+        .add_enabled_ui(document.blocked.is_none(), |ui| w::run_button(ui, "Send"))
+        .inner
+        .clicked()
+    {
         shell.commands.push(Command::Run);
     }
 }
 
 fn figures(ui: &mut Ui, shell: &mut Shell, preview: &Preview) {
     match &preview.plan {
-        Err(_) if preview.needs_message => drop(w::muted(ui, "Write a message to see its size and cost.")),
+        Err(_) if preview.needs_message => {
+            drop(w::muted(ui, "Write a message to see its size and cost."))
+        }
         Err(why) => drop(w::toned(ui, Tone::Bad, why)),
         Ok(plan) => {
             let quote = plan.quote;
@@ -88,9 +104,16 @@ fn figures(ui: &mut Ui, shell: &mut Shell, preview: &Preview) {
             w::key_value(
                 ui,
                 "Input",
-                format!("≈ {} tokens, {:.0}% schema", grouped(quote.input), share * 100.0),
+                format!(
+                    "≈ {} tokens, {:.0}% schema",
+                    grouped(quote.input),
+                    share * 100.0
+                ),
             );
-            w::bar(ui, &[(share, tokens(ui).violet), (1.0 - share, tokens(ui).accent)]);
+            w::bar(
+                ui,
+                &[(share, tokens(ui).violet), (1.0 - share, tokens(ui).accent)],
+            );
             match (preview.price, &preview.route) {
                 (Some(price), Some(route)) => {
                     w::key_value(ui, "Will hold", route.wire.purse().show(quote.hold(&price)));
@@ -110,12 +133,24 @@ fn figures(ui: &mut Ui, shell: &mut Shell, preview: &Preview) {
             }
         }
     }
-    let Some(route) = &preview.route else { return setup_link(ui, shell, preview, "Set up providers…") };
-    match preview.sightings.as_ref().filter(|_| route.wire != Wire::Local) {
+    let Some(route) = &preview.route else {
+        return setup_link(ui, shell, preview, "Set up providers…");
+    };
+    match preview
+        .sightings
+        .as_ref()
+        .filter(|_| route.wire != Wire::Local)
+    {
         Some(None) => w::key_value(ui, "Grammar", "not sent from here yet"),
         Some(Some(seen)) => {
             let line = ui
-                .scope(|ui| w::key_value(ui, "Grammar", format!("first sent {}", ago(seen.first_sent))))
+                .scope(|ui| {
+                    w::key_value(
+                        ui,
+                        "Grammar",
+                        format!("first sent {}", ago(seen.first_sent)),
+                    )
+                })
                 .response;
             line.on_hover_text(format!(
                 "From this computer: first {}, last {}.",
@@ -125,8 +160,9 @@ fn figures(ui: &mut Ui, shell: &mut Shell, preview: &Preview) {
             w::key_value(
                 ui,
                 "Cache lapses",
-                seen.lapses(route.dialect)
-                    .map_or("unknown".into(), |at| format!("by {}", &local_time(at)[..16])),
+                seen.lapses(route.dialect).map_or("unknown".into(), |at| {
+                    format!("by {}", &local_time(at)[..16])
+                }),
             );
         }
         None => {}
@@ -154,21 +190,38 @@ fn ago(at: Timestamp) -> String {
 pub fn price_form(ui: &mut Ui, shell: &Shell, provider: &str, model: &str, current: Option<Price>) {
     let id = ui.make_persistent_id(("price", provider, model));
     let shown = |price: Price| [price.input, price.output].map(|rate| rate.usd().to_string());
-    let mut rates: [String; 2] = ui.data(|data| data.get_temp(id)).or(current.map(shown)).unwrap_or_default();
+    let mut rates: [String; 2] = ui
+        .data(|data| data.get_temp(id))
+        .or(current.map(shown))
+        .unwrap_or_default();
     w::line(ui, |ui| {
         let width = ((ui.available_width() - 100.0) / 2.0).min(110.0);
         for (rate, name) in rates.iter_mut().zip(["Input price", "Output price"]) {
-            w::sized(ui, width, |ui| ui.add(w::text_box(rate, name)).accessible_name(name));
+            w::sized(ui, width, |ui| {
+                ui.add(w::text_box(rate, name)).accessible_name(name)
+            });
         }
-        let parsed =
-            rates[0].parse::<Money>().ok().zip(rates[1].parse::<Money>().ok()).filter(|_| !model.is_empty());
-        if ui.add_enabled(parsed.is_some(), egui::Button::new("Set price")).clicked()
+        let parsed = rates[0]
+            .parse::<Money>()
+            .ok()
+            .zip(rates[1].parse::<Money>().ok())
+            .filter(|_| !model.is_empty());
+        if ui
+            .add_enabled(parsed.is_some(), egui::Button::new("Set price"))
+            .clicked()
             && let Some((input, output)) = parsed
         {
             let (provider, model) = (provider.to_owned(), model.to_owned());
-            let price = Price { input, output, ..current.unwrap_or_default() };
+            let price = Price {
+                input,
+                output,
+                ..current.unwrap_or_default()
+            };
             shell.change(async move |gateway| {
-                gateway.catalog()?.set_price(&provider, &model, price).map(|()| format!("{model}: {price}."))
+                gateway
+                    .catalog()?
+                    .set_price(&provider, &model, price)
+                    .map(|()| format!("{model}: {price}."))
             });
         }
     });

@@ -32,47 +32,83 @@ pub struct RequestPane {
 
 impl RequestPane {
     pub fn preview(&mut self, shell: &Shell, document: &Document) -> Option<Arc<Preview>> {
-        let revision = Revision { text: document.analysis.as_ref()?.revision, ..document.revision() };
+        let revision = Revision {
+            text: document.analysis.as_ref()?.revision,
+            ..document.revision()
+        };
         self.preview.get(&shell.tasks, (revision, shell.stamp), || {
             let (gateway, snapshot) = (shell.gateway.clone(), document.snapshot());
             async move || Preview::new(&gateway, &snapshot, revision).await
         })
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, shell: &mut Shell, document: &mut Document, preview: Option<&Preview>) {
-        let title = if ui.available_width() < 290.0 { " " } else { "Request" };
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        shell: &mut Shell,
+        document: &mut Document,
+        preview: Option<&Preview>,
+    ) {
+        let title = if ui.available_width() < 290.0 {
+            " "
+        } else {
+            "Request"
+        };
         w::header(ui, title, |ui| {
             ui.spacing_mut().button_padding.x = 8.0;
             w::tabs(
                 ui,
                 &mut self.tab,
-                &[(Tab::Form, "Form"), (Tab::Body, "Body"), (Tab::Upstream, "Upstream")],
+                &[
+                    (Tab::Form, "Form"),
+                    (Tab::Body, "Body"),
+                    (Tab::Upstream, "Upstream"),
+                ],
             );
         });
         let mut body = std::mem::take(&mut document.body);
-        let body_error = (self.tab == Tab::Body).then(|| body.sync(shell, document)).flatten();
+        let body_error = (self.tab == Tab::Body)
+            .then(|| body.sync(shell, document))
+            .flatten();
         document.body = body;
-        document.blocked =
-            body_error.as_ref().map(|(message, _)| format!("The body cannot be sent. {message}"));
+        document.blocked = body_error
+            .as_ref()
+            .map(|(message, _)| format!("The body cannot be sent. {message}"));
         let footer = egui::Panel::bottom("quote").frame(w::flat(tokens(ui).surface));
-        footer.show(ui, |ui| w::padded(ui, |ui| quote::ui(ui, shell, document, preview)));
+        footer.show(ui, |ui| {
+            w::padded(ui, |ui| quote::ui(ui, shell, document, preview))
+        });
         match self.tab {
             Tab::Form => w::scrolling(ui, "form", |ui| {
                 drop(ui.push_id(document.id, |ui| form::ui(ui, shell, document)))
             }),
             Tab::Body => {
-                let underlines: Vec<(Span, Tone)> =
-                    body_error.into_iter().filter_map(|(_, span)| Some((span?, Tone::Bad))).collect();
-                document.body.editor.ui(ui, &View { underlines: &underlines, ..View::json("Request body") });
+                let underlines: Vec<(Span, Tone)> = body_error
+                    .into_iter()
+                    .filter_map(|(_, span)| Some((span?, Tone::Bad)))
+                    .collect();
+                document.body.editor.ui(
+                    ui,
+                    &View {
+                        underlines: &underlines,
+                        ..View::json("Request body")
+                    },
+                );
             }
-            Tab::Upstream => {
-                w::padded(ui, |ui| match preview.map(|preview| (preview.revision, &preview.plan)) {
+            Tab::Upstream => w::padded(ui, |ui| {
+                match preview.map(|preview| (preview.revision, &preview.plan)) {
                     Some((revision, Ok(plan))) => {
-                        self.upstream.update(&shell.tasks, (revision, plan.upstream.url.clone()), || {
-                            let upstream = plan.upstream.clone();
-                            move || upstream_text(&upstream)
-                        });
-                        plan.notes.iter().for_each(|note| drop(w::caption(ui, note)));
+                        self.upstream.update(
+                            &shell.tasks,
+                            (revision, plan.upstream.url.clone()),
+                            || {
+                                let upstream = plan.upstream.clone();
+                                move || upstream_text(&upstream)
+                            },
+                        );
+                        plan.notes
+                            .iter()
+                            .for_each(|note| drop(w::caption(ui, note)));
                         self.upstream.ui(
                             ui,
                             &View::read_only("Upstream request", Language::Json),
@@ -85,8 +121,8 @@ impl RequestPane {
                         "Nothing would be sent",
                         "The reason is below.",
                     ),
-                })
-            }
+                }
+            }),
         }
     }
 }

@@ -20,7 +20,11 @@ pub fn ui(ui: &mut Ui, shell: &mut Shell, document: &mut Document, preview: Opti
     let shows_run = exchange.flight.is_none() && exchange.halt.is_none();
     w::header(ui, "Response", |ui| {
         ui.spacing_mut().button_padding.x = 8.0;
-        exchange.view.iter_mut().filter(|_| shows_run).for_each(|view| view.tabs(ui));
+        exchange
+            .view
+            .iter_mut()
+            .filter(|_| shows_run)
+            .for_each(|view| view.tabs(ui));
     });
     if let Some(flight) = &mut exchange.flight {
         return w::padded(ui, |ui| in_flight(ui, shell, flight));
@@ -52,19 +56,26 @@ pub fn ui(ui: &mut Ui, shell: &mut Shell, document: &mut Document, preview: Opti
                     (_, Some(Cause::SchemaRejected)) => {
                         &[("Fix…", Command::Fix), ("Shrink…", Command::Shrink)]
                     }
-                    (_, Some(Cause::Timeout)) => {
-                        &[("Send again", Command::Run), ("Warm it up", Command::Show(Screen::WarmUp))]
+                    (_, Some(Cause::Timeout)) => &[
+                        ("Send again", Command::Run),
+                        ("Warm it up", Command::Show(Screen::WarmUp)),
+                    ],
+                    (_, Some(Cause::Auth | Cause::Unreachable)) => {
+                        &[("Providers…", Command::Providers)]
                     }
-                    (_, Some(Cause::Auth | Cause::Unreachable)) => &[("Providers…", Command::Providers)],
                     (Verdict::NoFunds, _) => &[("Wallet…", Command::Wallet)],
-                    (Verdict::Valid | Verdict::RuleFailed, _) => {
-                        &[("Save as a case", Command::SaveAsCase), ("Export report…", Command::ExportReport)]
-                    }
+                    (Verdict::Valid | Verdict::RuleFailed, _) => &[
+                        ("Save as a case", Command::SaveAsCase),
+                        ("Export report…", Command::ExportReport),
+                    ],
                     _ => &[],
                 };
-                shell
-                    .commands
-                    .extend(steps.iter().filter(|step| w::link(ui, step.0).clicked()).map(|step| step.1));
+                shell.commands.extend(
+                    steps
+                        .iter()
+                        .filter(|step| w::link(ui, step.0).clicked())
+                        .map(|step| step.1),
+                );
                 as_tool = run.cause() == Some(Cause::ModelUnsupported)
                     && w::link(ui, "Send it as a tool call").clicked();
             });
@@ -90,7 +101,8 @@ pub fn ui(ui: &mut Ui, shell: &mut Shell, document: &mut Document, preview: Opti
                     "Press Send. The model runs on this computer and needs no key; it is a download of {} the first time.",
                     megabytes(size)
                 ),
-                None => "Press Send to see the answer, its verdict, its compile time and its cost.".into(),
+                None => "Press Send to see the answer, its verdict, its compile time and its cost."
+                    .into(),
             };
             w::empty_state(ui, Icon::SendHorizontal, "Nothing sent yet", &hint);
         }
@@ -98,7 +110,9 @@ pub fn ui(ui: &mut Ui, shell: &mut Shell, document: &mut Document, preview: Opti
 }
 
 pub fn megabytes(size: Option<u64>) -> String {
-    size.map_or("a size that is shown when it starts".into(), |bytes| format!("{} MB", bytes / 1_000_000))
+    size.map_or("a size that is shown when it starts".into(), |bytes| {
+        format!("{} MB", bytes / 1_000_000)
+    })
 }
 
 fn offer_download(ui: &mut Ui, shell: &mut Shell, document: &mut Document, size: Option<u64>) {
@@ -128,25 +142,34 @@ fn rehearsal_button(ui: &mut Ui, shell: &mut Shell, document: &mut Document) {
 
 fn in_flight(ui: &mut Ui, shell: &Shell, flight: &mut Flight) {
     let arrived = flight.live.get();
-    w::card(ui, tokens(ui).raised, |ui| match (&arrived.preparing, arrived.sent) {
-        (Some(stage), _) => preparing_ui(ui, stage),
-        (None, Some((at, held))) => {
-            ui.label(w::strong(if arrived.text.is_empty() {
-                "Waiting for the first token…"
-            } else {
-                "Answering…"
-            }));
-            w::caption(ui, format!("{} so far, holding {held}", duration(millis(at.elapsed()).max(10.0))));
-            ui.request_repaint_after(LIVE_REFRESH);
+    w::card(ui, tokens(ui).raised, |ui| {
+        match (&arrived.preparing, arrived.sent) {
+            (Some(stage), _) => preparing_ui(ui, stage),
+            (None, Some((at, held))) => {
+                ui.label(w::strong(if arrived.text.is_empty() {
+                    "Waiting for the first token…"
+                } else {
+                    "Answering…"
+                }));
+                w::caption(
+                    ui,
+                    format!(
+                        "{} so far, holding {held}",
+                        duration(millis(at.elapsed()).max(10.0))
+                    ),
+                );
+                ui.request_repaint_after(LIVE_REFRESH);
+            }
+            (None, None) => drop(ui.label("Sending…")),
         }
-        (None, None) => drop(ui.label("Sending…")),
     });
     if arrived.text.is_empty() {
         return;
     }
     // Paced by the clock, or each finished layout would at once ask for the next.
-    let tick =
-        arrived.sent.map_or(0, |(at, _)| (at.elapsed().as_millis() / LIVE_REFRESH.as_millis()) as usize);
+    let tick = arrived.sent.map_or(0, |(at, _)| {
+        (at.elapsed().as_millis() / LIVE_REFRESH.as_millis()) as usize
+    });
     flight.answer.update(&shell.tasks, tick, || {
         let text = arrived.text.clone();
         move || readable(&text)
@@ -154,5 +177,9 @@ fn in_flight(ui: &mut Ui, shell: &Shell, flight: &mut Flight) {
     drop(arrived);
     let end = flight.answer.text().len();
     flight.answer.editor.reveal(end..end);
-    flight.answer.ui(ui, &View::read_only("Answer so far", Language::Json), ui.available_height().min(420.0));
+    flight.answer.ui(
+        ui,
+        &View::read_only("Answer so far", Language::Json),
+        ui.available_height().min(420.0),
+    );
 }

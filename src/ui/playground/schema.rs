@@ -39,15 +39,27 @@ pub struct SchemaPane {
 
 /// A curl command is always taken apart, so that its key never reaches the editor or the disk.
 fn wants_paste(text: &str, replaces_all: bool) -> bool {
-    let is_curl = text.trim_start().trim_start_matches(['$', '>', ' ']).starts_with("curl");
+    let is_curl = text
+        .trim_start()
+        .trim_start_matches(['$', '>', ' '])
+        .starts_with("curl");
     is_curl
         || (replaces_all
             && text.len() < 200_000
-            && matches!(import::recognise(text), Some(Imported::Body(_) | Imported::Wrapper { .. })))
+            && matches!(
+                import::recognise(text),
+                Some(Imported::Body(_) | Imported::Wrapper { .. })
+            ))
 }
 
 impl SchemaPane {
-    pub fn ui(&mut self, ui: &mut Ui, shell: &mut Shell, document: &mut Document, preview: Option<&Preview>) {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        shell: &mut Shell,
+        document: &mut Document,
+        preview: Option<&Preview>,
+    ) {
         use SchemaTab::{Code, Fields, Json, Scratch, Weight};
         let is_narrow = ui.available_width() < 400.0;
         w::header(ui, if is_narrow { "" } else { "Schema" }, |ui| {
@@ -66,30 +78,51 @@ impl SchemaPane {
         });
         notices(ui, shell, document);
         let analysis = document.analysis.clone();
-        if let Some(analysis) = analysis.as_ref().filter(|_| matches!(self.tab, Json | Fields)) {
+        if let Some(analysis) = analysis
+            .as_ref()
+            .filter(|_| matches!(self.tab, Json | Fields))
+        {
             let selected = preview.and_then(|preview| preview.route.as_ref()?.dialect);
             let height = ui.available_height();
-            let panel = if analysis.problems.is_empty() && analysis.parsed.is_ok() && self.only.is_none() {
-                Panel::bottom("no problems").exact_size(42.0)
-            } else {
-                Panel::bottom("problems")
-                    .resizable(true)
-                    .default_size(190.0_f32.min(height * 0.35))
-                    .size_range(70.0..=(height * 0.7).max(70.0))
-            };
+            let panel =
+                if analysis.problems.is_empty() && analysis.parsed.is_ok() && self.only.is_none() {
+                    Panel::bottom("no problems").exact_size(42.0)
+                } else {
+                    Panel::bottom("problems")
+                        .resizable(true)
+                        .default_size(190.0_f32.min(height * 0.35))
+                        .size_range(70.0..=(height * 0.7).max(70.0))
+                };
             panel.frame(w::flat(tokens(ui).surface)).show(ui, |ui| {
                 let is_unknown = preview.is_some_and(|preview| {
-                    preview.route.as_ref().is_some_and(|route| route.dialect.is_none())
+                    preview
+                        .route
+                        .as_ref()
+                        .is_some_and(|route| route.dialect.is_none())
                 });
-                if problems::ui(ui, shell, document, analysis, self.only, (selected, is_unknown)) {
+                if problems::ui(
+                    ui,
+                    shell,
+                    document,
+                    analysis,
+                    self.only,
+                    (selected, is_unknown),
+                ) {
                     self.tab = Json;
                 }
             });
             egui::Frame::NONE
-                .inner_margin(egui::Margin { left: w::PAD, right: 6, top: 10, bottom: 0 })
+                .inner_margin(egui::Margin {
+                    left: w::PAD,
+                    right: 6,
+                    top: 10,
+                    bottom: 0,
+                })
                 .show(ui, |ui| self.badges(ui, analysis));
         }
-        let parsed = analysis.as_ref().map(|analysis| (analysis.revision, analysis.parsed.clone()));
+        let parsed = analysis
+            .as_ref()
+            .map(|analysis| (analysis.revision, analysis.parsed.clone()));
         match (self.tab, parsed) {
             (Json, _) => self.json(ui, shell, document, analysis.as_deref()),
             (_, None) => {}
@@ -99,7 +132,9 @@ impl SchemaPane {
                 "The schema does not parse",
                 &format!("Mend it under JSON, at {error}."),
             ),
-            (Fields, Some((revision, Ok(parsed)))) => self.fields.ui(ui, shell, document, revision, parsed),
+            (Fields, Some((revision, Ok(parsed)))) => {
+                self.fields.ui(ui, shell, document, revision, parsed)
+            }
             (Weight, Some((revision, Ok(parsed)))) => {
                 if let Some(at) = self.weight.ui(ui, shell, revision, parsed, preview) {
                     self.tab = Json;
@@ -107,7 +142,9 @@ impl SchemaPane {
                 }
             }
             (Code, _) => self.code.ui(ui, shell, document),
-            (Scratch, Some((revision, Ok(parsed)))) => self.scratch.ui(ui, shell, document, revision, parsed),
+            (Scratch, Some((revision, Ok(parsed)))) => {
+                self.scratch.ui(ui, shell, document, revision, parsed)
+            }
         }
     }
 
@@ -131,7 +168,13 @@ impl SchemaPane {
         });
     }
 
-    fn json(&mut self, ui: &mut Ui, shell: &mut Shell, document: &mut Document, analysis: Option<&Analysis>) {
+    fn json(
+        &mut self,
+        ui: &mut Ui,
+        shell: &mut Shell,
+        document: &mut Document,
+        analysis: Option<&Analysis>,
+    ) {
         let revision = document.editor.buffer.revision();
         // Until the analysis catches up, its underlines hold as far as the text is unchanged.
         let unchanged = if analysis.is_some_and(|analysis| analysis.revision == revision) {
@@ -143,22 +186,32 @@ impl SchemaPane {
             analysis
                 .into_iter()
                 .flat_map(|it| &it.problems)
-                .filter(|it| self.only.is_none_or(|only| it.finding.dialects.contains(&only)))
+                .filter(|it| {
+                    self.only
+                        .is_none_or(|only| it.finding.dialects.contains(&only))
+                })
         };
         let syntax = analysis.and_then(|analysis| analysis.parsed.as_ref().err());
         let underlines = shown()
             .map(|problem| (problem.finding.span.clone(), problem.tone()))
             .chain(syntax.map(|error| (error.label_span(), Tone::Bad)));
-        let underlines: Vec<(Span, Tone)> =
-            underlines.filter(|underline| underline.0.end <= unchanged).collect();
-        let marked = if document.marked.0 == revision { document.marked.1.as_slice() } else { &[] };
+        let underlines: Vec<(Span, Tone)> = underlines
+            .filter(|underline| underline.0.end <= unchanged)
+            .collect();
+        let marked = if document.marked.0 == revision {
+            document.marked.1.as_slice()
+        } else {
+            &[]
+        };
         if let Some(parsed) = analysis
             .and_then(|analysis| analysis.parsed.as_ref().ok())
             .filter(|_| document.references.0 != revision && unchanged == usize::MAX)
         {
             let defined = ["$defs", "definitions"].into_iter().flat_map(|section| {
-                let names =
-                    parsed.document.value[section].as_object().into_iter().flat_map(|members| members.keys());
+                let names = parsed.document.value[section]
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|members| members.keys());
                 names.map(move |name| pointer::to_ref(&pointer::join(&format!("/{section}"), name)))
             });
             document.references = (revision, defined.collect());
@@ -174,16 +227,23 @@ impl SchemaPane {
         };
         let output = document.editor.ui(ui, &view);
 
-        if let Some((response, offset)) =
-            output.response.zip(output.hovered).filter(|_| unchanged == usize::MAX)
+        if let Some((response, offset)) = output
+            .response
+            .zip(output.hovered)
+            .filter(|_| unchanged == usize::MAX)
         {
-            let problems: Vec<_> = shown().filter(|problem| problem.finding.span.contains(&offset)).collect();
+            let problems: Vec<_> = shown()
+                .filter(|problem| problem.finding.span.contains(&offset))
+                .collect();
             let is_resting = ui.input(|input| input.pointer.time_since_last_movement() > 0.1);
-            let keyword =
-                is_resting.then(|| editor::keyword_at(document.editor.buffer.text(), offset)).flatten();
+            let keyword = is_resting
+                .then(|| editor::keyword_at(document.editor.buffer.text(), offset))
+                .flatten();
             if keyword.is_some() || !problems.is_empty() {
                 response.on_hover_ui_at_pointer(|ui| {
-                    keyword.iter().for_each(|keyword| drop(ui.label(keyword.help)));
+                    keyword
+                        .iter()
+                        .for_each(|keyword| drop(ui.label(keyword.help)));
                     for problem in problems {
                         std::iter::once(&problem.finding)
                             .chain(&problem.others)
@@ -194,9 +254,15 @@ impl SchemaPane {
                 ui.request_repaint_after_secs(0.12);
             }
         }
-        output.followed.into_iter().for_each(|offset| document.follow_reference(shell, offset));
+        output
+            .followed
+            .into_iter()
+            .for_each(|offset| document.follow_reference(shell, offset));
         if output.refused_paste {
-            shell.say(Tone::Bad, "Not pasted: a schema may not be larger than the limit of 16 MB.");
+            shell.say(
+                Tone::Bad,
+                "Not pasted: a schema may not be larger than the limit of 16 MB.",
+            );
         }
         match output.pasted.map(|text| import::recognise(&text).map(|imported| document.import(imported))) {
             Some(Some(Ok(()))) => shell.say(
@@ -222,16 +288,24 @@ fn notices(ui: &mut Ui, shell: &mut Shell, document: &mut Document) {
         .and_then(|it| it.imported.clone());
     if let Some(disk) = document.conflict.clone() {
         w::padded(ui, |ui| {
-            w::notice(ui, Tone::Warn, "This schema changed on disk while you were editing it.", |ui| {
-                for (label, winner) in [("Keep mine", Side::Editor), ("Take the disk's", Side::Disk)] {
-                    if ui.button(label).clicked() {
-                        document.merge(disk.clone(), Some(winner));
+            w::notice(
+                ui,
+                Tone::Warn,
+                "This schema changed on disk while you were editing it.",
+                |ui| {
+                    for (label, winner) in
+                        [("Keep mine", Side::Editor), ("Take the disk's", Side::Disk)]
+                    {
+                        if ui.button(label).clicked() {
+                            document.merge(disk.clone(), Some(winner));
+                        }
                     }
-                }
-                if ui.button("Compare…").clicked() {
-                    shell.dialog = Some(Dialog::Fix(FixDialog::conflict(document, disk.clone())));
-                }
-            });
+                    if ui.button("Compare…").clicked() {
+                        shell.dialog =
+                            Some(Dialog::Fix(FixDialog::conflict(document, disk.clone())));
+                    }
+                },
+            );
         });
     } else if let Some(imported) = imported {
         let is_python = matches!(imported, Imported::PythonDict(_));

@@ -43,15 +43,24 @@ impl ScratchTab {
         }
         let judged = self.judged.get(
             &shell.tasks,
-            [revision, document.revision().lab, self.editor.buffer.revision()],
+            [
+                revision,
+                document.revision().lab,
+                self.editor.buffer.revision(),
+            ],
             || {
-                let (text, schema, snapshot) =
-                    (self.editor.buffer.text().to_owned(), parsed.schema.clone(), document.snapshot());
+                let (text, schema, snapshot) = (
+                    self.editor.buffer.text().to_owned(),
+                    parsed.schema.clone(),
+                    document.snapshot(),
+                );
                 async move || {
                     let (rules, input) = snapshot
                         .template()
                         .map(|call| snapshot.single(call))
-                        .map_or((Rules::default(), String::new()), |call| (call.rules, call.request.input()));
+                        .map_or((Rules::default(), String::new()), |call| {
+                            (call.rules, call.request.input())
+                        });
                     let judgement = judge_text(&text, &schema, &rules, &input);
                     let spans = match text::Document::parse(&text, Syntax::Strict) {
                         Ok(parsed) => judgement
@@ -71,11 +80,15 @@ impl ScratchTab {
             .frame(w::flat(tokens(ui).surface).inner_margin(10))
             .show(ui, |ui| {
                 let Some((judgement, spans)) = judged.as_deref() else {
-                    w::muted(ui, "Paste any JSON above to check it against the schema and its rules.");
+                    w::muted(
+                        ui,
+                        "Paste any JSON above to check it against the schema and its rules.",
+                    );
                     if ui.button("Fill with a sample").clicked() {
                         let schema = parsed.schema.clone();
                         self.sampling = shell.tasks.spawn(async move || {
-                            sample::generate(&schema, fastrand::u64(..)).map(|value| print::pretty(&value))
+                            sample::generate(&schema, fastrand::u64(..))
+                                .map(|value| print::pretty(&value))
                         });
                     }
                     return;
@@ -83,33 +96,59 @@ impl ScratchTab {
                 w::toned(
                     ui,
                     w::tone_of(judgement.verdict),
-                    format!("{}. {}", judgement.verdict.headline(None), judgement.explanation),
+                    format!(
+                        "{}. {}",
+                        judgement.verdict.headline(None),
+                        judgement.explanation
+                    ),
                 );
-                judgement.warnings.iter().take(3).for_each(|warning| drop(w::toned(ui, Tone::Warn, warning)));
+                judgement
+                    .warnings
+                    .iter()
+                    .take(3)
+                    .for_each(|warning| drop(w::toned(ui, Tone::Warn, warning)));
                 let problems = if judgement.verdict > crate::run::Verdict::Unchecked {
                     judgement.problems()
                 } else {
                     Vec::new()
                 };
-                w::rows(ui, "scratch problems", w::ROW_HEIGHT, problems.len(), |ui, index| {
-                    let (at, message) = &problems[index];
-                    if w::row(
-                        ui,
-                        false,
-                        &[
-                            Cell(if at.is_empty() { 0.1 } else { 110.0 }, at, tokens(ui).bad),
-                            Cell(0.0, message, tokens(ui).text),
-                        ],
-                    )
-                    .on_hover_text(message)
-                    .clicked()
-                    {
-                        spans.get(index).into_iter().for_each(|(span, _)| self.editor.reveal(span.clone()));
-                    }
-                });
+                w::rows(
+                    ui,
+                    "scratch problems",
+                    w::ROW_HEIGHT,
+                    problems.len(),
+                    |ui, index| {
+                        let (at, message) = &problems[index];
+                        if w::row(
+                            ui,
+                            false,
+                            &[
+                                Cell(if at.is_empty() { 0.1 } else { 110.0 }, at, tokens(ui).bad),
+                                Cell(0.0, message, tokens(ui).text),
+                            ],
+                        )
+                        .on_hover_text(message)
+                        .clicked()
+                        {
+                            spans
+                                .get(index)
+                                .into_iter()
+                                .for_each(|(span, _)| self.editor.reveal(span.clone()));
+                        }
+                    },
+                );
             });
-        let underlines =
-            judged.as_ref().filter(|_| self.judged.is_current()).map_or(&[][..], |judged| &judged.1);
-        self.editor.ui(ui, &View { line_numbers: true, underlines, ..View::json("JSON to check") });
+        let underlines = judged
+            .as_ref()
+            .filter(|_| self.judged.is_current())
+            .map_or(&[][..], |judged| &judged.1);
+        self.editor.ui(
+            ui,
+            &View {
+                line_numbers: true,
+                underlines,
+                ..View::json("JSON to check")
+            },
+        );
     }
 }

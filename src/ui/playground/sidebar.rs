@@ -13,11 +13,17 @@ use crate::ui::widgets::{self as w, Cell};
 const MANY: usize = 15;
 
 pub fn sidebar(ui: &mut Ui, bench: &mut Bench) {
-    let width = if ui.available_width() < 1250.0 { 156.0 } else { 190.0 };
+    let width = if ui.available_width() < 1250.0 {
+        156.0
+    } else {
+        190.0
+    };
     let inset = egui::Frame::NONE.inner_margin(Margin::symmetric(6, 8));
-    Panel::left("sidebar").resizable(false).exact_size(width).frame(w::flat(tokens(ui).surface)).show(
-        ui,
-        |ui| {
+    Panel::left("sidebar")
+        .resizable(false)
+        .exact_size(width)
+        .frame(w::flat(tokens(ui).surface))
+        .show(ui, |ui| {
             w::header(ui, "Schemas", |ui| {
                 ui.spacing_mut().item_spacing.x = 0.0;
                 for (icon, name, command) in [
@@ -29,32 +35,46 @@ pub fn sidebar(ui: &mut Ui, bench: &mut Bench) {
                     }
                 }
             });
-            let recent =
-                bench.shell.overview.as_ref().map(|overview| overview.recent.clone()).unwrap_or_default();
+            let recent = bench
+                .shell
+                .overview
+                .as_ref()
+                .map(|overview| overview.recent.clone())
+                .unwrap_or_default();
             if !recent.is_empty() {
                 let height = 44.0 + recent.len() as f32 * w::ROW_HEIGHT;
-                Panel::bottom("recent").exact_size(height).frame(inset).show(ui, |ui| {
-                    ui.spacing_mut().item_spacing.y = 0.0;
-                    w::table_header(ui, &[(0.0, "Recent runs")]);
-                    for run in recent {
-                        let (time, color) = (run.time(), w::tone_of(run.outcome.verdict).color(ui));
-                        let row = w::row(
-                            ui,
-                            false,
-                            &[
-                                Cell(0.0, run.outcome.label(), color),
-                                Cell(if run.simulated { -62.0 } else { -50.0 }, &time, tokens(ui).muted),
-                            ],
-                        );
-                        if row.on_hover_text(format!("{} on {}", run.name, run.route)).clicked() {
-                            bench.shell.open_run(run.number);
+                Panel::bottom("recent")
+                    .exact_size(height)
+                    .frame(inset)
+                    .show(ui, |ui| {
+                        ui.spacing_mut().item_spacing.y = 0.0;
+                        w::table_header(ui, &[(0.0, "Recent runs")]);
+                        for run in recent {
+                            let (time, color) =
+                                (run.time(), w::tone_of(run.outcome.verdict).color(ui));
+                            let row = w::row(
+                                ui,
+                                false,
+                                &[
+                                    Cell(0.0, run.outcome.label(), color),
+                                    Cell(
+                                        if run.simulated { -62.0 } else { -50.0 },
+                                        &time,
+                                        tokens(ui).muted,
+                                    ),
+                                ],
+                            );
+                            if row
+                                .on_hover_text(format!("{} on {}", run.name, run.route))
+                                .clicked()
+                            {
+                                bench.shell.open_run(run.number);
+                            }
                         }
-                    }
-                });
+                    });
             }
             inset.show(ui, |ui| schemas(ui, bench));
-        },
-    );
+        });
 }
 
 fn schemas(ui: &mut Ui, bench: &mut Bench) {
@@ -63,7 +83,8 @@ fn schemas(ui: &mut Ui, bench: &mut Bench) {
     let mut filter = String::new();
     if documents.all.len() > MANY {
         filter = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-        ui.add(w::text_box(&mut filter, "Filter")).accessible_name("Filter schemas");
+        ui.add(w::text_box(&mut filter, "Filter"))
+            .accessible_name("Filter schemas");
         ui.data_mut(|data| data.insert_temp(id, filter.clone()));
     }
     let filter = filter.to_lowercase();
@@ -72,12 +93,19 @@ fn schemas(ui: &mut Ui, bench: &mut Bench) {
         .collect();
     w::rows(ui, "schemas", w::ROW_HEIGHT, shown.len(), |ui, index| {
         let document = &mut documents.all[shown[index]];
-        let color = if matches!(document.load, Load::Failed(_)) { tokens(ui).bad } else { tokens(ui).text };
+        let color = if matches!(document.load, Load::Failed(_)) {
+            tokens(ui).bad
+        } else {
+            tokens(ui).text
+        };
         let mark = if document.is_dirty() { "•" } else { "" };
         let row = w::row(
             ui,
             document.id == documents.current_id,
-            &[Cell(0.0, &document.name, color), Cell(-6.0, mark, tokens(ui).warn)],
+            &[
+                Cell(0.0, &document.name, color),
+                Cell(-6.0, mark, tokens(ui).warn),
+            ],
         );
         if row.clicked() || row.secondary_clicked() {
             documents.current_id = document.id;
@@ -88,9 +116,11 @@ fn schemas(ui: &mut Ui, bench: &mut Bench) {
             } else {
                 "Close…"
             };
-            for (label, command) in
-                [("Save", Command::Save), ("Save as…", Command::SaveAs), (discard, Command::Discard)]
-            {
+            for (label, command) in [
+                ("Save", Command::Save),
+                ("Save as…", Command::SaveAs),
+                (discard, Command::Discard),
+            ] {
                 if ui.button(label).clicked() {
                     bench.shell.commands.push(command);
                 }

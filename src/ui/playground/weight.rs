@@ -30,11 +30,15 @@ impl WeightTab {
         parsed: Arc<Parsed>,
         preview: Option<&Preview>,
     ) -> Option<String> {
-        let weight = self
-            .weight
-            .get(&shell.tasks, revision, || async move || weight::measure(&parsed.document.value))?;
-        let cost = preview
-            .and_then(|preview| preview.price?.cost(&Usage { input: weight.total, ..Usage::default() }));
+        let weight = self.weight.get(&shell.tasks, revision, || {
+            async move || weight::measure(&parsed.document.value)
+        })?;
+        let cost = preview.and_then(|preview| {
+            preview.price?.cost(&Usage {
+                input: weight.total,
+                ..Usage::default()
+            })
+        });
         let route = preview.and_then(|preview| preview.route.as_ref());
         let priced_as = match route {
             Some(route) if route.wire.is_in_process() => {
@@ -45,9 +49,13 @@ impl WeightTab {
         };
         let mut clicked = None;
         w::padded(ui, |ui| {
-            let share = format!("estimated, {}% of it", weight.descriptions * 100 / weight.total.max(1));
-            let per_thousand =
-                cost.map_or("–".into(), |cost: Money| format!("≈ {}", cost.times(1000).in_cents()));
+            let share = format!(
+                "estimated, {}% of it",
+                weight.descriptions * 100 / weight.total.max(1)
+            );
+            let per_thousand = cost.map_or("–".into(), |cost: Money| {
+                format!("≈ {}", cost.times(1000).in_cents())
+            });
             w::stats(
                 ui,
                 &[
@@ -56,7 +64,11 @@ impl WeightTab {
                         format!("≈ {}", grouped(weight.total)),
                         "estimated, on every call".into(),
                     ),
-                    ("Descriptions", format!("≈ {}", grouped(weight.descriptions)), share),
+                    (
+                        "Descriptions",
+                        format!("≈ {}", grouped(weight.descriptions)),
+                        share,
+                    ),
                     ("Per 1,000 calls", per_thousand, priced_as),
                 ],
             );
@@ -66,34 +78,57 @@ impl WeightTab {
                     "This is what a hosted provider would count. The local model reads only the descriptions.",
                 );
             }
-            w::table_header(ui, &[(0.0, "Field"), (0.0, ""), (-50.0, "Tokens"), (-84.0, "Description")]);
+            w::table_header(
+                ui,
+                &[
+                    (0.0, "Field"),
+                    (0.0, ""),
+                    (-50.0, "Tokens"),
+                    (-84.0, "Description"),
+                ],
+            );
             let heaviest = weight.rows.first().map_or(1, |row| row.own.max(1)) as f32;
-            w::rows(ui, "weights", w::ROW_HEIGHT, weight.rows.len(), |ui, index| {
-                let (row, colors) = (&weight.rows[index], tokens(ui));
-                let (own, described) = (
-                    grouped(row.own),
-                    if row.description > 0 { grouped(row.description) } else { String::new() },
-                );
-                let cells = [
-                    Cell(0.0, &row.label, colors.text),
-                    Cell(0.0, "", colors.text),
-                    Cell(-50.0, &own, colors.text),
-                    Cell(-84.0, &described, colors.violet),
-                ];
-                let response = w::row(ui, false, &cells).on_hover_text(&row.label);
-                let room = (response.rect.width() - 152.0) / 2.0;
-                for (count, color) in [(row.own, colors.accent), (row.description, colors.violet)] {
-                    let corner = response.rect.left_center() + egui::vec2(9.0 + room, -3.0);
-                    ui.painter().rect_filled(
-                        Rect::from_min_size(corner, egui::vec2(room * count as f32 / heaviest, 6.0)),
-                        2,
-                        color,
+            w::rows(
+                ui,
+                "weights",
+                w::ROW_HEIGHT,
+                weight.rows.len(),
+                |ui, index| {
+                    let (row, colors) = (&weight.rows[index], tokens(ui));
+                    let (own, described) = (
+                        grouped(row.own),
+                        if row.description > 0 {
+                            grouped(row.description)
+                        } else {
+                            String::new()
+                        },
                     );
-                }
-                if response.clicked() {
-                    clicked = Some(row.pointer.clone());
-                }
-            });
+                    let cells = [
+                        Cell(0.0, &row.label, colors.text),
+                        Cell(0.0, "", colors.text),
+                        Cell(-50.0, &own, colors.text),
+                        Cell(-84.0, &described, colors.violet),
+                    ];
+                    let response = w::row(ui, false, &cells).on_hover_text(&row.label);
+                    let room = (response.rect.width() - 152.0) / 2.0;
+                    for (count, color) in
+                        [(row.own, colors.accent), (row.description, colors.violet)]
+                    {
+                        let corner = response.rect.left_center() + egui::vec2(9.0 + room, -3.0);
+                        ui.painter().rect_filled(
+                            Rect::from_min_size(
+                                corner,
+                                egui::vec2(room * count as f32 / heaviest, 6.0),
+                            ),
+                            2,
+                            color,
+                        );
+                    }
+                    if response.clicked() {
+                        clicked = Some(row.pointer.clone());
+                    }
+                },
+            );
         });
         clicked
     }

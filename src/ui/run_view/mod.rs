@@ -56,9 +56,13 @@ pub enum Click {
 
 /// JSON laid out for reading, digit for digit; anything else as it came.
 pub fn readable(text: &str) -> String {
-    let is_json =
-        serde_json::from_str::<serde::de::IgnoredAny>(text).map_or_else(|error| error.is_eof(), |_| true);
-    if is_json { print::format(text, "  ") } else { text.to_owned() }
+    let is_json = serde_json::from_str::<serde::de::IgnoredAny>(text)
+        .map_or_else(|error| error.is_eof(), |_| true);
+    if is_json {
+        print::format(text, "  ")
+    } else {
+        text.to_owned()
+    }
 }
 
 impl RunView {
@@ -77,7 +81,11 @@ impl RunView {
     }
 
     pub fn tabs(&mut self, ui: &mut Ui) {
-        let mut tabs = vec![(Tab::Answer, "Answer"), (Tab::Tokens, "Tokens"), (Tab::Raw, "Raw")];
+        let mut tabs = vec![
+            (Tab::Answer, "Answer"),
+            (Tab::Tokens, "Tokens"),
+            (Tab::Raw, "Raw"),
+        ];
         tabs.retain(|tab| tab.0 != Tab::Tokens || !self.run.trace.is_empty());
         if !tabs.iter().any(|tab| tab.0 == self.tab) {
             self.tab = Tab::Answer;
@@ -86,7 +94,12 @@ impl RunView {
     }
 
     /// `actions` are buttons for the next step.
-    pub fn ui(&mut self, ui: &mut Ui, tasks: &Tasks, actions: impl FnOnce(&mut Ui)) -> Option<Click> {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        tasks: &Tasks,
+        actions: impl FnOnce(&mut Ui),
+    ) -> Option<Click> {
         let mut click = None;
         let height = ui.available_height();
         match self.tab {
@@ -115,25 +128,35 @@ impl RunView {
             async move || {
                 let document = Document::parse(&text(), Syntax::Strict).ok();
                 let span = |violation: &Violation| {
-                    document.as_ref().map(|document| document.whole_span(&violation.pointer))
+                    document
+                        .as_ref()
+                        .map(|document| document.whole_span(&violation.pointer))
                 };
                 run.judgement.violations.iter().filter_map(span).collect()
             }
         });
         let spans = spans.unwrap_or_default();
         if !run.answer().is_empty() {
-            let marked: Vec<Span> =
-                self.chosen.and_then(|index| spans.get(index).cloned()).into_iter().collect();
-            let underlines: Vec<(Span, Tone)> = spans.iter().map(|span| (span.clone(), Tone::Bad)).collect();
+            let marked: Vec<Span> = self
+                .chosen
+                .and_then(|index| spans.get(index).cloned())
+                .into_iter()
+                .collect();
+            let underlines: Vec<(Span, Tone)> =
+                spans.iter().map(|span| (span.clone(), Tone::Bad)).collect();
             let language = if run.answer().trim_start().starts_with(['{', '[']) {
                 Language::Json
             } else {
                 Language::Plain
             };
-            let view =
-                View { marked: &marked, underlines: &underlines, ..View::read_only("Answer", language) };
+            let view = View {
+                marked: &marked,
+                underlines: &underlines,
+                ..View::read_only("Answer", language)
+            };
             let wanted = self.answer.editor.height() + 12.0;
-            self.answer.ui(ui, &view, wanted.clamp(90.0, (height - 440.0).max(170.0)));
+            self.answer
+                .ui(ui, &view, wanted.clamp(90.0, (height - 440.0).max(170.0)));
         }
         let click = self.violations(ui, &spans);
         layers(ui, &run);
@@ -145,17 +168,37 @@ impl RunView {
                     counted(count, "place")
                 ),
             };
-            w::toned(ui, if adaptation.raw_violations.is_empty() { Tone::Quiet } else { Tone::Warn }, raw);
+            w::toned(
+                ui,
+                if adaptation.raw_violations.is_empty() {
+                    Tone::Quiet
+                } else {
+                    Tone::Warn
+                },
+                raw,
+            );
             let changes = adaptation.changes.iter().map(|it| {
-                format!("{}: {} ({})", pointer::display(&it.pointer), it.summary, it.meaning.label())
+                format!(
+                    "{}: {} ({})",
+                    pointer::display(&it.pointer),
+                    it.summary,
+                    it.meaning.label()
+                )
             });
             lines(ui, "Adapted before sending", changes);
         }
-        run.judgement.warnings.iter().for_each(|warning| drop(w::toned(ui, Tone::Warn, warning)));
+        run.judgement
+            .warnings
+            .iter()
+            .for_each(|warning| drop(w::toned(ui, Tone::Warn, warning)));
         if run.timing.call_ms.is_some() {
             timeline::ui(ui, &run);
         }
-        lines(ui, "What the gateway added or changed", run.notes.iter().cloned());
+        lines(
+            ui,
+            "What the gateway added or changed",
+            run.notes.iter().cloned(),
+        );
         click
     }
 
@@ -166,29 +209,41 @@ impl RunView {
         }
         let mut click = None;
         ui.allocate_ui(
-            egui::vec2(ui.available_width(), (w::ROW_HEIGHT + 1.0) * violations.len().min(6) as f32),
+            egui::vec2(
+                ui.available_width(),
+                (w::ROW_HEIGHT + 1.0) * violations.len().min(6) as f32,
+            ),
             |ui| {
-                w::rows(ui, "violations", w::ROW_HEIGHT, violations.len(), |ui, index| {
-                    let violation = &violations[index];
-                    let cells = [
-                        Cell(110.0, pointer::display(&violation.pointer), tokens(ui).bad),
-                        Cell(0.0, &violation.message, tokens(ui).text),
-                    ];
-                    let hover = format!(
-                        "{}\nAnswer: {}\nSchema: {}",
-                        violation.message,
-                        pointer::display(&violation.pointer),
-                        violation.schema_pointer
-                    );
-                    if w::row(ui, self.chosen == Some(index), &cells).on_hover_text(hover).clicked() {
-                        self.chosen = Some(index);
-                        spans
-                            .get(index)
-                            .into_iter()
-                            .for_each(|span| self.answer.editor.reveal(span.start..span.start));
-                        click = Some(Click::Violation(violation.schema_pointer.clone()));
-                    }
-                });
+                w::rows(
+                    ui,
+                    "violations",
+                    w::ROW_HEIGHT,
+                    violations.len(),
+                    |ui, index| {
+                        let violation = &violations[index];
+                        let cells = [
+                            Cell(110.0, pointer::display(&violation.pointer), tokens(ui).bad),
+                            Cell(0.0, &violation.message, tokens(ui).text),
+                        ];
+                        let hover = format!(
+                            "{}\nAnswer: {}\nSchema: {}",
+                            violation.message,
+                            pointer::display(&violation.pointer),
+                            violation.schema_pointer
+                        );
+                        if w::row(ui, self.chosen == Some(index), &cells)
+                            .on_hover_text(hover)
+                            .clicked()
+                        {
+                            self.chosen = Some(index);
+                            spans
+                                .get(index)
+                                .into_iter()
+                                .for_each(|span| self.answer.editor.reveal(span.start..span.start));
+                            click = Some(Click::Violation(violation.schema_pointer.clone()));
+                        }
+                    },
+                );
             },
         );
         click
@@ -214,13 +269,18 @@ impl RunView {
             move || match part {
                 RawPart::Reply => print::pretty(&run.body()),
                 RawPart::Provider => readable(&run.raw_reply),
-                RawPart::Upstream => {
-                    run.upstream.as_ref().map_or("// Nothing was sent.".into(), upstream_text)
-                }
+                RawPart::Upstream => run
+                    .upstream
+                    .as_ref()
+                    .map_or("// Nothing was sent.".into(), upstream_text),
                 RawPart::Request => readable(&run.request),
             }
         });
-        self.raw.ui(ui, &View::read_only("Raw text", Language::Json), ui.available_height());
+        self.raw.ui(
+            ui,
+            &View::read_only("Raw text", Language::Json),
+            ui.available_height(),
+        );
     }
 }
 
@@ -230,8 +290,11 @@ pub fn upstream_text(upstream: &crate::run::Upstream) -> String {
     } else {
         "// Stays in this process\n".into()
     };
-    let headers: String =
-        upstream.headers.iter().map(|(name, value)| format!("// {name}: {value}\n")).collect();
+    let headers: String = upstream
+        .headers
+        .iter()
+        .map(|(name, value)| format!("// {name}: {value}\n"))
+        .collect();
     format!("{start}{headers}{}", readable(&upstream.body))
 }
 
@@ -243,7 +306,9 @@ fn lines(ui: &mut Ui, title: &str, lines: impl ExactSizeIterator<Item = String>)
         if count > 0 {
             w::caption(ui, title);
         }
-        lines.take(MOST_LINES).for_each(|line| drop(ui.label(RichText::new(format!("• {line}")).small())));
+        lines
+            .take(MOST_LINES)
+            .for_each(|line| drop(ui.label(RichText::new(format!("• {line}")).small())));
         if count > MOST_LINES {
             w::caption(ui, format!("and {} more", grouped(count - MOST_LINES)));
         }
@@ -252,7 +317,13 @@ fn lines(ui: &mut Ui, title: &str, lines: impl ExactSizeIterator<Item = String>)
 
 pub fn verdict_card(ui: &mut Ui, run: &Run, actions: impl FnOnce(&mut Ui)) {
     let tone = w::tone_of(run.verdict());
-    let icon = [Icon::Check, Icon::TriangleAlert, Icon::CircleX, Icon::Info, Icon::Ban][tone as usize];
+    let icon = [
+        Icon::Check,
+        Icon::TriangleAlert,
+        Icon::CircleX,
+        Icon::Info,
+        Icon::Ban,
+    ][tone as usize];
     w::card(ui, tone.wash(ui), |ui| {
         ui.spacing_mut().item_spacing.y = 4.0;
         let status = match (run.finish_reason(), run.cause()) {
@@ -262,9 +333,19 @@ pub fn verdict_card(ui: &mut Ui, run: &Run, actions: impl FnOnce(&mut Ui)) {
         };
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 5.0;
-            ui.label(RichText::new(icon.unicode()).size(15.0).color(tone.color(ui)));
-            ui.label(RichText::new(run.headline()).font(theme::strong(15.0)).color(tone.color(ui)));
-            w::right(ui, |ui| ui.add(egui::Label::new(RichText::new(status).small()).truncate()));
+            ui.label(
+                RichText::new(icon.unicode())
+                    .size(15.0)
+                    .color(tone.color(ui)),
+            );
+            ui.label(
+                RichText::new(run.headline())
+                    .font(theme::strong(15.0))
+                    .color(tone.color(ui)),
+            );
+            w::right(ui, |ui| {
+                ui.add(egui::Label::new(RichText::new(status).small()).truncate())
+            });
         });
         ui.label(&run.judgement.explanation);
         let own = run
@@ -273,7 +354,11 @@ pub fn verdict_card(ui: &mut Ui, run: &Run, actions: impl FnOnce(&mut Ui)) {
             .as_ref()
             .map(|reason| format!("Provider's own reason: {reason}. "))
             .unwrap_or_default();
-        let simulated = if run.route.wire == Wire::Rehearsal { "Simulated. " } else { "" };
+        let simulated = if run.route.wire == Wire::Rehearsal {
+            "Simulated. "
+        } else {
+            ""
+        };
         w::caption(ui, format!("{simulated}{own}{}", run.judgement.next_step));
         w::buttons(ui, actions);
     });
@@ -281,28 +366,51 @@ pub fn verdict_card(ui: &mut Ui, run: &Run, actions: impl FnOnce(&mut Ui)) {
 
 pub fn figures(ui: &mut Ui, run: &Run) {
     let (cost, compile) = (&run.cost, &run.timing.compile);
-    let about = if cost.basis == Basis::Estimated { "≈ " } else { "" };
-    let tokens = cost.usage.map_or(("–".into(), "none charged".into()), |usage| {
-        let exact = if run.route.wire == Wire::Local { "" } else { "≈ " };
-        let schema = cost
-            .schema_tokens
-            .filter(|count| *count > 0)
-            .map(|count| format!(", {exact}{} schema", grouped(count)));
-        let extra = |count: u64, what: &str| {
-            if count > 0 { format!(", {} {what}", grouped(count)) } else { String::new() }
-        };
-        let note = format!(
-            "{}{}{}{}",
-            cost.basis.id(),
-            schema.unwrap_or_default(),
-            extra(usage.cache_read, "cached"),
-            extra(usage.reasoning, "reasoning")
-        );
-        (format!("{about}{} + {}", grouped(usage.input), grouped(usage.output)), note)
-    });
+    let about = if cost.basis == Basis::Estimated {
+        "≈ "
+    } else {
+        ""
+    };
+    let tokens = cost
+        .usage
+        .map_or(("–".into(), "none charged".into()), |usage| {
+            let exact = if run.route.wire == Wire::Local {
+                ""
+            } else {
+                "≈ "
+            };
+            let schema = cost
+                .schema_tokens
+                .filter(|count| *count > 0)
+                .map(|count| format!(", {exact}{} schema", grouped(count)));
+            let extra = |count: u64, what: &str| {
+                if count > 0 {
+                    format!(", {} {what}", grouped(count))
+                } else {
+                    String::new()
+                }
+            };
+            let note = format!(
+                "{}{}{}{}",
+                cost.basis.id(),
+                schema.unwrap_or_default(),
+                extra(usage.cache_read, "cached"),
+                extra(usage.reasoning, "reasoning")
+            );
+            (
+                format!(
+                    "{about}{} + {}",
+                    grouped(usage.input),
+                    grouped(usage.output)
+                ),
+                note,
+            )
+        });
     let charged = match cost.usage {
         Some(_) => format!("{about}{} per 1,000", cost.charged.times(1000).in_cents()),
-        None if cost.possibly_billed > Money::ZERO => format!("≈ {} possibly billed", cost.possibly_billed),
+        None if cost.possibly_billed > Money::ZERO => {
+            format!("≈ {} possibly billed", cost.possibly_billed)
+        }
         None => "hold released".into(),
     };
     let name = run.route.wire.purse().cost_label();

@@ -22,17 +22,30 @@ pub fn ui(ui: &mut Ui, run: &Run) {
         (None, 200) => "Whole reply",
         _ => "Waited",
     };
-    steps.push(timed(waited, timing.wait_ms().unwrap_or(0.0), colors.violet));
+    steps.push(timed(
+        waited,
+        timing.wait_ms().unwrap_or(0.0),
+        colors.violet,
+    ));
     if let Some(ms) = timing.first_token_ms.map(|first| call_ms - first) {
         let rate = cost
             .usage
             .filter(|_| ms > 20.0)
             .map(|usage| format!(" · {:.0} tok/s", usage.output as f64 * 1000.0 / ms));
-        steps.push(("Generate", ms, colors.accent, duration(ms) + &rate.unwrap_or_default()));
+        steps.push((
+            "Generate",
+            ms,
+            colors.accent,
+            duration(ms) + &rate.unwrap_or_default(),
+        ));
     }
     let released = (cost.held - cost.charged).max(Money::ZERO);
     steps.push((
-        if cost.usage.is_some() { "Settle" } else { "Release" },
+        if cost.usage.is_some() {
+            "Settle"
+        } else {
+            "Release"
+        },
         timing.settle_ms,
         colors.warn,
         format!("{released} released"),
@@ -43,8 +56,16 @@ pub fn ui(ui: &mut Ui, run: &Run) {
 
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        let late = if timing.late { ", and late: it outlived its hold" } else { "" };
-        let first_use = if timing.first_use { ", first use from this computer" } else { "" };
+        let late = if timing.late {
+            ", and late: it outlived its hold"
+        } else {
+            ""
+        };
+        let first_use = if timing.first_use {
+            ", first use from this computer"
+        } else {
+            ""
+        };
         w::caption(
             ui,
             format!(
@@ -56,7 +77,8 @@ pub fn ui(ui: &mut Ui, run: &Run) {
         let total: f64 = steps.iter().map(|step| step.1).sum::<f64>().max(0.001);
         let mut elapsed = 0.0;
         for (name, ms, color, note) in steps {
-            let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 22.0), Sense::hover());
+            let (rect, _) =
+                ui.allocate_exact_size(vec2(ui.available_width(), 22.0), Sense::hover());
             let (track_left, track_right) = (rect.left() + 78.0, rect.right() - 126.0);
             let x = |ms: f64| track_left + (track_right - track_left - 3.0) * (ms / total) as f32;
             let bar = Rect::from_x_y_ranges(
@@ -64,7 +86,13 @@ pub fn ui(ui: &mut Ui, run: &Run) {
                 rect.y_range().shrink(7.0),
             );
             let font = FontId::proportional(11.5);
-            ui.painter().text(rect.left_center(), Align2::LEFT_CENTER, name, font.clone(), colors.text);
+            ui.painter().text(
+                rect.left_center(),
+                Align2::LEFT_CENTER,
+                name,
+                font.clone(),
+                colors.text,
+            );
             ui.painter().rect_filled(bar, 2, color);
             ui.painter().text(
                 rect.right_center() - vec2(118.0, 0.0),

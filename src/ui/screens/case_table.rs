@@ -47,12 +47,19 @@ impl CaseTable {
                 let hint = "Add one here, save a run as a case, or import a file with a column input and any number of expect.FIELD columns.";
                 return w::empty_state(ui, Icon::ListChecks, "No cases yet", hint);
             }
-            let input_width =
-                (ui.available_width() - NUMBER_WIDTH - 44.0 - self.columns.len() as f32 * FIELD_WIDTH)
-                    .max(220.0);
+            let input_width = (ui.available_width()
+                - NUMBER_WIDTH
+                - 44.0
+                - self.columns.len() as f32 * FIELD_WIDTH)
+                .max(220.0);
             egui::ScrollArea::horizontal().show(ui, |ui| {
-                ui.set_width(NUMBER_WIDTH + input_width + self.columns.len() as f32 * FIELD_WIDTH + 44.0);
-                let fields = self.columns.iter().map(|field| (FIELD_WIDTH, field.as_str()));
+                ui.set_width(
+                    NUMBER_WIDTH + input_width + self.columns.len() as f32 * FIELD_WIDTH + 44.0,
+                );
+                let fields = self
+                    .columns
+                    .iter()
+                    .map(|field| (FIELD_WIDTH, field.as_str()));
                 w::table_header(
                     ui,
                     &[(NUMBER_WIDTH, ""), (input_width, "Input")]
@@ -69,7 +76,9 @@ impl CaseTable {
                         document.edit_lab(|lab| lab.cases[index] = case.into());
                     }
                 });
-                removed.into_iter().for_each(|index| document.edit_lab(|lab| drop(lab.cases.remove(index))));
+                removed
+                    .into_iter()
+                    .for_each(|index| document.edit_lab(|lab| drop(lab.cases.remove(index))));
             });
         });
     }
@@ -83,14 +92,23 @@ impl CaseTable {
                 shell.commands.push(Command::ImportCases);
             }
             let fields = document.parsed().map(|parsed| {
-                parsed.document.value.properties().map(|field| field.0.clone()).collect::<Vec<_>>()
+                parsed
+                    .document
+                    .value
+                    .properties()
+                    .map(|field| field.0.clone())
+                    .collect::<Vec<_>>()
             });
             egui::Popup::menu(&ui.button("Expect a field"))
                 .close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside)
                 .show(|ui| {
-                    let unused =
-                        fields.into_iter().flatten().filter(|field| !self.columns.contains(field)).take(30);
-                    let clicked: Vec<String> = unused.filter(|field| ui.button(field).clicked()).collect();
+                    let unused = fields
+                        .into_iter()
+                        .flatten()
+                        .filter(|field| !self.columns.contains(field))
+                        .take(30);
+                    let clicked: Vec<String> =
+                        unused.filter(|field| ui.button(field).clicked()).collect();
                     let typed = w::sized(ui, 200.0, |ui| {
                         w::committed(ui, "Another field", "", "Or a path, such as lines.0.total")
                     });
@@ -128,7 +146,11 @@ impl CaseTable {
                     let mut cell = case
                         .expect
                         .get(field)
-                        .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+                        .map(|value| {
+                            value
+                                .as_str()
+                                .map_or_else(|| value.to_string(), str::to_owned)
+                        })
                         .unwrap_or_default();
                     if ui
                         .add_sized([FIELD_WIDTH - 4.0, 28.0], w::text_box(&mut cell, ""))

@@ -67,7 +67,11 @@ impl CasesScreen {
             w::tabs(
                 ui,
                 &mut self.tab,
-                &[(Tab::Cases, "Inputs"), (Tab::Rules, "Rules"), (Tab::Results, "Results")],
+                &[
+                    (Tab::Cases, "Inputs"),
+                    (Tab::Rules, "Rules"),
+                    (Tab::Results, "Results"),
+                ],
             );
         });
         ui.push_id(document.id, |ui| match self.tab {
@@ -83,8 +87,10 @@ impl CasesScreen {
             w::muted(ui, "Add a case to have something to run.");
             return;
         }
-        let (repeat, jobs) =
-            (self.repeat.unwrap_or(1).clamp(1, 1000), self.jobs.unwrap_or(cases::DEFAULT_JOBS).clamp(1, 256));
+        let (repeat, jobs) = (
+            self.repeat.unwrap_or(1).clamp(1, 1000),
+            self.jobs.unwrap_or(cases::DEFAULT_JOBS).clamp(1, 256),
+        );
         let recipe = Recipe {
             action: "Run the cases",
             several_routes: true,
@@ -93,18 +99,28 @@ impl CasesScreen {
         };
         let build = || {
             let cases = document.lab().cases.as_slice().into();
-            let identity =
-                document.path.as_ref().map_or(document.name.clone(), |path| path.display().to_string());
+            let identity = document
+                .path
+                .as_ref()
+                .map_or(document.name.clone(), |path| path.display().to_string());
             move |_: &Snapshot, routes| {
-                let suite = Suite { routes, cases, repeat, jobs, identity, retain_runs: true };
+                let suite = Suite {
+                    routes,
+                    cases,
+                    repeat,
+                    jobs,
+                    identity,
+                    retain_runs: true,
+                };
                 suite.most_cost().map(|most| (suite, most))
             }
         };
         if let Some(planned) = self.experiment.launcher(ui, shell, document, recipe, build) {
             (self.tab, self.started) = (Tab::Results, self.started + 1);
-            self.experiment.start(shell, planned, Results::new, async |runner, suite, live| {
-                cases::run(runner, suite, live).await
-            });
+            self.experiment
+                .start(shell, planned, Results::new, async |runner, suite, live| {
+                    cases::run(runner, suite, live).await
+                });
         }
     }
 
@@ -121,25 +137,48 @@ impl CasesScreen {
         let results = live.get();
         // While it runs, summing up again for every result would leave no time for the results.
         let step = results.results.len() / results.total.div_ceil(200).max(1);
-        let summaries = self.summaries.get(&shell.tasks, (self.started, step, is_running), || {
-            let live = live.clone();
-            async move || {
-                let results = live.get();
-                (0..results.routes.len()).map(|route| results.summary(Some(route))).collect()
-            }
-        });
+        let summaries = self
+            .summaries
+            .get(&shell.tasks, (self.started, step, is_running), || {
+                let live = live.clone();
+                async move || {
+                    let results = live.get();
+                    (0..results.routes.len())
+                        .map(|route| results.summary(Some(route)))
+                        .collect()
+                }
+            });
         if is_running {
             w::key_value(
                 ui,
                 "Running",
-                format!("{} of {}", grouped(results.results.len()), grouped(results.total)),
+                format!(
+                    "{} of {}",
+                    grouped(results.results.len()),
+                    grouped(results.total)
+                ),
             );
-            w::bar(ui, &[(results.results.len() as f32 / results.total as f32, tokens(ui).accent)]);
+            w::bar(
+                ui,
+                &[(
+                    results.results.len() as f32 / results.total as f32,
+                    tokens(ui).accent,
+                )],
+            );
         }
         results.stop.iter().for_each(|stop| {
-            w::notice(ui, Tone::Warn, &format!("{stop} The results so far are kept."), |_| {})
+            w::notice(
+                ui,
+                Tone::Warn,
+                &format!("{stop} The results so far are kept."),
+                |_| {},
+            )
         });
-        for (route, summary) in results.routes.iter().zip(summaries.iter().flat_map(|all| all.iter())) {
+        for (route, summary) in results
+            .routes
+            .iter()
+            .zip(summaries.iter().flat_map(|all| all.iter()))
+        {
             summary_ui(ui, &results.name, route, summary);
         }
         w::line(ui, |ui| {
@@ -184,38 +223,61 @@ impl CasesScreen {
                 (-64.0, "Time"),
             ],
         );
-        w::rows(ui, "case results", w::ROW_HEIGHT, shown.len(), |ui, index| {
-            let (result, colors) = (shown[index], tokens(ui));
-            let missed = result.verdict == crate::run::Verdict::Valid && !result.passed();
-            let outcome = if result.passed() {
-                "Passed"
-            } else if missed {
-                "Wrong value"
-            } else {
-                result.verdict.headline(None)
-            };
-            let detail = if result.passed() { &result.answer } else { &result.problem };
-            let detail = result.change().map_or(detail.clone(), |change| format!("({change}) {detail}"));
-            let texts = [
-                (result.case + 1).to_string(),
-                results.routes[result.route].label(),
-                result.total_ms.map(duration).unwrap_or_default(),
-            ];
-            let cells = [
-                Cell(50.0, &texts[0], colors.muted),
-                Cell(108.0, outcome, if result.passed() { colors.good } else { colors.bad }),
-                Cell(route_width, &texts[1], colors.muted),
-                Cell(0.0, &results.cases[result.case].input, colors.text),
-                Cell(0.0, &detail, colors.muted),
-                Cell(-64.0, &texts[2], colors.muted),
-            ];
-            if w::row(ui, false, &cells).clicked() {
-                result.number.into_iter().for_each(|number| shell.open_run(number));
-                result.run.iter().for_each(|run| {
-                    shell.dialog = Some(Dialog::Run(Box::new(RunView::new((**run).clone()))))
-                });
-            }
-        });
+        w::rows(
+            ui,
+            "case results",
+            w::ROW_HEIGHT,
+            shown.len(),
+            |ui, index| {
+                let (result, colors) = (shown[index], tokens(ui));
+                let missed = result.verdict == crate::run::Verdict::Valid && !result.passed();
+                let outcome = if result.passed() {
+                    "Passed"
+                } else if missed {
+                    "Wrong value"
+                } else {
+                    result.verdict.headline(None)
+                };
+                let detail = if result.passed() {
+                    &result.answer
+                } else {
+                    &result.problem
+                };
+                let detail = result
+                    .change()
+                    .map_or(detail.clone(), |change| format!("({change}) {detail}"));
+                let texts = [
+                    (result.case + 1).to_string(),
+                    results.routes[result.route].label(),
+                    result.total_ms.map(duration).unwrap_or_default(),
+                ];
+                let cells = [
+                    Cell(50.0, &texts[0], colors.muted),
+                    Cell(
+                        108.0,
+                        outcome,
+                        if result.passed() {
+                            colors.good
+                        } else {
+                            colors.bad
+                        },
+                    ),
+                    Cell(route_width, &texts[1], colors.muted),
+                    Cell(0.0, &results.cases[result.case].input, colors.text),
+                    Cell(0.0, &detail, colors.muted),
+                    Cell(-64.0, &texts[2], colors.muted),
+                ];
+                if w::row(ui, false, &cells).clicked() {
+                    result
+                        .number
+                        .into_iter()
+                        .for_each(|number| shell.open_run(number));
+                    result.run.iter().for_each(|run| {
+                        shell.dialog = Some(Dialog::Run(Box::new(RunView::new((**run).clone()))))
+                    });
+                }
+            },
+        );
     }
 }
 
@@ -226,9 +288,15 @@ fn summary_ui(ui: &mut Ui, name: &str, route: &crate::run::Route, summary: &Summ
     let latency = latency.map_or(("–".into(), String::new()), |[p50, p90, p99]| {
         (p50, format!("{basis}; p90 {p90}, p99 {p99}"))
     });
-    let changes = summary.changes.map_or(("–".into(), "no earlier run".into()), |(better, worse)| {
-        (format!("+{better}  −{worse}"), "newly passing, newly failing".into())
-    });
+    let changes = summary.changes.map_or(
+        ("–".into(), "no earlier run".into()),
+        |(better, worse)| {
+            (
+                format!("+{better}  −{worse}"),
+                "newly passing, newly failing".into(),
+            )
+        },
+    );
     let cost = route.wire.purse().cost_label();
     w::stats(
         ui,
@@ -236,17 +304,29 @@ fn summary_ui(ui: &mut Ui, name: &str, route: &crate::run::Route, summary: &Summ
             (
                 "Pass rate",
                 format!("{}%", summary.passed * 100 / summary.finished.max(1)),
-                format!("{} of {}", grouped(summary.passed), grouped(summary.finished)),
+                format!(
+                    "{} of {}",
+                    grouped(summary.passed),
+                    grouped(summary.finished)
+                ),
             ),
             ("Median latency", latency.0, latency.1),
-            (cost, summary.charged.to_string(), counted(summary.finished, "call")),
+            (
+                cost,
+                summary.charged.to_string(),
+                counted(summary.finished, "call"),
+            ),
             ("Since the last run", changes.0, changes.1),
         ],
     );
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 5.0;
         for (verdict, count) in summary.verdicts.iter().rev() {
-            w::badge(ui, w::tone_of(*verdict), &format!("{} {}", grouped(count), verdict.id()));
+            w::badge(
+                ui,
+                w::tone_of(*verdict),
+                &format!("{} {}", grouped(count), verdict.id()),
+            );
         }
         for (field, (met, all)) in &summary.fields {
             w::badge(

@@ -29,7 +29,11 @@ pub fn columns(ui: &mut Ui, runs: &[&Run], with_answers: bool) {
                 w::key_value(
                     ui,
                     "Time",
-                    format!("{} ({})", duration(run.timing.total_ms), run.route.wire.time_basis().id()),
+                    format!(
+                        "{} ({})",
+                        duration(run.timing.total_ms),
+                        run.route.wire.time_basis().id()
+                    ),
                 );
                 w::key_value(ui, "Compile", compile.to_string());
                 w::key_value(
@@ -39,7 +43,11 @@ pub fn columns(ui: &mut Ui, runs: &[&Run], with_answers: bool) {
                         format!("{} + {} ({})", it.input, it.output, cost.basis.id())
                     }),
                 );
-                w::key_value(ui, run.route.wire.purse().cost_label(), cost.charged.to_string());
+                w::key_value(
+                    ui,
+                    run.route.wire.purse().cost_label(),
+                    cost.charged.to_string(),
+                );
                 if with_answers && !run.answer().is_empty() {
                     w::well(ui, |ui| {
                         ui.set_width(ui.available_width());
@@ -109,22 +117,32 @@ impl SideBySide {
             options: String::new(),
         };
         let build = |snapshot: &Snapshot, routes: Routes| {
-            let routes: Routes =
-                routes.into_iter().map(|(target, call)| (target, snapshot.single(call))).collect();
-            let most =
-                routes.iter().map(|(target, call)| lab::most_cost(target, call)).sum::<Result<Money, _>>()?;
+            let routes: Routes = routes
+                .into_iter()
+                .map(|(target, call)| (target, snapshot.single(call)))
+                .collect();
+            let most = routes
+                .iter()
+                .map(|(target, call)| lab::most_cost(target, call))
+                .sum::<Result<Money, _>>()?;
             Ok((routes, most))
         };
-        if let Some(planned) = self.experiment.launcher(ui, shell, document, recipe, || build) {
+        if let Some(planned) = self
+            .experiment
+            .launcher(ui, shell, document, recipe, || build)
+        {
             self.experiment.start(
                 shell,
                 planned,
                 |routes| vec![None; routes.len()],
                 async |runner, routes, live| {
-                    let sends = routes.iter().enumerate().map(async |(index, (target, call))| {
-                        let outcome = runner.send(target, call).await.map(|sent| sent.run);
-                        live.update(|outcomes| outcomes[index] = Some(outcome));
-                    });
+                    let sends = routes
+                        .iter()
+                        .enumerate()
+                        .map(async |(index, (target, call))| {
+                            let outcome = runner.send(target, call).await.map(|sent| sent.run);
+                            live.update(|outcomes| outcomes[index] = Some(outcome));
+                        });
                     futures_util::future::join_all(sends).await;
                 },
             );

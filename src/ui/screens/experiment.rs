@@ -61,7 +61,12 @@ pub struct Experiment<P, R> {
 
 impl<P, R> Default for Experiment<P, R> {
     fn default() -> Self {
-        Self { control: Control::default(), live: None, document: 0, planned: Derived::default() }
+        Self {
+            control: Control::default(),
+            live: None,
+            document: 0,
+            planned: Derived::default(),
+        }
     }
 }
 
@@ -77,14 +82,27 @@ async fn plan<P>(
         routes.push(snapshot.route(gateway, choice).await?);
     }
     if needs_sent_schema && routes[0].1.sent_schema().is_none() {
-        return Err("This needs the format json_schema or tool call, since the others send no schema.".into());
+        return Err(
+            "This needs the format json_schema or tool call, since the others send no schema."
+                .into(),
+        );
     }
     let targets = || routes.iter().map(|route| &route.0.route);
     let hosts: indexmap::IndexSet<String> = targets().map(|route| route.host()).collect();
-    let purse = if targets().all(|route| route.wire.is_in_process()) { Purse::Practice } else { Purse::Real };
+    let purse = if targets().all(|route| route.wire.is_in_process()) {
+        Purse::Practice
+    } else {
+        Purse::Real
+    };
     let download = targets().find_map(|route| gateway.pending_download(route));
     let (setup, most) = build(&snapshot, routes).map_err(|error| error.to_string())?;
-    Ok(Planned { setup, most, hosts: crate::schema::text::listed(hosts), purse, download })
+    Ok(Planned {
+        setup,
+        most,
+        hosts: crate::schema::text::listed(hosts),
+        purse,
+        download,
+    })
 }
 
 /// How an experiment is planned.
@@ -118,17 +136,34 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
     where
         B: FnOnce(&Snapshot, Routes) -> Result<(P, Money), SetupError> + Send + 'static,
     {
-        let others = if recipe.several_routes { shell.other_routes.clone() } else { Vec::new() };
-        let key = format!("{:?} {} {others:?} {}", document.revision(), shell.stamp, recipe.options);
+        let others = if recipe.several_routes {
+            shell.other_routes.clone()
+        } else {
+            Vec::new()
+        };
+        let key = format!(
+            "{:?} {} {others:?} {}",
+            document.revision(),
+            shell.stamp,
+            recipe.options
+        );
         let planned = self.planned.get(&shell.tasks, key, || {
-            let (gateway, snapshot, build, needs) =
-                (shell.gateway.clone(), document.snapshot(), build(), recipe.needs_sent_schema);
+            let (gateway, snapshot, build, needs) = (
+                shell.gateway.clone(),
+                document.snapshot(),
+                build(),
+                recipe.needs_sent_schema,
+            );
             async move || plan(&gateway, snapshot, others, build, needs).await
         });
         ui.spacing_mut().item_spacing.y = 4.0;
         match planned.as_deref() {
             Some(Ok(planned)) => {
-                w::key_value(ui, "Costs at most", planned.purse.show(planned.most.min(shell.max_spend)));
+                w::key_value(
+                    ui,
+                    "Costs at most",
+                    planned.purse.show(planned.most.min(shell.max_spend)),
+                );
                 w::key_value(ui, "Goes to", &planned.hosts);
                 planned.download.iter().for_each(|size| {
                     drop(w::toned(
@@ -150,7 +185,12 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
             w::muted(ui, "Spending limit");
             let typed = w::right(ui, |ui| {
                 w::sized(ui, 90.0, |ui| {
-                    w::typed(ui, "Spending limit in dollars", &shell.max_spend.to_string(), "")
+                    w::typed(
+                        ui,
+                        "Spending limit in dollars",
+                        &shell.max_spend.to_string(),
+                        "",
+                    )
                 })
             });
             // It counts at once, since a shortcut can start the work while the box still has the focus.
@@ -168,18 +208,31 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
                 .iter()
                 .filter_map(|live| live.get().clone())
                 .for_each(|stage| preparing_ui(ui, &stage));
-            if ui.add_sized([ui.available_width(), 34.0], egui::Button::new(w::strong("Cancel"))).clicked() {
+            if ui
+                .add_sized(
+                    [ui.available_width(), 34.0],
+                    egui::Button::new(w::strong("Cancel")),
+                )
+                .clicked()
+            {
                 self.control.cancel.cancel();
             }
             self.control.wants_start = false;
             return None;
         }
         let can_start = matches!(planned.as_deref(), Some(Ok(_)));
-        self.control.wants_start |=
-            ui.add_enabled_ui(can_start, |ui| w::run_button(ui, recipe.action)).inner.clicked();
-        let starts =
-            planned.filter(|_| self.planned.is_current() && std::mem::take(&mut self.control.wants_start))?;
-        self.document = if starts.is_ok() { document.id } else { self.document };
+        self.control.wants_start |= ui
+            .add_enabled_ui(can_start, |ui| w::run_button(ui, recipe.action))
+            .inner
+            .clicked();
+        let starts = planned.filter(|_| {
+            self.planned.is_current() && std::mem::take(&mut self.control.wants_start)
+        })?;
+        self.document = if starts.is_ok() {
+            document.id
+        } else {
+            self.document
+        };
         Some(starts)
     }
 
@@ -190,20 +243,29 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
         begin: impl FnOnce(&P) -> R,
         run: impl AsyncFnOnce(&Runner, &P, &Live<R>) + Send + 'static,
     ) {
-        let Ok(Planned { setup, .. }) = &*planned else { return };
+        let Ok(Planned { setup, .. }) = &*planned else {
+            return;
+        };
         let wake = || {
             let ctx = shell.tasks.ctx.clone();
             move || ctx.request_repaint_after(LIVE_REFRESH)
         };
         let (wake_results, wake_stage) = (wake(), wake());
-        let (live, preparing) =
-            (Live::new(begin(setup), move |_| wake_results()), Live::new(None, move |_| wake_stage()));
-        (self.live, self.control.preparing, self.control.cancel) =
-            (Some(live.clone()), Some(preparing.clone()), CancellationToken::new());
-        let runner =
-            Runner::new(shell.gateway.clone(), shell.max_spend, self.control.cancel.clone(), move |stage| {
-                preparing.update(|now| *now = stage)
-            });
+        let (live, preparing) = (
+            Live::new(begin(setup), move |_| wake_results()),
+            Live::new(None, move |_| wake_stage()),
+        );
+        (self.live, self.control.preparing, self.control.cancel) = (
+            Some(live.clone()),
+            Some(preparing.clone()),
+            CancellationToken::new(),
+        );
+        let runner = Runner::new(
+            shell.gateway.clone(),
+            shell.max_spend,
+            self.control.cancel.clone(),
+            move |stage| preparing.update(|now| *now = stage),
+        );
         self.control.job = shell.tasks.spawn(async move || {
             if let Ok(planned) = &*planned {
                 run(&runner, &planned.setup, &live).await;
@@ -215,15 +277,26 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
 
 /// The panel on an experiment's left. `contents` draws the footer first, then the settings.
 pub fn side_panel(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
-    let width = if ui.available_width() < 1100.0 { 310.0 } else { 360.0 };
-    Panel::left("experiment").resizable(false).exact_size(width).frame(egui::Frame::NONE).show(ui, |ui| {
-        w::header(ui, title, |_| {});
-        contents(ui);
-    });
+    let width = if ui.available_width() < 1100.0 {
+        310.0
+    } else {
+        360.0
+    };
+    Panel::left("experiment")
+        .resizable(false)
+        .exact_size(width)
+        .frame(egui::Frame::NONE)
+        .show(ui, |ui| {
+            w::header(ui, title, |_| {});
+            contents(ui);
+        });
 }
 
 pub fn footer<T>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> T) -> T {
-    Panel::bottom("launcher").frame(w::flat(tokens(ui).surface)).show(ui, |ui| w::padded(ui, contents)).inner
+    Panel::bottom("launcher")
+        .frame(w::flat(tokens(ui).surface))
+        .show(ui, |ui| w::padded(ui, contents))
+        .inner
 }
 
 pub fn report_button(ui: &mut Ui, shell: &mut Shell) {

@@ -40,7 +40,10 @@ pub struct HistoryScreen {
 
 impl HistoryScreen {
     pub fn selected_runs(&self) -> Option<Vec<Run>> {
-        self.loaded.as_ref().map(|loaded| loaded.runs.clone()).filter(|runs| !runs.is_empty())
+        self.loaded
+            .as_ref()
+            .map(|loaded| loaded.runs.clone())
+            .filter(|runs| !runs.is_empty())
     }
 
     pub fn ui(&mut self, ui: &mut Ui, shell: &mut Shell) {
@@ -51,7 +54,9 @@ impl HistoryScreen {
             .frame(egui::Frame::NONE);
         detail.show(ui, |ui| self.detail(ui, shell));
         w::header(ui, "History", |ui| {
-            let mut keeps = shell.catalog().is_none_or(|catalog| catalog.settings.keep_history);
+            let mut keeps = shell
+                .catalog()
+                .is_none_or(|catalog| catalog.settings.keep_history);
             if w::tab(ui, false, "Delete all…").clicked() {
                 confirm_delete(shell, None);
             }
@@ -66,13 +71,25 @@ impl HistoryScreen {
     }
 
     fn list(&mut self, ui: &mut Ui, shell: &mut Shell) {
-        ui.add(w::text_box(&mut self.filter.text, "Search names, routes, inputs and answers"))
-            .accessible_name("Search history");
+        ui.add(w::text_box(
+            &mut self.filter.text,
+            "Search names, routes, inputs and answers",
+        ))
+        .accessible_name("Search history");
         let limit = PAGE << self.more_pages.min(10);
-        let page = self.page.get(&shell.tasks, (self.filter.clone(), limit, shell.stamp), || {
-            let (gateway, filter) = (shell.gateway.clone(), self.filter.clone());
-            async move || gateway.history.search(&filter, limit).map_err(|error| error.to_string())
-        });
+        let page = self.page.get(
+            &shell.tasks,
+            (self.filter.clone(), limit, shell.stamp),
+            || {
+                let (gateway, filter) = (shell.gateway.clone(), self.filter.clone());
+                async move || {
+                    gateway
+                        .history
+                        .search(&filter, limit)
+                        .map_err(|error| error.to_string())
+                }
+            },
+        );
         let page = match page.as_deref() {
             Some(Ok(page)) => page,
             Some(Err(why)) => return w::notice(ui, Tone::Bad, why, |_| {}),
@@ -82,11 +99,18 @@ impl HistoryScreen {
             ui.spacing_mut().item_spacing.x = 5.0;
             let all = (
                 None,
-                format!("All {}", grouped(page.counts.iter().map(|count| count.1).sum::<usize>())),
+                format!(
+                    "All {}",
+                    grouped(page.counts.iter().map(|count| count.1).sum::<usize>())
+                ),
                 Tone::Accent,
             );
             let each = page.counts.iter().map(|(it, count)| {
-                (Some(*it), format!("{} {}", it.label(), grouped(count)), w::tone_of(it.verdict))
+                (
+                    Some(*it),
+                    format!("{} {}", it.label(), grouped(count)),
+                    w::tone_of(it.verdict),
+                )
             });
             for (outcome, label, tone) in std::iter::once(all).chain(each) {
                 if w::toggle_badge(ui, tone, &label, self.filter.outcome == outcome).clicked() {
@@ -95,7 +119,11 @@ impl HistoryScreen {
             }
         });
         if page.runs.is_empty() {
-            let title = if self.filter == Filter::default() { "No runs yet" } else { "No run matches" };
+            let title = if self.filter == Filter::default() {
+                "No runs yet"
+            } else {
+                "No run matches"
+            };
             return w::empty_state(
                 ui,
                 Icon::History,
@@ -113,20 +141,42 @@ impl HistoryScreen {
             (-64.0, "Time"),
         ];
         // Without the room, the input and the time are left to the run's own pane.
-        columns.truncate(if ui.available_width() < 720.0 { 5 } else { columns.len() });
+        columns.truncate(if ui.available_width() < 720.0 {
+            5
+        } else {
+            columns.len()
+        });
         w::table_header(ui, &columns);
         w::rows(ui, "runs", w::ROW_HEIGHT, page.runs.len(), |ui, index| {
             let (run, colors) = (&page.runs[index], tokens(ui));
             let is_selected = self.selected.contains(&run.number);
             let texts = [
-                if is_selected { Icon::SquareCheck } else { Icon::Square }.unicode().to_string(),
+                if is_selected {
+                    Icon::SquareCheck
+                } else {
+                    Icon::Square
+                }
+                .unicode()
+                .to_string(),
                 local_time(run.started),
                 run.time(),
             ];
             let cells = [
-                Cell(26.0, &texts[0], if is_selected { colors.accent } else { colors.faint }),
+                Cell(
+                    26.0,
+                    &texts[0],
+                    if is_selected {
+                        colors.accent
+                    } else {
+                        colors.faint
+                    },
+                ),
                 Cell(112.0, &texts[1][5..], colors.muted),
-                Cell(122.0, run.outcome.label(), w::tone_of(run.outcome.verdict).color(ui)),
+                Cell(
+                    122.0,
+                    run.outcome.label(),
+                    w::tone_of(run.outcome.verdict).color(ui),
+                ),
                 Cell(0.0, &run.name, colors.text),
                 Cell(0.0, &run.route, colors.muted),
                 Cell(0.0, &run.input, colors.muted),
@@ -134,10 +184,14 @@ impl HistoryScreen {
             ];
             let row = w::row(ui, is_selected, &cells[..columns.len()]);
             if row.clicked() {
-                let on_box = row.interact_pointer_pos().is_some_and(|at| at.x < row.rect.left() + 32.0);
-                let adds = on_box || ui.input(|input| input.modifiers.command || input.modifiers.shift);
+                let on_box = row
+                    .interact_pointer_pos()
+                    .is_some_and(|at| at.x < row.rect.left() + 32.0);
+                let adds =
+                    on_box || ui.input(|input| input.modifiers.command || input.modifiers.shift);
                 self.selected.retain(|number| adds && *number != run.number);
-                self.selected.extend((!adds || !is_selected).then_some(run.number));
+                self.selected
+                    .extend((!adds || !is_selected).then_some(run.number));
             }
             // Reaching the end of the list fetches twice as much.
             if index + 1 == limit as usize && self.page.is_current() {
@@ -154,10 +208,15 @@ impl HistoryScreen {
             let (gateway, mut numbers) = (shell.gateway.clone(), self.selected.clone());
             numbers.sort_unstable();
             async move || {
-                let runs: Vec<Run> =
-                    numbers.into_iter().filter_map(|number| gateway.history.load(number).ok()?).collect();
+                let runs: Vec<Run> = numbers
+                    .into_iter()
+                    .filter_map(|number| gateway.history.load(number).ok()?)
+                    .collect();
                 let schema = |run: &Run| {
-                    run.schema.as_ref().map(|schema| print::pretty(schema.value())).unwrap_or_default()
+                    run.schema
+                        .as_ref()
+                        .map(|schema| print::pretty(schema.value()))
+                        .unwrap_or_default()
                 };
                 let diffs = match &runs[..] {
                     [a, b] => Some([
@@ -170,15 +229,33 @@ impl HistoryScreen {
             }
         });
         let Some(loaded) = loaded else { return };
-        if !self.loaded.as_ref().is_some_and(|shown| Arc::ptr_eq(shown, &loaded)) {
-            self.view = if let [run] = &loaded.runs[..] { Some(RunView::new(run.clone())) } else { None };
+        if !self
+            .loaded
+            .as_ref()
+            .is_some_and(|shown| Arc::ptr_eq(shown, &loaded))
+        {
+            self.view = if let [run] = &loaded.runs[..] {
+                Some(RunView::new(run.clone()))
+            } else {
+                None
+            };
             self.loaded = Some(loaded.clone());
         }
-        let title =
-            self.view.as_ref().map_or(counted(loaded.runs.len(), "run"), |view| view.run.name.clone());
-        w::header(ui, if loaded.runs.is_empty() { "Run" } else { &title }, |ui| {
-            self.view.iter_mut().for_each(|view| view.tabs(ui))
-        });
+        let title = self
+            .view
+            .as_ref()
+            .map_or(counted(loaded.runs.len(), "run"), |view| {
+                view.run.name.clone()
+            });
+        w::header(
+            ui,
+            if loaded.runs.is_empty() {
+                "Run"
+            } else {
+                &title
+            },
+            |ui| self.view.iter_mut().for_each(|view| view.tabs(ui)),
+        );
         if loaded.runs.is_empty() {
             return w::empty_state(
                 ui,
@@ -189,7 +266,9 @@ impl HistoryScreen {
         }
         super::experiment::footer(ui, |ui| {
             w::buttons(ui, |ui| {
-                self.view.iter().for_each(|view| run_buttons(ui, shell, &view.run));
+                self.view
+                    .iter()
+                    .for_each(|view| run_buttons(ui, shell, &view.run));
                 if ui.button("Report…").clicked() {
                     shell.commands.push(Command::ExportReport);
                 }
@@ -216,14 +295,19 @@ impl HistoryScreen {
 }
 
 fn confirm_delete(shell: &mut Shell, numbers: Option<Vec<RunNumber>>) {
-    let what = numbers.as_ref().map_or("every run".into(), |numbers| counted(numbers.len(), "run"));
+    let what = numbers
+        .as_ref()
+        .map_or("every run".into(), |numbers| counted(numbers.len(), "run"));
     shell.dialog = Some(Dialog::confirm(
         format!("Erase {what} from this computer? This cannot be undone."),
         "Erase",
         move |bench| {
             bench.screens.history.selected.clear();
             bench.shell.change(async move |gateway| {
-                gateway.history.delete(numbers.as_deref()).map(|()| format!("Erased {what}."))
+                gateway
+                    .history
+                    .delete(numbers.as_deref())
+                    .map(|()| format!("Erased {what}."))
             });
         },
     ));

@@ -36,9 +36,15 @@ fn tone(outcome: Outcome) -> Tone {
 
 impl MatrixScreen {
     pub fn ui(&mut self, ui: &mut Ui, shell: &mut Shell, document: &mut Document) {
-        let saved_prompt = document.lab().refusal_prompt.clone().unwrap_or(matrix::REFUSAL_PROMPT.into());
+        let saved_prompt = document
+            .lab()
+            .refusal_prompt
+            .clone()
+            .unwrap_or(matrix::REFUSAL_PROMPT.into());
         experiment::side_panel(ui, &format!("Check {}", document.name), |ui| {
-            experiment::footer(ui, |ui| self.launcher(ui, shell, document, saved_prompt.clone()));
+            experiment::footer(ui, |ui| {
+                self.launcher(ui, shell, document, saved_prompt.clone())
+            });
             w::scrolling(ui, "matrix settings", |ui| {
                 routes::list(ui, shell, document, true);
                 let mut prompt = saved_prompt;
@@ -48,7 +54,8 @@ impl MatrixScreen {
                 .changed()
                 {
                     document.edit_lab(|lab| {
-                        lab.refusal_prompt = Some(prompt).filter(|prompt| prompt != matrix::REFUSAL_PROMPT)
+                        lab.refusal_prompt =
+                            Some(prompt).filter(|prompt| prompt != matrix::REFUSAL_PROMPT)
                     });
                 }
                 w::optional_field(
@@ -66,10 +73,14 @@ impl MatrixScreen {
             return w::empty_state(ui, Icon::Grid3x3, "What does this route really do?", hint);
         };
         let matrix = live.get();
-        w::header(ui, &format!("Compatibility of {}", matrix.name), |ui| match matrix.progress() {
-            (done, all) if is_running => drop(w::muted(ui, format!("{done} of {all} cells"))),
-            _ => experiment::report_button(ui, shell),
-        });
+        w::header(
+            ui,
+            &format!("Compatibility of {}", matrix.name),
+            |ui| match matrix.progress() {
+                (done, all) if is_running => drop(w::muted(ui, format!("{done} of {all} cells"))),
+                _ => experiment::report_button(ui, shell),
+            },
+        );
         egui::Panel::bottom("evidence")
             .resizable(true)
             .default_size(190.0)
@@ -79,12 +90,21 @@ impl MatrixScreen {
                 w::scrolling(ui, "evidence", |ui| self.evidence(ui, shell, &matrix));
             });
         w::scrolling(ui, "matrix", |ui| {
-            matrix.stop.iter().for_each(|stop| w::notice(ui, Tone::Warn, &stop.to_string(), |_| {}));
+            matrix
+                .stop
+                .iter()
+                .for_each(|stop| w::notice(ui, Tone::Warn, &stop.to_string(), |_| {}));
             self.grid(ui, &matrix);
         });
     }
 
-    fn launcher(&mut self, ui: &mut Ui, shell: &mut Shell, document: &Document, refusal_prompt: String) {
+    fn launcher(
+        &mut self,
+        ui: &mut Ui,
+        shell: &mut Shell,
+        document: &Document,
+        refusal_prompt: String,
+    ) {
         let tries = self.tries.unwrap_or(matrix::DEFAULT_TRIES).clamp(1, 20);
         let recipe = Recipe {
             action: "Run the matrix",
@@ -97,25 +117,44 @@ impl MatrixScreen {
                 .into_iter()
                 .map(|(target, call)| (target, matrix::with_prompt(snapshot.single(call))))
                 .collect();
-            let setup = Setup { routes, refusal_prompt, tries };
+            let setup = Setup {
+                routes,
+                refusal_prompt,
+                tries,
+            };
             setup.most_cost().map(|(_, most)| (setup, most))
         };
-        if let Some(planned) = self.experiment.launcher(ui, shell, document, recipe, || build) {
+        if let Some(planned) = self
+            .experiment
+            .launcher(ui, shell, document, recipe, || build)
+        {
             self.chosen = None;
-            self.experiment.start(shell, planned, Matrix::new, async |runner, setup, live| {
-                matrix::run(runner, setup, live).await
-            });
+            self.experiment
+                .start(shell, planned, Matrix::new, async |runner, setup, live| {
+                    matrix::run(runner, setup, live).await
+                });
         }
     }
 
     fn grid(&mut self, ui: &mut Ui, matrix: &Matrix) {
         ui.spacing_mut().item_spacing = egui::Vec2::ZERO;
-        let routes: Vec<String> = matrix.columns.iter().map(|column| column.route.label()).collect();
+        let routes: Vec<String> = matrix
+            .columns
+            .iter()
+            .map(|column| column.route.label())
+            .collect();
         let width = (ui.available_width() - LABEL_WIDTH) / routes.len() as f32;
         for (row, label) in matrix.row_labels().iter().enumerate() {
             if row == 0 || row == CHECKS.len() {
                 ui.add_space(if row == 0 { 0.0 } else { 12.0 });
-                let title = (LABEL_WIDTH, if row == 0 { "Check" } else { "Is the keyword enforced?" });
+                let title = (
+                    LABEL_WIDTH,
+                    if row == 0 {
+                        "Check"
+                    } else {
+                        "Is the keyword enforced?"
+                    },
+                );
                 w::table_header(
                     ui,
                     &std::iter::once(title)
@@ -124,8 +163,10 @@ impl MatrixScreen {
                 );
             }
             w::line(ui, |ui| {
-                if w::sized(ui, LABEL_WIDTH, |ui| w::row(ui, false, &[Cell(0.0, label, tokens(ui).text)]))
-                    .clicked()
+                if w::sized(ui, LABEL_WIDTH, |ui| {
+                    w::row(ui, false, &[Cell(0.0, label, tokens(ui).text)])
+                })
+                .clicked()
                 {
                     self.chosen = Some((row, 0));
                 }
@@ -136,10 +177,16 @@ impl MatrixScreen {
                     });
                     let cells = [
                         Cell(96.0, result, color),
-                        Cell(0.0, cell.map_or("", |cell| &cell.evidence), tokens(ui).muted),
+                        Cell(
+                            0.0,
+                            cell.map_or("", |cell| &cell.evidence),
+                            tokens(ui).muted,
+                        ),
                     ];
-                    if w::sized(ui, width, |ui| w::row(ui, self.chosen == Some((row, index)), &cells))
-                        .clicked()
+                    if w::sized(ui, width, |ui| {
+                        w::row(ui, self.chosen == Some((row, index)), &cells)
+                    })
+                    .clicked()
                     {
                         self.chosen = Some((row, index));
                     }
@@ -150,17 +197,29 @@ impl MatrixScreen {
 
     fn evidence(&self, ui: &mut Ui, shell: &mut Shell, matrix: &Matrix) {
         let chosen = self.chosen.and_then(|(row, column)| {
-            Some((row, &matrix.columns[column], matrix.columns[column].cells[row].as_ref()?))
+            Some((
+                row,
+                &matrix.columns[column],
+                matrix.columns[column].cells[row].as_ref()?,
+            ))
         });
         let Some((row, column, cell)) = chosen else {
-            return drop(w::muted(ui, "Choose a cell to see its evidence, settings and date."));
+            return drop(w::muted(
+                ui,
+                "Choose a cell to see its evidence, settings and date.",
+            ));
         };
         ui.horizontal_wrapped(|ui| {
             ui.label(w::strong(&matrix.row_labels()[row]));
             w::badge(ui, tone(cell.outcome), cell.outcome.id());
             w::caption(
                 ui,
-                format!("{} at {}, {}", column.route.label(), column.route.host(), local_time(cell.at)),
+                format!(
+                    "{} at {}, {}",
+                    column.route.label(),
+                    column.route.host(),
+                    local_time(cell.at)
+                ),
             );
         });
         ui.label(&cell.evidence);
@@ -172,7 +231,10 @@ impl MatrixScreen {
                 Cell(0.0, &run.input, colors.text),
                 Cell(0.0, run.answer(), colors.muted),
             ];
-            if w::row(ui, false, &cells).on_hover_text("Open the run, with its settings").clicked() {
+            if w::row(ui, false, &cells)
+                .on_hover_text("Open the run, with its settings")
+                .clicked()
+            {
                 shell.dialog = Some(Dialog::Run(Box::new(RunView::new(run.clone()))));
             }
         }

@@ -37,11 +37,15 @@ impl Screens {
     }
 
     pub fn update(&mut self, shell: &mut Shell) {
-        self.controls().into_iter().for_each(|control| control.update(shell));
+        self.controls()
+            .into_iter()
+            .for_each(|control| control.update(shell));
     }
 
     pub fn cancel(&mut self) {
-        self.controls().into_iter().for_each(|control| control.cancel.cancel());
+        self.controls()
+            .into_iter()
+            .for_each(|control| control.cancel.cancel());
     }
 
     /// Starts the screen's experiment as soon as it is ready to.
@@ -56,11 +60,17 @@ impl Screens {
 
     pub fn report(&self, screen: Screen, document: &Document) -> Option<Subject> {
         match screen {
-            Screen::WarmUp => {
-                self.warm.experiment.results(document).map(|warm_up| Subject::WarmUps(vec![warm_up]))
-            }
+            Screen::WarmUp => self
+                .warm
+                .experiment
+                .results(document)
+                .map(|warm_up| Subject::WarmUps(vec![warm_up])),
             Screen::Cases => self.cases.experiment.results(document).map(Subject::Cases),
-            Screen::Matrix => self.matrix.experiment.results(document).map(Subject::Matrix),
+            Screen::Matrix => self
+                .matrix
+                .experiment
+                .results(document)
+                .map(Subject::Matrix),
             Screen::History => self.history.selected_runs().map(Subject::Runs),
             Screen::Playground => None,
         }

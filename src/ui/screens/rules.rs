@@ -18,31 +18,46 @@ pub struct RulesTab {
 
 impl RulesTab {
     pub fn ui(&mut self, ui: &mut Ui, shell: &Shell, document: &mut Document) {
-        let remarks = self.remarks.get(&shell.tasks, (document.revision(), shell.stamp), || {
-            let (rules, schema) = (document.lab().rules.clone(), document.snapshot().schema());
-            let last =
-                document.exchange.view.as_ref().and_then(|view| {
-                    Some((text::parse_value(view.run.answer()).ok()?, view.run.input.clone()))
+        let remarks = self
+            .remarks
+            .get(&shell.tasks, (document.revision(), shell.stamp), || {
+                let (rules, schema) = (document.lab().rules.clone(), document.snapshot().schema());
+                let last = document.exchange.view.as_ref().and_then(|view| {
+                    Some((
+                        text::parse_value(view.run.answer()).ok()?,
+                        view.run.input.clone(),
+                    ))
                 });
-            async move || {
-                let tried_on = if last.is_some() { "the last answer" } else { "a sample answer" };
-                let trial = last.or_else(|| Some((sample::generate(&schema.ok()?, 1)?, String::new())));
-                let remark = |rule: &Rule| match (rule.compile(), &trial) {
-                    _ if rule.expression.trim().is_empty() => {
-                        (Tone::Quiet, "Empty rules are skipped.".into())
-                    }
-                    (Err(error), _) => (Tone::Bad, error.to_string()),
-                    (Ok(_), None) => (Tone::Quiet, "The syntax is right.".into()),
-                    (Ok(_), Some((answer, input))) => {
-                        match Rules::new(std::slice::from_ref(rule)).check(answer, input).remove(0).problem {
-                            None => (Tone::Good, format!("Holds for {tried_on}.")),
-                            Some(problem) => (Tone::Warn, format!("For {tried_on}, it {problem}.")),
+                async move || {
+                    let tried_on = if last.is_some() {
+                        "the last answer"
+                    } else {
+                        "a sample answer"
+                    };
+                    let trial =
+                        last.or_else(|| Some((sample::generate(&schema.ok()?, 1)?, String::new())));
+                    let remark = |rule: &Rule| match (rule.compile(), &trial) {
+                        _ if rule.expression.trim().is_empty() => {
+                            (Tone::Quiet, "Empty rules are skipped.".into())
                         }
-                    }
-                };
-                rules.iter().map(remark).collect()
-            }
-        });
+                        (Err(error), _) => (Tone::Bad, error.to_string()),
+                        (Ok(_), None) => (Tone::Quiet, "The syntax is right.".into()),
+                        (Ok(_), Some((answer, input))) => {
+                            match Rules::new(std::slice::from_ref(rule))
+                                .check(answer, input)
+                                .remove(0)
+                                .problem
+                            {
+                                None => (Tone::Good, format!("Holds for {tried_on}.")),
+                                Some(problem) => {
+                                    (Tone::Warn, format!("For {tried_on}, it {problem}."))
+                                }
+                            }
+                        }
+                    };
+                    rules.iter().map(remark).collect()
+                }
+            });
         let mut rules = document.lab().rules.clone();
         w::scrolling(ui, "rules", |ui| {
             w::muted(
@@ -60,10 +75,14 @@ impl RulesTab {
                         });
                         w::icon_button(ui, Icon::Trash, &format!("Remove rule {index}")).clicked()
                     });
-                    let expression =
-                        w::text_area(&mut rule.expression, "answer.priority < 3 || answer.requires_human", 1)
-                            .font(theme::code());
-                    ui.add(expression).accessible_name(format!("Expression of rule {index}"));
+                    let expression = w::text_area(
+                        &mut rule.expression,
+                        "answer.priority < 3 || answer.requires_human",
+                        1,
+                    )
+                    .font(theme::code());
+                    ui.add(expression)
+                        .accessible_name(format!("Expression of rule {index}"));
                     remarks
                         .iter()
                         .filter_map(|remarks| remarks.get(index - 1))

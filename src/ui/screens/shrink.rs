@@ -36,11 +36,21 @@ impl ShrinkPanel {
         routes::list(ui, shell, document, false);
         let mut closes = false;
         if let Some(found) = self.experiment.results(document) {
-            ui.label(w::strong(format!("{} ({})", found.status, counted(found.calls, "call"))));
+            ui.label(w::strong(format!(
+                "{} ({})",
+                found.status,
+                counted(found.calls, "call")
+            )));
             if let Some(schema) = found.schema.clone() {
                 self.viewer
-                    .update(&shell.tasks, (self.started, found.calls), || move || print::pretty(&schema));
-                self.viewer.ui(ui, &View::read_only("Smallest rejected schema", Language::Json), 220.0);
+                    .update(&shell.tasks, (self.started, found.calls), || {
+                        move || print::pretty(&schema)
+                    });
+                self.viewer.ui(
+                    ui,
+                    &View::read_only("Smallest rejected schema", Language::Json),
+                    220.0,
+                );
                 w::caption(ui, format!("The provider says: {}", found.message));
             }
             if !self.experiment.control.is_running() && !found.pointers.is_empty() {
@@ -59,8 +69,9 @@ impl ShrinkPanel {
                         closes = true;
                     }
                     if ui.button("Export report…").clicked() {
-                        shell.dialog =
-                            Some(Dialog::Report(ReportDialog::new(Subject::Shrink(found.clone()))));
+                        shell.dialog = Some(Dialog::Report(ReportDialog::new(Subject::Shrink(
+                            found.clone(),
+                        ))));
                     }
                 });
             }
@@ -77,12 +88,18 @@ impl ShrinkPanel {
             let call = crate::lab::with_some_prompt(snapshot.single(call));
             shrink::most_cost_of(&target, &call).map(|most| ((target, call), most))
         };
-        if let Some(planned) = self.experiment.launcher(ui, shell, document, recipe, || build) {
+        if let Some(planned) = self
+            .experiment
+            .launcher(ui, shell, document, recipe, || build)
+        {
             (self.started, self.marks) = (self.started + 1, Some(document.id));
             let begin = |(target, call): &(Target, Call)| Shrink::new(target, call);
-            self.experiment.start(shell, planned, begin, async |runner, (target, call), live| {
-                shrink::run(runner, target, call, live).await
-            });
+            self.experiment.start(
+                shell,
+                planned,
+                begin,
+                async |runner, (target, call), live| shrink::run(runner, target, call, live).await,
+            );
         }
         closes
     }

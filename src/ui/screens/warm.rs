@@ -76,8 +76,10 @@ impl WarmScreen {
                 let again = w::tab(ui, false, "Measure cold again")
                     .on_hover_text("With an equivalent schema that no cache knows")
                     .clicked();
-                (self.cold, self.experiment.control.wants_start) =
-                    (self.cold || again, self.experiment.control.wants_start || again);
+                (self.cold, self.experiment.control.wants_start) = (
+                    self.cold || again,
+                    self.experiment.control.wants_start || again,
+                );
             }
         });
         match live {
@@ -101,26 +103,55 @@ impl WarmScreen {
             repeat: self.repeat.unwrap_or(warm::DEFAULT_REPEAT).clamp(1, 1000),
             deadline: seconds(self.deadline_seconds),
         };
-        let (time_budget, cold) =
-            (seconds(self.budget_seconds).unwrap_or(warm::DEFAULT_TIME_BUDGET), self.cold);
-        let key = format!("{} {:?} {time_budget:?} {cold}", options.repeat, options.deadline);
-        let recipe =
-            Recipe { action: "Start warm-up", several_routes: false, needs_sent_schema: true, options: key };
+        let (time_budget, cold) = (
+            seconds(self.budget_seconds).unwrap_or(warm::DEFAULT_TIME_BUDGET),
+            self.cold,
+        );
+        let key = format!(
+            "{} {:?} {time_budget:?} {cold}",
+            options.repeat, options.deadline
+        );
+        let recipe = Recipe {
+            action: "Start warm-up",
+            several_routes: false,
+            needs_sent_schema: true,
+            options: key,
+        };
         let build = move |snapshot: &Snapshot, mut routes: experiment::Routes| {
             let (target, call) = routes.remove(0);
-            let call = crate::lab::with_some_prompt(Call { time_budget, ..snapshot.single(call) });
-            let call = if cold { warm::cold_variant(&call) } else { call };
+            let call = crate::lab::with_some_prompt(Call {
+                time_budget,
+                ..snapshot.single(call)
+            });
+            let call = if cold {
+                warm::cold_variant(&call)
+            } else {
+                call
+            };
             let most = warm::most_cost_of(&target, &call, options)?;
             Ok(((target, call, options), most))
         };
-        if let Some(planned) = self.experiment.launcher(ui, shell, document, recipe, || build) {
+        if let Some(planned) = self
+            .experiment
+            .launcher(ui, shell, document, recipe, || build)
+        {
             self.cold = false;
-            let notes = cold.then(|| warm::COLD_NOTE.to_owned()).into_iter().collect();
-            let begin =
-                |(target, call, _): &(Target, Call, Options)| WarmUp { notes, ..WarmUp::new(target, call) };
-            self.experiment.start(shell, planned, begin, async |runner, (target, call, options), live| {
-                warm::run(runner, target, call, *options, live).await
-            });
+            let notes = cold
+                .then(|| warm::COLD_NOTE.to_owned())
+                .into_iter()
+                .collect();
+            let begin = |(target, call, _): &(Target, Call, Options)| WarmUp {
+                notes,
+                ..WarmUp::new(target, call)
+            };
+            self.experiment.start(
+                shell,
+                planned,
+                begin,
+                async |runner, (target, call, options), live| {
+                    warm::run(runner, target, call, *options, live).await
+                },
+            );
         }
     }
 }
@@ -148,10 +179,18 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
             });
         }
         warm_up.notes.iter().for_each(|note| drop(ui.label(note)));
-        let hash = warm_up.schema.as_ref().map_or("", |schema| &schema.hash()[..16]);
+        let hash = warm_up
+            .schema
+            .as_ref()
+            .map_or("", |schema| &schema.hash()[..16]);
         w::caption(
             ui,
-            format!("{} on {} at {} · schema SHA-256 {hash}…", warm_up.name, route.label(), route.host()),
+            format!(
+                "{} on {} at {} · schema SHA-256 {hash}…",
+                warm_up.name,
+                route.label(),
+                route.host()
+            ),
         );
     });
     let time = |ms: Option<f64>| ms.map_or("–".into(), duration);
@@ -167,8 +206,16 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
                 time(warm_up.first_use_ms()),
                 format!("{basis}, {}", counted(warm_up.timeouts, "timeout")),
             ),
-            ("Steady median", time(warm_up.steady_ms()), format!("{basis}{spread}")),
-            ("Compile", warm_up.compile.figure(), warm_up.compile.caption()),
+            (
+                "Steady median",
+                time(warm_up.steady_ms()),
+                format!("{basis}{spread}"),
+            ),
+            (
+                "Compile",
+                warm_up.compile.figure(),
+                warm_up.compile.caption(),
+            ),
             (
                 route.wire.purse().cost_label(),
                 warm_up.cost().to_string(),
@@ -176,8 +223,13 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
             ),
         ],
     );
-    let color = |step: Step| [colors.bad, colors.violet, colors.accent, colors.faint][step as usize];
-    let longest = warm_up.calls.iter().filter_map(|call| call.1.timing.wait_ms()).fold(1.0, f64::max);
+    let color =
+        |step: Step| [colors.bad, colors.violet, colors.accent, colors.faint][step as usize];
+    let longest = warm_up
+        .calls
+        .iter()
+        .filter_map(|call| call.1.timing.wait_ms())
+        .fold(1.0, f64::max);
     let plot = Plot::new("waits")
         .height((ui.available_height() * 0.55).max(150.0))
         .legend(Legend::default())
@@ -192,14 +244,22 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
         .show_x(false)
         .y_axis_label(format!("wait in ms, {basis}"));
     let plot = plot.x_axis_formatter(|mark, _| {
-        if mark.value.fract() == 0.0 && mark.value >= 1.0 { mark.value.to_string() } else { String::new() }
+        if mark.value.fract() == 0.0 && mark.value >= 1.0 {
+            mark.value.to_string()
+        } else {
+            String::new()
+        }
     });
     plot.default_x_bounds(0.4, warm_up.calls.len().max(6) as f64 + 0.6)
         .default_y_bounds(0.0, longest * 1.15)
         .reset()
         .show(ui, |plot| {
             for step in [Step::Failed, Step::First, Step::Warm, Step::Control] {
-                let calls = warm_up.calls.iter().zip(1..).filter(|(call, _)| call.0 == step);
+                let calls = warm_up
+                    .calls
+                    .iter()
+                    .zip(1..)
+                    .filter(|(call, _)| call.0 == step);
                 let bars: Vec<Bar> = calls
                     .map(|(call, number)| {
                         Bar::new(number.into(), call.1.timing.wait_ms().unwrap_or(0.0))
@@ -213,7 +273,9 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
             }
             warm_up.steady_ms().into_iter().for_each(|ms| {
                 plot.hline(
-                    HLine::new("steady median", ms).color(colors.good).style(LineStyle::dashed_loose()),
+                    HLine::new("steady median", ms)
+                        .color(colors.good)
+                        .style(LineStyle::dashed_loose()),
                 )
             });
         });
@@ -228,25 +290,31 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
             (-96.0, route.wire.purse().cost_label()),
         ],
     );
-    w::rows(ui, "warm calls", w::ROW_HEIGHT, warm_up.calls.len(), |ui, index| {
-        let (step, run) = &warm_up.calls[index];
-        let texts = [
-            (index + 1).to_string(),
-            run.headline(),
-            time(run.timing.wait_ms()),
-            time(Some(run.timing.connect_ms).filter(|ms| *ms > 0.0)),
-            run.cost.charged.to_string(),
-        ];
-        let cells = [
-            Cell(44.0, &texts[0], colors.muted),
-            Cell(120.0, step.label(), color(*step)),
-            Cell(0.0, &texts[1], w::tone_of(run.verdict()).color(ui)),
-            Cell(-80.0, &texts[2], colors.text),
-            Cell(-80.0, &texts[3], colors.muted),
-            Cell(-96.0, &texts[4], colors.muted),
-        ];
-        if w::row(ui, false, &cells).clicked() {
-            shell.dialog = Some(Dialog::Run(Box::new(RunView::new(run.clone()))));
-        }
-    });
+    w::rows(
+        ui,
+        "warm calls",
+        w::ROW_HEIGHT,
+        warm_up.calls.len(),
+        |ui, index| {
+            let (step, run) = &warm_up.calls[index];
+            let texts = [
+                (index + 1).to_string(),
+                run.headline(),
+                time(run.timing.wait_ms()),
+                time(Some(run.timing.connect_ms).filter(|ms| *ms > 0.0)),
+                run.cost.charged.to_string(),
+            ];
+            let cells = [
+                Cell(44.0, &texts[0], colors.muted),
+                Cell(120.0, step.label(), color(*step)),
+                Cell(0.0, &texts[1], w::tone_of(run.verdict()).color(ui)),
+                Cell(-80.0, &texts[2], colors.text),
+                Cell(-80.0, &texts[3], colors.muted),
+                Cell(-96.0, &texts[4], colors.muted),
+            ];
+            if w::row(ui, false, &cells).clicked() {
+                shell.dialog = Some(Dialog::Run(Box::new(RunView::new(run.clone()))));
+            }
+        },
+    );
 }

@@ -44,7 +44,12 @@ pub struct Ran {
 impl Sandbox {
     /// It has `weather.schema.json`, and dummy keys for every provider.
     pub fn new() -> Self {
-        let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"];
+        let keys = [
+            "OPENAI_API_KEY",
+            "ANTHROPIC_API_KEY",
+            "GEMINI_API_KEY",
+            "AWS_BEARER_TOKEN_BEDROCK",
+        ];
         let sandbox = Self {
             folder: tempfile::tempdir().unwrap(),
             variables: keys.map(|name| (name, KEY.to_owned())).into(),
@@ -69,15 +74,19 @@ impl Sandbox {
     /// `line` is split as a shell would. The environment holds nothing of the caller's that could be a key.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_schemalab"));
-        command.env_clear().envs(
-            std::env::vars()
-                .filter(|(name, _)| ["PATH", "SYSTEMROOT"].contains(&name.to_uppercase().as_str())),
-        );
+        command
+            .env_clear()
+            .envs(std::env::vars().filter(|(name, _)| {
+                ["PATH", "SYSTEMROOT"].contains(&name.to_uppercase().as_str())
+            }));
         command
             .env("HOME", self.path("user"))
             .env("SCHEMALAB_HOME", self.path("data"))
             .envs(self.variables.clone());
-        command.args(shlex::split(line).unwrap()).current_dir(self.folder.path()).stdin(Stdio::null());
+        command
+            .args(shlex::split(line).unwrap())
+            .current_dir(self.folder.path())
+            .stdin(Stdio::null());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -93,7 +102,10 @@ impl Sandbox {
     /// Sends a whole body to `server` as `provider`.
     pub fn send(&self, body: &Value, server: &Server, provider: &str, flags: &str) -> Ran {
         self.write("body.json", body.to_string());
-        self.json(&format!("send body.json {} {flags}", server.flags(provider)))
+        self.json(&format!(
+            "send body.json {} {flags}",
+            server.flags(provider)
+        ))
     }
 
     pub fn wallet(&self) -> Value {
@@ -103,7 +115,8 @@ impl Sandbox {
     /// The files under `folder` that hold `needle`.
     pub fn files_with(&self, folder: &str, needle: &str) -> Vec<PathBuf> {
         let holds = |path: &Path| {
-            std::fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, needle.as_bytes()).is_some())
+            std::fs::read(path)
+                .is_ok_and(|bytes| memchr::memmem::find(&bytes, needle.as_bytes()).is_some())
         };
         walkdir::WalkDir::new(self.path(folder))
             .into_iter()
@@ -116,7 +129,8 @@ impl Sandbox {
 
 impl From<std::process::Output> for Ran {
     fn from(output: std::process::Output) -> Self {
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self {
             code: output.status.code().unwrap_or(-1),
             json: serde_json::from_str(&out).unwrap_or_default(),
@@ -163,11 +177,12 @@ impl Ran {
 
 pub fn contains(actual: &Value, expected: &Value) -> bool {
     match (actual, expected) {
-        (Value::Object(actual), Value::Object(expected)) => {
-            expected.iter().all(|(key, value)| actual.get(key).is_some_and(|it| contains(it, value)))
-        }
+        (Value::Object(actual), Value::Object(expected)) => expected
+            .iter()
+            .all(|(key, value)| actual.get(key).is_some_and(|it| contains(it, value))),
         (Value::Array(actual), Value::Array(expected)) => {
-            actual.len() == expected.len() && actual.iter().zip(expected).all(|(a, e)| contains(a, e))
+            actual.len() == expected.len()
+                && actual.iter().zip(expected).all(|(a, e)| contains(a, e))
         }
         (Value::Number(actual), Value::Number(expected)) => actual.as_f64() == expected.as_f64(),
         _ => actual == expected,
@@ -177,7 +192,10 @@ pub fn contains(actual: &Value, expected: &Value) -> bool {
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let started = std::time::Instant::now();
     while !is_so() {
-        assert!(started.elapsed().as_secs() < 60, "gave up waiting until {what}");
+        assert!(
+            started.elapsed().as_secs() < 60,
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
 }
@@ -187,13 +205,21 @@ pub fn mangled(text: &str, random: &mut fastrand::Rng) -> String {
     let mut characters: Vec<char> = text.chars().collect();
     for _ in 0..random.usize(1..4) {
         let at = random.usize(..characters.len());
-        let replacement =
-            random.choice(["", "\"", "'", "\\", "null", "{", "}", "[", ",", "é", "\n", "0", "\t"]).unwrap();
-        characters.splice(at..(at + random.usize(..3)).min(characters.len()), replacement.chars());
+        let replacement = random
+            .choice([
+                "", "\"", "'", "\\", "null", "{", "}", "[", ",", "é", "\n", "0", "\t",
+            ])
+            .unwrap();
+        characters.splice(
+            at..(at + random.usize(..3)).min(characters.len()),
+            replacement.chars(),
+        );
     }
     characters.into_iter().collect()
 }
 
 pub fn json_lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }

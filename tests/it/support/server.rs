@@ -85,11 +85,17 @@ impl Reply {
     }
 
     pub fn stall() -> Self {
-        Self { ending: Ending::Stall, ..Self::new(200, "application/json", Vec::new()) }
+        Self {
+            ending: Ending::Stall,
+            ..Self::new(200, "application/json", Vec::new())
+        }
     }
 
     pub fn after(self, ms: u64) -> Self {
-        Self { delay: Duration::from_millis(ms), ..self }
+        Self {
+            delay: Duration::from_millis(ms),
+            ..self
+        }
     }
 
     pub fn with_status(self, status: u16) -> Self {
@@ -116,7 +122,10 @@ pub struct Server {
 impl Server {
     pub fn new(script: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), log: Arc::default() };
+        let server = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            log: Arc::default(),
+        };
         let (log, script) = (server.log.clone(), Arc::new(script));
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -146,23 +155,38 @@ impl Server {
 
     /// The flags that reach it as `provider`, at $1 in and $5 out.
     pub fn flags(&self, provider: &str) -> String {
-        format!("--provider {provider} --base-url {} --model m --price 1,5", self.url)
+        format!(
+            "--provider {provider} --base-url {} --model m --price 1,5",
+            self.url
+        )
     }
 }
 
 fn serve(mut stream: &TcpStream, log: &Log, script: &dyn Fn(&Seen) -> Reply) -> Option<()> {
     stream.set_nodelay(true).ok()?;
     let mut reader = BufReader::new(stream);
-    let head: Vec<String> =
-        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<String> = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let headers: HashMap<_, _> = head
         .iter()
         .filter_map(|line| line.split_once(": "))
         .map(|(k, v)| (k.to_lowercase(), v.to_owned()))
         .collect();
-    let mut bytes = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    let mut bytes = vec![
+        0;
+        headers
+            .get("content-length")
+            .map_or(0, |length| length.parse().unwrap())
+    ];
     reader.read_exact(&mut bytes).ok()?;
-    let (path, text) = (head.first()?.split(' ').nth(1)?.to_owned(), String::from_utf8(bytes).ok()?);
+    let (path, text) = (
+        head.first()?.split(' ').nth(1)?.to_owned(),
+        String::from_utf8(bytes).ok()?,
+    );
     let seen = {
         let mut all = log.seen.lock().unwrap();
         let seen = Seen {
@@ -177,16 +201,30 @@ fn serve(mut stream: &TcpStream, log: &Log, script: &dyn Fn(&Seen) -> Reply) -> 
     };
     let reply = script(&seen);
     std::thread::sleep(reply.delay);
-    let headers: String = reply.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let headers: String = reply
+        .headers
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}\r\n"))
+        .collect();
     stream
         .write_all(
-            format!("HTTP/1.1 {} X\r\ntransfer-encoding: chunked\r\n{headers}\r\n", reply.status).as_bytes(),
+            format!(
+                "HTTP/1.1 {} X\r\ntransfer-encoding: chunked\r\n{headers}\r\n",
+                reply.status
+            )
+            .as_bytes(),
         )
         .ok()?;
     let mut chunk = |piece: &[u8]| {
-        stream.write_all(&[format!("{:x}\r\n", piece.len()).as_bytes(), piece, b"\r\n"].concat()).ok()
+        stream
+            .write_all(&[format!("{:x}\r\n", piece.len()).as_bytes(), piece, b"\r\n"].concat())
+            .ok()
     };
-    reply.pieces.iter().filter(|piece| !piece.is_empty()).try_for_each(|piece| chunk(piece))?;
+    reply
+        .pieces
+        .iter()
+        .filter(|piece| !piece.is_empty())
+        .try_for_each(|piece| chunk(piece))?;
     match reply.ending {
         Ending::Clean => chunk(b""),
         Ending::Cut => None,

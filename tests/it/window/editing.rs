@@ -37,7 +37,10 @@ fn typing_indents_completes_keywords_and_locates_syntax_errors() {
         .press(NONE, Key::Tab);
     // Here a key is a field's name, and nothing is offered.
     window.write("\"ty").press(NONE, Key::Tab);
-    assert_eq!(window.schema(), "{\n  \"type\": \"object\",\n  \"properties\": {\"ty  }");
+    assert_eq!(
+        window.schema(),
+        "{\n  \"type\": \"object\",\n  \"properties\": {\"ty  }"
+    );
 }
 
 #[test]
@@ -45,7 +48,10 @@ fn a_fix_shows_its_diff_first_and_is_one_undo() {
     let sandbox = Sandbox::new();
     let mut window = Window::open(&sandbox, None);
     let before = window.click("support_ticket").sees("Bedrock 2").schema();
-    window.click("Replace with enum [1, 2, 3]").sees("keeps the meaning").sees("-       \"minimum\": 1,");
+    window
+        .click("Replace with enum [1, 2, 3]")
+        .sees("keeps the meaning")
+        .sees("-       \"minimum\": 1,");
     assert_eq!(window.schema(), before);
     window
         .click("Apply")
@@ -100,12 +106,17 @@ fn seeded_keystrokes_on_awkward_text_all_undo() {
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..150 {
         window.harness.key_press_modifiers(
-            random.choice([NONE, NONE, Modifiers::SHIFT, Modifiers::ALT]).unwrap(),
+            random
+                .choice([NONE, NONE, Modifiers::SHIFT, Modifiers::ALT])
+                .unwrap(),
             random.choice(keys).unwrap(),
         );
-        window
-            .harness
-            .event(Event::Text(random.choice(["", "", "é", "\"", "}", "\\", "/*"]).unwrap().into()));
+        window.harness.event(Event::Text(
+            random
+                .choice(["", "", "é", "\"", "}", "\\", "/*"])
+                .unwrap()
+                .into(),
+        ));
         window.harness.step();
     }
     assert_ne!(window.schema(), original);
@@ -113,7 +124,10 @@ fn seeded_keystrokes_on_awkward_text_all_undo() {
         let before = window.schema();
         window.harness.key_press_modifiers(CMD, Key::Z);
         window.harness.step();
-        assert!(window.schema() != before || random.u8(..) > 8, "undo ran out at {before:?}");
+        assert!(
+            window.schema() != before || random.u8(..) > 8,
+            "undo ran out at {before:?}"
+        );
     }
 }
 
@@ -144,11 +158,26 @@ fn fields_edit_the_same_text() {
 #[test]
 fn a_half_typed_field_is_saved_and_never_lands_in_another_schema() {
     let (sandbox, mut window) = editing("{\"type\": \"object\"}");
-    window.click("Fields").fill("Field description", "first").press(CMD, Key::S);
+    window
+        .click("Fields")
+        .fill("Field description", "first")
+        .press(CMD, Key::S);
     assert!(sandbox.read("s.schema.json").contains("first"));
-    assert!(!window.fill("Field description", "second").click("invoice").schema().contains("second"));
+    assert!(
+        !window
+            .fill("Field description", "second")
+            .click("invoice")
+            .schema()
+            .contains("second")
+    );
     assert!(window.click("s, •").schema().contains("second"));
-    assert!(window.fill("Field description", "third").click("JSON").schema().contains("third"));
+    assert!(
+        window
+            .fill("Field description", "third")
+            .click("JSON")
+            .schema()
+            .contains("third")
+    );
 }
 
 #[test]
@@ -167,7 +196,9 @@ fn an_unfinished_body_stays_with_its_schema() {
 #[test]
 fn taking_the_disks_side_keeps_what_was_not_in_conflict() {
     let (sandbox, mut window) = editing("{}");
-    window.fill("Schema text", "{\"title\": \"mine\"}").fill("User message", "my prompt");
+    window
+        .fill("Schema text", "{\"title\": \"mine\"}")
+        .fill("User message", "my prompt");
     sandbox.write("s.schema.json", "{\"title\": \"theirs\"}");
     assert!(
         window
@@ -182,7 +213,12 @@ fn taking_the_disks_side_keeps_what_was_not_in_conflict() {
 #[test]
 fn weight_code_and_scratch_follow_the_schema() {
     let (_sandbox, mut window) = editing(&weather().to_string());
-    window.click("Weight").sees("Per 1,000 calls").sees("celsius").click("Code").sees("class S(BaseModel)");
+    window
+        .click("Weight")
+        .sees("Per 1,000 calls")
+        .sees("celsius")
+        .click("Code")
+        .sees("class S(BaseModel)");
     window
         .click("Scratch")
         .click("Fill with a sample")
@@ -197,14 +233,31 @@ fn a_pasted_curl_command_loses_its_key_and_a_python_dict_gets_an_offer() {
     window
         .fill(
             "Schema text",
-            &format!("curl https://host.example -H 'Authorization: Bearer {KEY}' -d '{}'", body(weather())),
+            &format!(
+                "curl https://host.example -H 'Authorization: Bearer {KEY}' -d '{}'",
+                body(weather())
+            ),
         )
         .sees("Lyon, 21.5 degrees.");
     assert_eq!(window.schema().parse::<Value>().unwrap(), weather());
-    window.fill("Schema text", "{'type': 'object', 'additionalProperties': False}").click("Convert to JSON");
-    assert_eq!(window.schema().parse::<Value>().unwrap()["additionalProperties"], false);
-    window.command("new from sample").event(Event::Paste("{\"age\": 3}".into())).click("Create");
-    assert_eq!(window.schema().parse::<Value>().unwrap()["properties"]["age"]["type"], "integer");
+    window
+        .fill(
+            "Schema text",
+            "{'type': 'object', 'additionalProperties': False}",
+        )
+        .click("Convert to JSON");
+    assert_eq!(
+        window.schema().parse::<Value>().unwrap()["additionalProperties"],
+        false
+    );
+    window
+        .command("new from sample")
+        .event(Event::Paste("{\"age\": 3}".into()))
+        .click("Create");
+    assert_eq!(
+        window.schema().parse::<Value>().unwrap()["properties"]["age"]["type"],
+        "integer"
+    );
     drop(window);
     assert!(sandbox.files_with("", KEY).is_empty());
 }
@@ -213,9 +266,13 @@ fn a_pasted_curl_command_loses_its_key_and_a_python_dict_gets_an_offer() {
 fn a_change_on_disk_is_followed_and_a_conflict_overwrites_neither_side() {
     let (sandbox, mut window) = editing("{\"title\": \"one\"}");
     sandbox.write("s.schema.json", "{\"title\": \"second\"}");
-    window.waits_for("second").fill("Schema text", "{\"title\": \"mine\"}");
+    window
+        .waits_for("second")
+        .fill("Schema text", "{\"title\": \"mine\"}");
     sandbox.write("s.schema.json", "{\"title\": \"theirs\"}");
-    window.press(CMD, Key::S).sees("changed on disk while you were editing");
+    window
+        .press(CMD, Key::S)
+        .sees("changed on disk while you were editing");
     assert!(sandbox.read("s.schema.json").contains("theirs") && window.schema().contains("mine"));
     window
         .click("Compare…")
@@ -239,7 +296,9 @@ fn unsaved_edits_come_back_once_and_not_from_a_window_that_is_still_open() {
     drop(first);
     let mut next = Window::open(&sandbox, None);
     assert!(
-        next.sees("Brought back unsaved edits to 1 schema").schema().contains("unsaved")
+        next.sees("Brought back unsaved edits to 1 schema")
+            .schema()
+            .contains("unsaved")
             && sandbox.read("s.schema.json") == "{}"
     );
     next.command("discard").click("Discard");
@@ -260,7 +319,9 @@ fn an_example_is_saved_by_a_typed_path_and_a_folder_shows_a_broken_file_as_one_i
         .click("Save");
     assert!(
         sandbox.read("set/ticket.schema.json") == window.schema()
-            && sandbox.read("set/ticket.lab.json").starts_with("{\n  \"version\": 1,")
+            && sandbox
+                .read("set/ticket.lab.json")
+                .starts_with("{\n  \"version\": 1,")
     );
     window
         .click("Open folder")

@@ -29,8 +29,10 @@ fn route_to(sandbox: &Sandbox, server: &Server) {
             .to_string(),
     );
     let request = json!({"messages": [{"role": "user", "content": "Lyon"}]});
-    sandbox
-        .write("weather.lab.json", json!({"version": 1, "provider": "test", "request": request}).to_string());
+    sandbox.write(
+        "weather.lab.json",
+        json!({"version": 1, "provider": "test", "request": request}).to_string(),
+    );
 }
 
 impl Window {
@@ -38,17 +40,28 @@ impl Window {
         Self::with(Harness::builder(), sandbox, path)
     }
 
-    fn with(builder: egui_kittest::HarnessBuilder<App>, sandbox: &Sandbox, path: Option<&str>) -> Self {
-        let home = Home { data: sandbox.path("data"), models: sandbox.path("models") };
+    fn with(
+        builder: egui_kittest::HarnessBuilder<App>,
+        sandbox: &Sandbox,
+        path: Option<&str>,
+    ) -> Self {
+        let home = Home {
+            data: sandbox.path("data"),
+            models: sandbox.path("models"),
+        };
         let options = Options {
             home,
             path: path.map(|path| sandbox.path(path)),
             keyring: Keyring::in_memory(),
             native_dialogs: false,
         };
-        let builder = builder.with_size([1440.0, 900.0]).with_context_setup(schemalab::ui::install_theme);
-        let mut window =
-            Self { harness: builder.build_eframe(|creation| App::new(&creation.egui_ctx, options).unwrap()) };
+        let builder = builder
+            .with_size([1440.0, 900.0])
+            .with_context_setup(schemalab::ui::install_theme);
+        let mut window = Self {
+            harness: builder
+                .build_eframe(|creation| App::new(&creation.egui_ctx, options).unwrap()),
+        };
         window.settle();
         window
     }
@@ -59,7 +72,11 @@ impl Window {
         wait_until("the window settles", || {
             let was_idle = self.harness.state().is_idle();
             self.harness.step();
-            quiet = if was_idle && self.harness.state().is_idle() { quiet + 1 } else { 0 };
+            quiet = if was_idle && self.harness.state().is_idle() {
+                quiet + 1
+            } else {
+                0
+            };
             quiet >= 3
         });
         self
@@ -76,7 +93,11 @@ impl Window {
         };
         let exact = self.harness.query_all_by_label(label).rfind(is_control);
         exact
-            .or_else(|| self.harness.query_all_by_label_contains(label).rfind(is_control))
+            .or_else(|| {
+                self.harness
+                    .query_all_by_label_contains(label)
+                    .rfind(is_control)
+            })
             .unwrap_or_else(|| panic!("no {label:?} in {}", self.text()))
     }
 
@@ -110,12 +131,16 @@ impl Window {
     /// Replaces what a control holds, by pasting.
     #[track_caller]
     pub fn fill(&mut self, label: &str, text: &str) -> &mut Self {
-        self.click(label).press(Modifiers::COMMAND, Key::A).event(egui::Event::Paste(text.into()))
+        self.click(label)
+            .press(Modifiers::COMMAND, Key::A)
+            .event(egui::Event::Paste(text.into()))
     }
 
     /// Runs a command through the palette.
     pub fn command(&mut self, words: &str) -> &mut Self {
-        self.press(Modifiers::COMMAND, Key::K).write(words).press(Modifiers::NONE, Key::Enter)
+        self.press(Modifiers::COMMAND, Key::K)
+            .write(words)
+            .press(Modifiers::NONE, Key::Enter)
     }
 
     /// Every label and value on screen.
@@ -132,7 +157,11 @@ impl Window {
 
     #[track_caller]
     pub fn sees(&mut self, words: &str) -> &mut Self {
-        assert!(self.text().contains(words), "no {words:?} in {}", self.text());
+        assert!(
+            self.text().contains(words),
+            "no {words:?} in {}",
+            self.text()
+        );
         self
     }
 

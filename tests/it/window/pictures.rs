@@ -20,5 +20,11 @@ fn the_main_screens_look_as_they_did() {
     for screen in ["Warm-up", "Cases", "Matrix", "History"] {
         picture(window.click(screen), &screen.to_lowercase());
     }
-    picture(window.click("Playground").click("Fields").click("Switch dark and light"), "fields-light");
+    picture(
+        window
+            .click("Playground")
+            .click("Fields")
+            .click("Switch dark and light"),
+        "fields-light",
+    );
 }

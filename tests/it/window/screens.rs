@@ -8,7 +8,9 @@ use crate::support::{ANSWER, Reply, Sandbox, Server, body, object, weather};
 
 #[test]
 fn a_warm_up_shows_its_cost_first_and_exports_a_report() {
-    let server = Server::new(|seen| Reply::chat("<img src=x>").after(if seen.number == 0 { 500 } else { 0 }));
+    let server = Server::new(|seen| {
+        Reply::chat("<img src=x>").after(if seen.number == 0 { 500 } else { 0 })
+    });
     let (sandbox, mut window) = sending_to(&server);
     window
         .click("Warm-up")
@@ -20,8 +22,14 @@ fn a_warm_up_shows_its_cost_first_and_exports_a_report() {
         .sees("3 calls");
     window.click("Measure cold again").sees("equivalent schema");
     assert!(server.seen().len() == 6 && *server.last().schema() != weather());
-    window.click("Export report…").click("Include schemas").sees("prompts and answers").click("Save report…");
-    window.fill("Path", &sandbox.path("r.html").display().to_string()).click("Save");
+    window
+        .click("Export report…")
+        .click("Include schemas")
+        .sees("prompts and answers")
+        .click("Save report…");
+    window
+        .fill("Path", &sandbox.path("r.html").display().to_string())
+        .click("Save");
     assert!(sandbox.read("r.html").contains("<svg") && !sandbox.read("r.html").contains("celsius"));
 }
 
@@ -56,7 +64,12 @@ fn cases_are_saved_from_runs_imported_edited_ruled_and_run() {
         .click("Wrong value")
         .sees("finish_reason stop")
         .click("Close");
-    window.click("Inputs").fill("city of case 2", "Lyon").click("Run the cases").sees("100%").sees("+1  −0");
+    window
+        .click("Inputs")
+        .fill("city of case 2", "Lyon")
+        .click("Run the cases")
+        .sees("100%")
+        .sees("+1  −0");
     window
         .click("Rules")
         .click("Add a rule")
@@ -82,13 +95,19 @@ fn the_matrix_has_a_column_for_each_route_and_evidence_for_each_cell() {
         .click("Run the matrix")
         .sees("skipped, The schema has no enum")
         .sees("held, Held in 3 of 3");
-    window.click("ignored, It answered").sees("Repeat this JSON exactly");
+    window
+        .click("ignored, It answered")
+        .sees("Repeat this JSON exactly");
 }
 
 #[test]
 fn shrinking_leads_to_the_place_in_the_editor() {
     let server = Server::new(|seen| {
-        if seen.text.contains("celsius") { Reply::error(400, "Invalid schema.") } else { Reply::chat("{}") }
+        if seen.text.contains("celsius") {
+            Reply::error(400, "Invalid schema.")
+        } else {
+            Reply::chat("{}")
+        }
     });
     let (_sandbox, mut window) = sending_to(&server);
     window
@@ -103,13 +122,27 @@ fn shrinking_leads_to_the_place_in_the_editor() {
 
 #[test]
 fn history_has_the_command_lines_runs_and_compares_restores_and_erases() {
-    let server =
-        Server::new(|seen| Reply::chat(if seen.number == 0 { r#"{"town":"Nice"}"# } else { ANSWER }));
+    let server = Server::new(|seen| {
+        Reply::chat(if seen.number == 0 {
+            r#"{"town":"Nice"}"#
+        } else {
+            ANSWER
+        })
+    });
     let sandbox = Sandbox::new();
     route_to(&sandbox, &server);
-    sandbox.send(&body(object(json!({"town": {"type": "string"}}))), &server, "test", "");
+    sandbox.send(
+        &body(object(json!({"town": {"type": "string"}}))),
+        &server,
+        "test",
+        "",
+    );
     let mut window = Window::open(&sandbox, Some("weather.schema.json"));
-    window.click("Send").click("History").sees("All 2").click(", weather, ");
+    window
+        .click("Send")
+        .click("History")
+        .sees("All 2")
+        .click(", weather, ");
     window.find(", body, ").click_modifiers(Modifiers::COMMAND);
     window
         .settle()
@@ -130,14 +163,21 @@ fn history_has_the_command_lines_runs_and_compares_restores_and_erases() {
         .click("Send to all")
         .sees("rehearsal · sample")
         .press(Modifiers::NONE, Key::Escape);
-    window.click("History").click("Delete all…").click("Erase").sees("All 0");
+    window
+        .click("History")
+        .click("Delete all…")
+        .click("Erase")
+        .sees("All 0");
 }
 
 #[test]
 fn the_tour_shows_each_lesson_and_touches_nothing_of_the_users() {
     let server = Server::always(Reply::chat(ANSWER));
     let (sandbox, mut window) = sending_to(&server);
-    window.click("Tour").sees("200 · finish_reason stop").sees("Practice wallet");
+    window
+        .click("Tour")
+        .sees("200 · finish_reason stop")
+        .sees("Practice wallet");
     assert!(!window.text().contains("weather.schema.json"));
     for lesson in [
         "502 · timeout",
@@ -150,6 +190,12 @@ fn the_tour_shows_each_lesson_and_touches_nothing_of_the_users() {
     ] {
         window.click("Next").sees(lesson);
     }
-    window.click("End tour").sees("weather.schema.json · saved").click("History").sees("All 0");
-    sandbox.json("wallet --practice").has(0, json!({"spent_usd": 0}));
+    window
+        .click("End tour")
+        .sees("weather.schema.json · saved")
+        .click("History")
+        .sees("All 0");
+    sandbox
+        .json("wallet --practice")
+        .has(0, json!({"spent_usd": 0}));
 }

@@ -11,7 +11,13 @@ use crate::support::{ANSWER, KEY, Reply, Sandbox, Server, body, object, wait_unt
 fn first_launch_has_the_examples_asks_before_downloading_and_then_rests() {
     let sandbox = Sandbox::new();
     let mut window = Window::open(&sandbox, None);
-    for example in ["comment_tree", "invoice", "bug_report", "support_ticket", "weather_reading"] {
+    for example in [
+        "comment_tree",
+        "invoice",
+        "bug_report",
+        "support_ticket",
+        "weather_reading",
+    ] {
         window.click(example).sees("✓ Local").sees("Will hold");
     }
     window
@@ -28,7 +34,10 @@ fn first_launch_has_the_examples_asks_before_downloading_and_then_rests() {
 fn a_send_shows_its_verdict_figures_and_ledger() {
     let server = Server::always(Reply::chat(ANSWER));
     let (_sandbox, mut window) = sending_to(&server);
-    window.sees(&server.url[7..]).sees("not sent from here yet").press(Modifiers::COMMAND, Key::Enter);
+    window
+        .sees(&server.url[7..])
+        .sees("not sent from here yet")
+        .press(Modifiers::COMMAND, Key::Enter);
     window
         .sees("200 · finish_reason stop")
         .sees("100 + 20")
@@ -36,7 +45,11 @@ fn a_send_shows_its_verdict_figures_and_ledger() {
         .sees("\"celsius\": 21.5")
         .sees("$4.9998")
         .sees("first sent just now");
-    window.click("Raw").sees("chat.completion").click("Wallet").sees("charge, test · m, $0.0002");
+    window
+        .click("Raw")
+        .sees("chat.completion")
+        .click("Wallet")
+        .sees("charge, test · m, $0.0002");
     window
         .fill("New balance in dollars", "0")
         .click("Set balance")
@@ -61,8 +74,10 @@ fn each_violation_is_listed_and_can_be_chosen() {
 #[test]
 fn the_answer_shows_as_it_streams_and_cancel_closes_the_connection() {
     let piece = json!(["", {"choices": [{"delta": {"content": "{\"city\":\"Ly"}}]}]);
-    let server =
-        Server::always(Reply { ending: Ending::Stall, ..crate::wires::streamed(&json!("chat"), &[piece]) });
+    let server = Server::always(Reply {
+        ending: Ending::Stall,
+        ..crate::wires::streamed(&json!("chat"), &[piece])
+    });
     let (_sandbox, mut window) = sending_to(&server);
     window
         .click("stream")
@@ -71,18 +86,26 @@ fn the_answer_shows_as_it_streams_and_cancel_closes_the_connection() {
         .click("Cancel")
         .sees("Cancelled")
         .sees("· $0 held");
-    wait_until("the server sees the connection close", || server.hung_up() == 1);
+    wait_until("the server sees the connection close", || {
+        server.hung_up() == 1
+    });
 }
 
 #[test]
 fn the_form_and_the_body_are_two_views_of_one_request() {
     let server = Server::always(Reply::chat(ANSWER));
     let (sandbox, mut window) = sending_to(&server);
-    window.fill("Temperature", "0.5").click("Body").sees("\"temperature\": 0.5");
+    window
+        .fill("Temperature", "0.5")
+        .click("Body")
+        .sees("\"temperature\": 0.5");
     let mut request = body(object(json!({"town": {"type": "string"}})));
     (request["top_p"], request["max_tokens"]) = (0.9.into(), 77.into());
     window
-        .fill("Request body", &request.to_string().replace("\"strict\"", "\"strikt\""))
+        .fill(
+            "Request body",
+            &request.to_string().replace("\"strict\"", "\"strikt\""),
+        )
         .sees("`response_format.json_schema.strikt` is not a supported field");
     window
         .press(Modifiers::COMMAND, Key::Enter)
@@ -133,7 +156,10 @@ fn a_provider_is_added_with_its_url_key_and_price() {
         .sees("$0.0002")
         .click("Upstream")
         .sees("Bearer [hidden]");
-    assert_eq!(server.last().headers["authorization"], format!("Bearer {KEY}"));
+    assert_eq!(
+        server.last().headers["authorization"],
+        format!("Bearer {KEY}")
+    );
     assert!(!window.text().contains(KEY));
     drop(window);
     assert!(sandbox.files_with("", KEY).is_empty());
@@ -144,7 +170,10 @@ fn the_local_models_tokens_are_shown_beside_an_unconstrained_run() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("tiny")).unwrap();
     crate::tiny_model::write(&sandbox.path("tiny"));
-    sandbox.write("flag.schema.json", object(json!({"ok": {"type": "boolean"}})).to_string());
+    sandbox.write(
+        "flag.schema.json",
+        object(json!({"ok": {"type": "boolean"}})).to_string(),
+    );
     let request = json!({"messages": [{"role": "user", "content": "hi"}], "max_tokens": 16});
     sandbox.write(
         "flag.lab.json",
@@ -169,5 +198,9 @@ fn the_local_models_tokens_are_shown_beside_an_unconstrained_run() {
 fn a_rehearsed_run_is_listed_as_simulated_and_not_with_a_time() {
     let sandbox = Sandbox::new();
     let mut window = Window::open(&sandbox, None);
-    window.click("Provider").click("Rehearsal").click("Send").sees("Valid, simulated");
+    window
+        .click("Provider")
+        .click("Rehearsal")
+        .click("Send")
+        .sees("Valid, simulated");
 }

@@ -23,7 +23,11 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(head_size: usize) -> Self {
-        Self { head_size, keys: Vec::new(), values: vec![Vec::new(); head_size.div_ceil(WIDTH)] }
+        Self {
+            head_size,
+            keys: Vec::new(),
+            values: vec![Vec::new(); head_size.div_ceil(WIDTH)],
+        }
     }
 
     /// Makes `position` the last one remembered.

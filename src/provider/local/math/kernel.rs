@@ -41,10 +41,16 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             (x86::has_avx2(), kernel!(x86::avx2)),
             #[cfg(target_arch = "aarch64")]
-            (std::arch::is_aarch64_feature_detected!("dotprod"), kernel!(arm::dotprod)),
+            (
+                std::arch::is_aarch64_feature_detected!("dotprod"),
+                kernel!(arm::dotprod),
+            ),
             (true, kernel!(portable)),
         ];
-        kernels.into_iter().filter_map(|(available, kernel)| available.then_some(kernel)).collect()
+        kernels
+            .into_iter()
+            .filter_map(|(available, kernel)| available.then_some(kernel))
+            .collect()
     }
 
     /// Writes each token's products with `band`.
@@ -53,10 +59,15 @@ impl Kernel {
         let size = outputs.len().div_ceil(groups);
         // Every group fetches part of the next band, so that memory and arithmetic overlap throughout.
         let lines = (size_of::<Tile>() / 64).div_ceil(groups);
-        for (index, (inputs, outputs)) in
-            inputs.chunks(size * band.len()).zip(outputs.chunks_mut(size)).enumerate()
+        for (index, (inputs, outputs)) in inputs
+            .chunks(size * band.len())
+            .zip(outputs.chunks_mut(size))
+            .enumerate()
         {
-            let share = Share { first_line: index * lines * band.len(), lines };
+            let share = Share {
+                first_line: index * lines * band.len(),
+                lines,
+            };
             // SAFETY: a kernel is only handed out once its instructions have been detected.
             unsafe { self.0[outputs.len() - 1](band, inputs, outputs, share) };
         }
@@ -76,15 +87,25 @@ fn by_token<const TOKENS: usize>(inputs: &[Block], width: usize) -> [&[Block]; T
 #[inline(always)]
 fn scales(tile: &Tile) -> [f32; SIDE] {
     let mut scales = [0.0; SIDE];
-    tile.scales.reinterpret_cast::<f16>().convert_to_f32_slice(&mut scales);
+    tile.scales
+        .reinterpret_cast::<f16>()
+        .convert_to_f32_slice(&mut scales);
     scales
 }
 
-fn portable<const TOKENS: usize>(band: &[Tile], inputs: &[Block], outputs: &mut [[f32; SIDE]], _: Share) {
+fn portable<const TOKENS: usize>(
+    band: &[Tile],
+    inputs: &[Block],
+    outputs: &mut [[f32; SIDE]],
+    _: Share,
+) {
     outputs.fill([0.0; SIDE]);
     for (index, tile) in band.iter().enumerate() {
         let scales = scales(tile);
-        for (input, totals) in by_token::<TOKENS>(inputs, band.len()).iter().zip(&mut *outputs) {
+        for (input, totals) in by_token::<TOKENS>(inputs, band.len())
+            .iter()
+            .zip(&mut *outputs)
+        {
             let block = &input[index];
             let mut sums = [block.offset; SIDE];
             for (rows, values) in tile.weights.iter().zip(block.values) {
@@ -149,7 +170,8 @@ mod x86 {
                 for token in 0..TOKENS {
                     let values = _mm512_set1_epi32(cast(inputs[token][index].values[group]));
                     for half in 0..2 {
-                        sums[token][half] = _mm512_dpbusd_epi32(sums[token][half], weights[half], values);
+                        sums[token][half] =
+                            _mm512_dpbusd_epi32(sums[token][half], weights[half], values);
                     }
                 }
             }
@@ -187,17 +209,27 @@ mod x86 {
                     let weights = _mm256_xor_si256(weights, _mm256_set1_epi8(BIAS.cast_signed()));
                     for token in 0..TOKENS {
                         let values = _mm256_set1_epi32(cast(inputs[token][index].values[group]));
-                        let pairs =
-                            _mm256_maddubs_epi16(_mm256_abs_epi8(weights), _mm256_sign_epi8(values, weights));
-                        sums[token] =
-                            _mm256_add_epi32(sums[token], _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+                        let pairs = _mm256_maddubs_epi16(
+                            _mm256_abs_epi8(weights),
+                            _mm256_sign_epi8(values, weights),
+                        );
+                        sums[token] = _mm256_add_epi32(
+                            sums[token],
+                            _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)),
+                        );
                     }
                 }
                 for token in 0..TOKENS {
-                    let scales =
-                        _mm256_mul_ps(_mm256_cvtph_ps(scales), _mm256_set1_ps(inputs[token][index].scale));
+                    let scales = _mm256_mul_ps(
+                        _mm256_cvtph_ps(scales),
+                        _mm256_set1_ps(inputs[token][index].scale),
+                    );
                     let total = &mut cast_mut::<_, [[f32; 8]; 4]>(&mut outputs[token])[quarter];
-                    *total = cast(_mm256_fmadd_ps(_mm256_cvtepi32_ps(sums[token]), scales, cast(*total)));
+                    *total = cast(_mm256_fmadd_ps(
+                        _mm256_cvtepi32_ps(sums[token]),
+                        scales,
+                        cast(*total),
+                    ));
                 }
             }
         }
@@ -245,12 +277,18 @@ mod arm {
                 let mut sums = [[vdupq_n_s32(0); 4]; TOKENS];
                 for (group, weights) in tile.weights.iter().enumerate() {
                     let weights =
-                        unsafe { transmute::<[[u8; 4]; SIDE], [[int8x16_t; 4]; 2]>(*weights) }[half];
+                        unsafe { transmute::<[[u8; 4]; SIDE], [[int8x16_t; 4]; 2]>(*weights) }
+                            [half];
                     for token in 0..TOKENS {
-                        let values =
-                            vreinterpretq_s8_s32(vdupq_n_s32(cast(inputs[token][index].values[group])));
+                        let values = vreinterpretq_s8_s32(vdupq_n_s32(cast(
+                            inputs[token][index].values[group],
+                        )));
                         for (sum, weights) in sums[token].iter_mut().zip(weights) {
-                            *sum = dot(*sum, veorq_s8(weights, vdupq_n_s8(BIAS.cast_signed())), values);
+                            *sum = dot(
+                                *sum,
+                                veorq_s8(weights, vdupq_n_s8(BIAS.cast_signed())),
+                                values,
+                            );
                         }
                     }
                 }
@@ -278,15 +316,17 @@ mod tests {
         const WIDTH: usize = 3;
         let mut random = fastrand::Rng::with_seed(1);
         let mut extreme = || [-127, 127, random.i8(-127..)][random.usize(..3)];
-        let weights: Vec<[i8; SIDE]> =
-            (0..SIDE * WIDTH).map(|_| std::array::from_fn(|_| extreme())).collect();
+        let weights: Vec<[i8; SIDE]> = (0..SIDE * WIDTH)
+            .map(|_| std::array::from_fn(|_| extreme()))
+            .collect();
         let scale = |block: usize| f16::from_f32((1 + block % 7) as f32 / 1024.0);
         let blocks = weights.iter().enumerate();
-        let blocks =
-            blocks.map(|(block, row)| [&scale(block).to_ne_bytes(), bytemuck::bytes_of(row)].concat());
+        let blocks = blocks
+            .map(|(block, row)| [&scale(block).to_ne_bytes(), bytemuck::bytes_of(row)].concat());
         let band = Tile::band(&blocks.flatten().collect::<Vec<_>>());
         for tokens in 1..=2 * GROUP + 1 {
-            let values = (0..tokens * WIDTH).map(|_| std::array::from_fn(|_| f32::from(extreme()) / 8.0));
+            let values =
+                (0..tokens * WIDTH).map(|_| std::array::from_fn(|_| f32::from(extreme()) / 8.0));
             let values: Vec<[f32; SIDE]> = values.collect();
             let inputs: Vec<_> = values.iter().map(Block::new).collect();
             for kernel in Kernel::available() {
@@ -296,7 +336,8 @@ mod tests {
                     let (token, row) = (index / SIDE, index % SIDE);
                     let terms = (0..WIDTH * SIDE).map(|column| {
                         let block = row * WIDTH + column / SIDE;
-                        let weight = f32::from(weights[block][column % SIDE]) * scale(block).to_f32();
+                        let weight =
+                            f32::from(weights[block][column % SIDE]) * scale(block).to_f32();
                         weight * values[token * WIDTH + column / SIDE][column % SIDE]
                     });
                     assert!(

@@ -67,7 +67,11 @@ impl Block {
             *rounded = (value * inverse + ROUNDER).to_bits() as i8;
         }
         let sum: i32 = rounded.iter().map(|value| i32::from(*value)).sum();
-        Self { values: bytemuck::cast(rounded), scale, offset: -i32::from(BIAS) * sum }
+        Self {
+            values: bytemuck::cast(rounded),
+            scale,
+            offset: -i32::from(BIAS) * sum,
+        }
     }
 }
 
@@ -87,9 +91,11 @@ impl Inputs {
         let (tokens, width) = (items.len(), columns.div_ceil(SIDE));
         let mut blocks = vec![Block::zeroed(); tokens * width];
         let scratch = || vec![[0.0; SIDE]; width];
-        blocks.par_chunks_mut(width).zip(items).with_min_len(2).for_each_init(
-            scratch,
-            |values, (blocks, item)| {
+        blocks
+            .par_chunks_mut(width)
+            .zip(items)
+            .with_min_len(2)
+            .for_each_init(scratch, |values, (blocks, item)| {
                 fill(item, &mut values.as_flattened_mut()[..columns]);
                 vectorized(
                     #[inline(always)]
@@ -99,8 +105,7 @@ impl Inputs {
                         }
                     },
                 );
-            },
-        );
+            });
         Self { blocks, tokens }
     }
 }
@@ -114,14 +119,24 @@ pub struct Outputs {
 impl Outputs {
     /// One token's products, followed by padding.
     pub fn of(&self, token: usize) -> Vec<f32> {
-        self.values[token..].iter().step_by(self.tokens).copied().collect::<Vec<_>>().into_flattened()
+        self.values[token..]
+            .iter()
+            .step_by(self.tokens)
+            .copied()
+            .collect::<Vec<_>>()
+            .into_flattened()
     }
 
     /// Adds each token's products to its `sums`.
     pub fn add_to(&self, sums: &mut [Vec<f32>]) {
-        sums.par_iter_mut().enumerate().with_min_len(4).for_each(|(token, sums)| {
-            sums.iter_mut().zip(self.of(token)).for_each(|(sum, value)| *sum += value);
-        });
+        sums.par_iter_mut()
+            .enumerate()
+            .with_min_len(4)
+            .for_each(|(token, sums)| {
+                sums.iter_mut()
+                    .zip(self.of(token))
+                    .for_each(|(sum, value)| *sum += value);
+            });
     }
 }
 
@@ -140,12 +155,17 @@ impl Matrix {
         tiles: impl FnOnce(usize) -> Option<T>,
     ) -> Option<Self> {
         let width = columns.div_ceil(SIDE);
-        Some(Self { tiles: Box::new(tiles(rows.div_ceil(SIDE) * width)?), width, kernel: Kernel::fastest() })
+        Some(Self {
+            tiles: Box::new(tiles(rows.div_ceil(SIDE) * width)?),
+            width,
+            kernel: Kernel::fastest(),
+        })
     }
 
     pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
         let band = &self.tiles[row / SIDE * self.width..][..self.width];
-        band.iter().flat_map(move |tile| (0..SIDE).map(move |column| tile.weight(row % SIDE, column)))
+        band.iter()
+            .flat_map(move |tile| (0..SIDE).map(move |column| tile.weight(row % SIDE, column)))
     }
 
     pub fn multiply(&self, inputs: &Inputs) -> Outputs {
@@ -153,12 +173,26 @@ impl Matrix {
     }
 
     /// Leaves the products zero in bands that are not `wanted`.
-    pub fn multiply_bands(&self, inputs: &Inputs, wanted: impl Fn(usize) -> bool + Sync) -> Outputs {
+    pub fn multiply_bands(
+        &self,
+        inputs: &Inputs,
+        wanted: impl Fn(usize) -> bool + Sync,
+    ) -> Outputs {
         let mut values = vec![[0.0; SIDE]; self.tiles.len() / self.width * inputs.tokens];
-        let bands = self.tiles.par_chunks(self.width).zip(values.par_chunks_mut(inputs.tokens)).enumerate();
-        bands.with_max_len(8).filter(|(index, _)| wanted(*index)).for_each(|(_, (band, outputs))| {
-            self.kernel.multiply(band, &inputs.blocks, outputs);
-        });
-        Outputs { values, tokens: inputs.tokens }
+        let bands = self
+            .tiles
+            .par_chunks(self.width)
+            .zip(values.par_chunks_mut(inputs.tokens))
+            .enumerate();
+        bands
+            .with_max_len(8)
+            .filter(|(index, _)| wanted(*index))
+            .for_each(|(_, (band, outputs))| {
+                self.kernel.multiply(band, &inputs.blocks, outputs);
+            });
+        Outputs {
+            values,
+            tokens: inputs.tokens,
+        }
     }
 }

@@ -8,7 +8,12 @@ pub const ROUNDER: f32 = 12_582_912.0;
 
 /// Folds in independent lanes, since the compiler may not reorder a float sum by itself.
 #[inline(always)]
-pub fn reduce(values: &[f32], start: f32, map: impl Fn(f32) -> f32, join: impl Fn(f32, f32) -> f32) -> f32 {
+pub fn reduce(
+    values: &[f32],
+    start: f32,
+    map: impl Fn(f32) -> f32,
+    join: impl Fn(f32, f32) -> f32,
+) -> f32 {
     let (chunks, rest) = values.as_chunks::<LANES>();
     let mut lanes = [start; LANES];
     for chunk in chunks {
@@ -16,7 +21,10 @@ pub fn reduce(values: &[f32], start: f32, map: impl Fn(f32) -> f32, join: impl F
             lanes[lane] = join(lanes[lane], map(chunk[lane]));
         }
     }
-    lanes.into_iter().chain(rest.iter().map(|value| map(*value))).fold(start, join)
+    lanes
+        .into_iter()
+        .chain(rest.iter().map(|value| map(*value)))
+        .fold(start, join)
 }
 
 #[inline(always)]
@@ -31,7 +39,9 @@ fn exp(x: f32) -> f32 {
     let rounded = power + ROUNDER;
     let rest = (power - (rounded - ROUNDER)) * std::f32::consts::LN_2;
     let terms = [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
-    let series = terms.into_iter().fold(1.0 / 720.0, |sum: f32, term| sum * rest + term);
+    let series = terms
+        .into_iter()
+        .fold(1.0 / 720.0, |sum: f32, term| sum * rest + term);
     f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23))
 }
 
