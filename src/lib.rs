@@ -4,7 +4,6 @@
 //! `docs/architecture.md` is the map.
 
 pub mod cli;
-
 pub mod ui;
 
 pub mod lab;
@@ -19,7 +18,10 @@ pub mod workspace;
 
 pub mod store;
 
-pub mod rules;
+pub mod judge;
+pub mod score;
+pub mod source;
+
 pub mod run;
 
 pub mod wire;

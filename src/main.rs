@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 use schemalab::cli::{self, Arguments};
 use schemalab::provider::local;
 
@@ -10,6 +11,15 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    if let (Some(path), Some(_)) = (&arguments.path, &arguments.command) {
+        let why = format!(
+            "{} comes before the command, where it would not be used",
+            path.display()
+        );
+        Arguments::command()
+            .error(ErrorKind::ArgumentConflict, why)
+            .exit();
+    }
     local::configure_threads(arguments.command.is_none());
     match arguments.command {
         Some(command) => cli::run(command, arguments.json),

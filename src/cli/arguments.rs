@@ -34,7 +34,7 @@ pub struct Arguments {
 pub enum Command {
     /// Send a schema or a request body, and judge the answer
     Send(Send),
-    /// Check a JSON document against a schema
+    /// Check a JSON document against a schema and its rules
     Validate(Validate),
     /// Find what providers would reject or ignore
     Lint(Lint),
@@ -80,6 +80,9 @@ fn time_budget(text: &str) -> Result<Duration, String> {
 
 /// Checked at the start, so that no money is spent on results that have nowhere to go.
 fn output_file(text: &str) -> Result<PathBuf, String> {
+    if text == "-" {
+        return Err("standard output has the results already; give a file".into());
+    }
     let path = std::path::absolute(text).map_err(|error| error.to_string())?;
     let has_place = path.parent().is_some_and(std::path::Path::is_dir) && !path.is_dir();
     if has_place {
@@ -122,7 +125,10 @@ pub struct RouteFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Request")]
 pub struct RequestFlags {
-    /// The user message, or what fills {{input}}
+    /// Which schema to take, where FILE holds several
+    #[arg(long, value_name = "NAME")]
+    pub schema: Option<String>,
+    /// The user message, or what fills {{input}}. Under test it has to hold {{input}} itself
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
     /// The system message
@@ -191,6 +197,9 @@ pub struct Validate {
     pub schema: PathBuf,
     /// The JSON to check; - is standard input
     pub instance: PathBuf,
+    /// Which schema to take, where SCHEMA holds several
+    #[arg(long = "schema", value_name = "NAME")]
+    pub schema_name: Option<String>,
 }
 
 #[derive(Args)]
@@ -247,6 +256,7 @@ impl Fix {
 
 #[derive(Args)]
 pub struct Export {
+    /// A schema or a whole request body; - is standard input
     pub file: PathBuf,
     #[arg(long = "as", value_enum, value_name = "KIND")]
     pub kind: export::Kind,
@@ -285,7 +295,7 @@ pub struct ManyCalls {
 
 #[derive(Args)]
 pub struct Test {
-    /// CSV, TSV or JSON Lines with `input` and `expect.FIELD` [default: the lab file's cases]
+    /// CSV, JSON Lines, a JSON array or .xlsx, with `input` and a column for each expected field [default: the lab file's cases]
     #[arg(long, value_name = "CASES")]
     pub cases: Option<PathBuf>,
     /// Calls at once

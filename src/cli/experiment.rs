@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use super::arguments::SpendFlags;
-use super::{Error, Session};
-use crate::gateway::Call;
-use crate::lab::{self, Runner, Stop};
+use super::output::remarks;
+use super::session::Session;
+use super::status::Error;
+use crate::lab::{self, Runner};
 use crate::provider::target::Target;
 use crate::run::Money;
 
@@ -13,7 +14,8 @@ use crate::run::Money;
 pub async fn begin(
     session: &Session,
     flags: &SpendFlags,
-    routes: &[(Target, Call)],
+    targets: &[&Target],
+    notes: &[String],
     work: &str,
     most: Money,
 ) -> Result<Option<Runner>, Error> {
@@ -21,11 +23,11 @@ pub async fn begin(
         session.out,
         flags.max_spend.unwrap_or(lab::DEFAULT_MAX_SPEND),
     );
-    let mut hosts: Vec<String> = routes.iter().map(|route| route.0.route.host()).collect();
+    let mut hosts: Vec<String> = targets.iter().map(|target| target.route.host()).collect();
     hosts.dedup();
-    let practice = if routes
+    let practice = if targets
         .iter()
-        .all(|route| route.0.route.wire.is_in_process())
+        .all(|target| target.route.backend.is_in_process())
     {
         " of practice money"
     } else {
@@ -37,14 +39,19 @@ pub async fn begin(
         most.min(max_spend)
     );
     if flags.dry_run {
-        let document = json!({"dry_run": true, "worst_case_usd": most.usd(), "max_spend_usd": max_spend.usd(), "hosts": hosts});
+        let document = json!({"dry_run": true, "worst_case_usd": most.usd(), "max_spend_usd": max_spend.usd(), "hosts": hosts, "notes": notes});
         out.result(
             || document,
-            || format!("{plan} With no limit, {most}. Nothing was sent."),
-        );
+            || {
+                format!(
+                    "{plan} With no limit, {most}. Nothing was sent.\n{}",
+                    remarks([], notes)
+                )
+            },
+        )?;
         return Ok(None);
     }
-    for (target, _) in routes {
+    for target in targets {
         target.credentials().await?;
     }
     out.note(&plan);
@@ -55,20 +62,4 @@ pub async fn begin(
         session.cancel.clone(),
         move |stage| stage.into_iter().for_each(&preparing),
     )))
-}
-
-pub fn could_run(stop: Option<&Stop>) -> Result<(), Error> {
-    if let Some(Stop::Setup(why)) = stop {
-        Err(Error::Usage(why.clone()))
-    } else {
-        Ok(())
-    }
-}
-
-pub fn needs_sent_schema(call: &Call) -> Result<(), Error> {
-    call.sent_schema().map(drop).ok_or_else(|| {
-        Error::Usage(
-            "This needs the format json_schema or tool, since the others send no schema.".into(),
-        )
-    })
 }

@@ -1,212 +1,244 @@
-//! Reads FILE, and lays the flags over what it says.
+//! Reads FILE and its lab file, and lays the flags over what they say.
 
-use std::borrow::Cow;
 use std::path::Path;
 
-use serde_json::Value;
-
 use super::arguments::{CallFlags, RequestFlags, RouteFlags};
-use super::{Error, Session};
-use crate::gateway::Call;
-use crate::lab;
-use crate::provider::catalog::{Catalog, Choice};
-use crate::provider::target::Target;
-use crate::schema::import::{self, Imported};
-use crate::schema::text::{self, Document, Syntax};
-use crate::schema::{Schema, pointer};
-use crate::store::{self, StoreError};
-use crate::wire::{BadRequest, Message, Request, Role};
-use crate::workspace::{self, LabFile};
+use super::session::Session;
+use super::status::Error;
+use crate::lab::{self, Job, Prepared, Spec};
+use crate::provider::catalog::{Catalog, Choice, DEFAULT_PROVIDER};
+use crate::run::Backend;
+use crate::schema::text::MAX_BYTES;
+use crate::source::{self, Kind, NotOne, Source};
+use crate::store::StoreError;
+use crate::wire::{BadRequest, Message, Role};
+use crate::workspace::{self, ImportError, Project, project};
 
-const NO_SCHEMA: &str = "this request holds no schema where an OpenAI body has one";
+/// The project of a file that the user named. A pipe belongs to the current folder's.
+pub fn project_of(path: &Path) -> Result<Project, StoreError> {
+    Project::of(if project::is_stream(path) {
+        Path::new(".")
+    } else {
+        path
+    })
+}
+
+/// A file's text, and what is in it.
+pub fn read_source(project: &Project, path: &Path) -> Result<(String, Source), StoreError> {
+    let text = project.read_text(path, MAX_BYTES)?;
+    let source = source::read(&text, &workspace::file_name(path))
+        .map_err(|why| StoreError::content(path, why))?;
+    Ok((text, source))
+}
+
+pub fn not_one(path: &Path, why: NotOne) -> StoreError {
+    let hint = if matches!(why, NotOne::Several(_)) {
+        ". Choose one with --schema"
+    } else {
+        ""
+    };
+    StoreError::content(path, format!("{why}{hint}"))
+}
 
 pub struct Input {
-    pub name: String,
-    pub schema: Option<Schema>,
-    pub lab: LabFile,
-    pub is_body: bool,
+    pub spec: Spec,
     /// The file is a body that cannot be read as a request.
     pub refused: Option<(String, BadRequest)>,
-}
-
-pub fn read_lab(path: &Path) -> Result<LabFile, StoreError> {
-    if path == "-" {
-        Ok(LabFile::default())
-    } else {
-        workspace::read_lab(path)
-    }
-}
-
-/// The schema in a file that may be a wrapper or a whole body, and its pointer there.
-/// A wrapper that holds its schema as a string gives no pointer.
-pub fn find_schema<'a>(
-    path: &Path,
-    value: &'a Value,
-) -> Result<(Cow<'a, Value>, Option<String>), StoreError> {
-    let schema = match import::classify(value) {
-        Imported::Wrapper { schema, .. } => schema,
-        Imported::Body(body) => {
-            let request =
-                Request::read(body).map_err(|refusal| StoreError::content(path, refusal))?;
-            let named = request.answer_schema().or_else(|| request.schemas().next());
-            named
-                .ok_or_else(|| StoreError::content(path, NO_SCHEMA))?
-                .schema
-                .value()
-                .clone()
-        }
-        Imported::Schema | Imported::PythonDict(_) => {
-            return Ok((Cow::Borrowed(value), Some(String::new())));
-        }
-    };
-    let at = position(value, &schema);
-    Ok((Cow::Owned(schema), at))
-}
-
-fn position(within: &Value, wanted: &Value) -> Option<String> {
-    if within == wanted {
-        return Some(String::new());
-    }
-    let members = within
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, child)| (key.clone(), child));
-    let items = within
-        .as_array()
-        .into_iter()
-        .flatten()
-        .enumerate()
-        .map(|(index, child)| (index.to_string(), child));
-    members
-        .chain(items)
-        .find_map(|(segment, child)| Some(pointer::join("", &segment) + &position(child, wanted)?))
+    pub kind: Kind,
+    no_schema: Option<NotOne>,
+    /// The model is a body's, and so not tied to the lab file's provider.
+    has_body_model: bool,
+    notes: Vec<String>,
 }
 
 impl Input {
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = store::read_text(path, text::MAX_BYTES)?;
-        let name = if path == "-" {
+    pub fn read(
+        project: &Project,
+        path: &Path,
+        flags: &RequestFlags,
+        job: Job,
+    ) -> Result<Self, Error> {
+        let (_, source) = read_source(project, path)?;
+        let wanted = flags.schema.as_deref();
+
+        let name = if project::is_stream(path) {
             "answer".to_owned()
         } else {
             workspace::name_of(path)
         };
-        let mut input = Self {
-            name,
-            schema: None,
-            lab: read_lab(path)?,
-            is_body: false,
-            refused: None,
-        };
-        let (imported, value) = match Document::parse(&text, Syntax::Relaxed) {
-            Ok(document) => (import::classify(&document.value), document.value),
-            Err(error) => match import::recognise(&text) {
-                Some(curl @ Imported::Body(_)) => (curl, Value::Null),
-                _ => return Err(StoreError::content(path, error).into()),
-            },
-        };
-        let draft = &mut input.lab.request;
-        input.is_body = matches!(imported, Imported::Body(_));
-        match imported {
-            Imported::Wrapper {
-                name,
-                description,
-                strict,
-                schema,
-            } => {
-                draft.absorb_labels(name, description, strict);
-                input.schema = Some(Schema::new(schema));
+        let mut stored = workspace::read_lab(project, path)?;
+        let (mut taken, refused) = match stored.take(&source, wanted, &name) {
+            Ok(taken) => (taken, None),
+            Err(ImportError::NotOne(why)) => return Err(not_one(path, why).into()),
+            Err(ImportError::Request(refusal)) => {
+                let model = source.value()["model"].as_str().map(str::to_owned);
+                (
+                    workspace::Taken {
+                        model,
+                        ..Default::default()
+                    },
+                    Some((source.value().to_string(), refusal)),
+                )
             }
-            Imported::Body(body) => match Request::read(body.clone()) {
-                Ok(request) => {
-                    input.lab.model = Some(request.model.clone()).filter(|model| !model.is_empty());
-                    input.lab.provider = None;
-                    input.schema = draft.absorb(request, &input.name);
-                }
-                Err(refusal) => {
-                    input.lab.model = body["model"].as_str().map(str::to_owned);
-                    input.refused = Some((body.to_string(), refusal));
-                }
-            },
-            Imported::Schema | Imported::PythonDict(_) => input.schema = Some(Schema::new(value)),
+        };
+        let mut no_schema = None;
+        // To `send`, a request with a choice of tools asks for no particular schema.
+        if taken.schema.is_none() && job != Job::Send {
+            match source.choose(wanted) {
+                Ok(found) => taken.schema = Some(found.schema.clone()),
+                Err(why) => no_schema = Some(why),
+            }
+        }
+        let mut lab = stored.lab;
+        let has_body_model = taken.model.is_some();
+        if let Some(model) = taken.model
+            && let Some(saved) = lab.model.replace(model.clone())
+            && saved != model
+        {
+            taken.notes.push(format!(
+                "Did not use the lab file's model {saved}: the request has its own."
+            ));
+        }
+        let spec = Spec {
+            name,
+            schema: taken.schema,
+            lab,
+            prompt: flags.prompt.clone(),
+            project: Some(project.clone()),
+        };
+        let mut input = Self {
+            spec,
+            refused,
+            kind: source.kind,
+            no_schema,
+            has_body_model,
+            notes: taken.notes,
+        };
+        input.apply(flags);
+        match job {
+            Job::Send => input.refuse_foreign(path)?,
+            Job::Export => {}
+            _ => {
+                input.require_request(path)?;
+                input.require_schema(path)?;
+            }
         }
         Ok(input)
     }
 
-    /// As [`Self::read`], for the commands that cannot do without a schema.
-    pub fn read_schema(path: &Path) -> Result<Self, Error> {
-        match Self::read(path)? {
-            Self {
-                refused: Some((_, refusal)),
-                ..
-            } => Err(refusal.into()),
-            Self { schema: None, .. } => Err(StoreError::content(path, NO_SCHEMA).into()),
-            input => Ok(input),
+    fn refuse_foreign(&self, path: &Path) -> Result<(), StoreError> {
+        let Kind::ForeignRequest(provider) = self.kind else {
+            return Ok(());
+        };
+        let why = format!(
+            "this is a request in {provider}'s own form, whose messages and settings cannot be read yet. `export --as schema` gives its schema"
+        );
+        Err(StoreError::content(path, why))
+    }
+
+    pub fn require_request(&self, path: &Path) -> Result<(), StoreError> {
+        self.refuse_foreign(path)?;
+        match &self.refused {
+            Some((_, refusal)) => Err(StoreError::content(path, refusal)),
+            None => Ok(()),
         }
     }
 
-    /// The route that the flags, then the file, then `default` ask for.
-    pub fn choice(&self, flags: &RouteFlags, default: Option<&str>) -> Result<Choice, Error> {
-        let provider = flags
-            .provider
-            .as_deref()
-            .or(self.lab.provider.as_deref())
-            .or(default);
-        let provider =
-            provider.ok_or_else(|| Error::Usage("Name the provider with --provider.".into()))?;
-        // A model saved for another provider means nothing here, nor does a hosted model's id to `local`.
-        let fits = |model: &String| match &self.lab.provider {
-            Some(saved) => saved.eq_ignore_ascii_case(provider),
-            None => provider != "local" || model.contains(['/', '\\']),
-        };
-        Ok(Choice {
-            model: flags.model.clone().or(self.lab.model.clone().filter(fits)),
-            ..choice(flags, provider)
-        })
+    pub fn require_schema(&mut self, path: &Path) -> Result<(), StoreError> {
+        self.no_schema
+            .take()
+            .map_or(Ok(()), |why| Err(not_one(path, why)))
     }
 
-    /// The call on `target`, with the flags applied.
-    pub fn call(&self, flags: &RequestFlags, target: &Target) -> Result<Call, Error> {
-        let mut lab = LabFile {
-            cases: Vec::new(),
-            request: self.lab.request.clone(),
-            rules: self.lab.rules.clone(),
-            ..LabFile::default()
-        };
-        let draft = &mut lab.request;
+    fn apply(&mut self, flags: &RequestFlags) {
+        let draft = &mut self.spec.lab.request;
         draft.format = flags.format.unwrap_or(draft.format);
         draft.envelope = flags.envelope.unwrap_or(draft.envelope);
         draft.max_tokens = flags.max_tokens.or(draft.max_tokens);
         draft.temperature = flags.temperature.or(draft.temperature);
         draft.effort = flags.reasoning_effort.clone().or(draft.effort.take());
         draft.stream |= flags.stream;
+        draft.adapt |= flags.adapt;
         if let Some(system) = &flags.system {
             draft
                 .messages
                 .retain(|message| !message.role.is_instruction());
             draft.messages.insert(0, Message::new(Role::System, system));
         }
-        let mut call = lab::call_from(&self.name, self.schema.as_ref(), &lab);
-        if let Some(prompt) = &flags.prompt {
-            call = lab::with_input(&call, prompt);
+        // A folder that the user names is their own choice, whatever the file says.
+        if flags.route.model.is_some() {
+            self.spec.project = None;
         }
-        if flags.adapt || lab.request.adapt {
-            call.adapt_to(target)?;
-        }
-        Ok(call)
     }
 
-    pub async fn route(
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The route that the flags, then the file, then `default` ask for.
+    pub fn choice(&self, flags: &RouteFlags, default: Option<&str>) -> Result<Choice, Error> {
+        let lab = &self.spec.lab;
+        let provider = flags
+            .provider
+            .as_deref()
+            .or(lab.provider.as_deref())
+            .or(default);
+        let provider =
+            provider.ok_or_else(|| Error::Usage("Name the provider with --provider.".into()))?;
+        // A model saved for another provider means nothing here, nor does a hosted model's id to `local`.
+        let fits = |model: &String| match &lab.provider {
+            Some(saved) if !self.has_body_model => saved.eq_ignore_ascii_case(provider),
+            _ => provider != "local" || model.contains(['/', '\\']),
+        };
+        let model = flags.model.clone().or(lab.model.clone().filter(fits));
+        Ok(Choice {
+            model,
+            ..choice(flags, provider)
+        })
+    }
+
+    pub async fn prepare(
         &self,
         flags: &CallFlags,
         choice: &Choice,
         catalog: &Catalog,
-    ) -> Result<(Target, Call), Error> {
-        let target = catalog.target(choice).await?;
-        let mut call = self.call(&flags.request, &target)?;
+        job: Job,
+    ) -> Result<Prepared, Error> {
+        let mut prepared = lab::prepare(catalog, &self.spec, choice, job).await?;
+        let (route, call) = (&prepared.target.route, &mut prepared.template);
         call.time_budget = flags.time_budget.unwrap_or(call.time_budget);
-        call.keep = catalog.settings.keep_history && !flags.no_history;
-        Ok((target, call))
+        call.keep &= !flags.no_history;
+        call.notes.extend(self.notes.iter().cloned());
+        if let Some(named) = self
+            .spec
+            .lab
+            .model
+            .as_ref()
+            .filter(|named| **named != route.model)
+        {
+            let whose = if self.has_body_model {
+                "body's"
+            } else {
+                "lab file's"
+            };
+            call.notes.push(format!(
+                "Used the model {} in place of the {whose} {named}.",
+                route.model
+            ));
+        }
+        if choice.compile_time.is_some() && route.backend != Backend::Rehearsal {
+            call.notes.push(format!(
+                "Did not use --compile-time on {}: only rehearsal has one.",
+                route.provider
+            ));
+        }
+        if choice.key_variable.is_some() && route.backend.is_in_process() {
+            call.notes.push(format!(
+                "Did not use --key-env: {} takes no key.",
+                route.provider
+            ));
+        }
+        Ok(prepared)
     }
 
     /// The route of the flags, then each `PROVIDER[:MODEL]` in `others`.
@@ -215,27 +247,25 @@ impl Input {
         flags: &CallFlags,
         others: &[String],
         session: &Session,
-    ) -> Result<Vec<(Target, Call)>, Error> {
+        job: Job,
+    ) -> Result<Vec<Prepared>, Error> {
         let catalog = session.gateway.catalog()?;
-        let first = self.choice(
-            &flags.request.route,
-            Some(crate::provider::catalog::DEFAULT_PROVIDER),
-        )?;
-        let others =
-            others
-                .iter()
-                .map(|route| match route.split_once(':').unwrap_or((route, "")) {
-                    // Another model of the same provider keeps its URL and key, but has a price of its own.
-                    (provider, model) if provider == first.provider => Choice {
-                        model: Some(model.to_owned()),
-                        price: None,
-                        ..first.clone()
-                    },
-                    (provider, model) => Choice::new(provider, Some(model)),
-                });
-        let mut routes = Vec::new();
-        for choice in std::iter::once(first.clone()).chain(others) {
-            routes.push(self.route(flags, &choice, &catalog).await?);
+        let first = self.choice(&flags.request.route, Some(DEFAULT_PROVIDER))?;
+        let mut routes = vec![self.prepare(flags, &first, &catalog, job).await?];
+        for other in others {
+            let choice = match other.split_once(':').unwrap_or((other, "")) {
+                // Another model of the same provider keeps its URL and key, but has a price of its own.
+                (provider, model) if provider == first.provider => Choice {
+                    model: Some(model.to_owned()),
+                    price: None,
+                    ..first.clone()
+                },
+                (provider, model) => Choice {
+                    compile_time: first.compile_time,
+                    ..Choice::new(provider, Some(model))
+                },
+            };
+            routes.push(self.prepare(flags, &choice, &catalog, job).await?);
         }
         Ok(routes)
     }

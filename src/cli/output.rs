@@ -1,45 +1,78 @@
 //! Results on standard output, progress on standard error.
 
-use std::io::{IsTerminal, Write};
-use std::path::Path;
+use std::io::{self, IsTerminal, Write};
 
 use serde::Serialize;
 use serde_json::json;
 
-use super::Error;
-use crate::lab::report::{self, Include, Subject};
+use super::status::Error;
 use crate::provider::local::Preparing;
-use crate::store::{self, Access};
 
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
 }
 
-/// A model's text must not be able to drive the terminal.
+fn drives_a_terminal(character: char) -> bool {
+    character.is_control() && !matches!(character, '\n' | '\t' | '\r')
+}
+
+/// A model's text must not be able to drive the terminal, now or when a log is read.
 fn inert(text: &str) -> String {
-    text.replace(
-        |c: char| c.is_control() && !matches!(c, '\n' | '\t' | '\r'),
-        "\u{fffd}",
-    )
+    text.replace(drives_a_terminal, "\u{fffd}")
+}
+
+/// JSON, Python and JavaScript have such characters only in strings, where all three read this escape.
+fn escaped(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for character in text.chars() {
+        if drives_a_terminal(character) {
+            out += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            out.push(character);
+        }
+    }
+    out
+}
+
+/// A closed pipe is the reader's choice. Any other failure means that the result is lost.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Stdout(error)),
+        _ => Ok(()),
+    }
 }
 
 impl Output {
-    /// Prints whichever form was asked for. A closed pipe is the reader's choice, not an error.
+    /// Prints whichever form was asked for.
     pub fn result<T: Serialize>(
         self,
         document: impl FnOnce() -> T,
         for_people: impl FnOnce() -> String,
-    ) {
-        let mut out = std::io::BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
-        let written = if self.json {
-            serde_json::to_writer(&mut out, &document()).map_err(Into::into)
-        } else {
-            out.write_all(inert(&for_people()).trim_end().as_bytes())
-        };
-        let _ = written.and_then(|()| writeln!(out));
+    ) -> Result<(), Error> {
+        print(|out| {
+            if self.json {
+                serde_json::to_writer(&mut *out, &document())?;
+            } else {
+                out.write_all(inert(&for_people()).trim_end().as_bytes())?;
+            }
+            writeln!(out)
+        })
     }
 
+    /// As [`Self::result`], for the text of a file. It goes to a pipe byte for byte.
+    pub fn file<T: Serialize>(self, document: impl FnOnce() -> T, text: &str) -> Result<(), Error> {
+        if self.json {
+            self.result(document, String::new)
+        } else if io::stdout().is_terminal() {
+            print(|out| writeln!(out, "{}", escaped(text).trim_end()))
+        } else {
+            print(|out| out.write_all(text.as_bytes()))
+        }
+    }
+
+    /// Where standard error cannot be written, there is nowhere left to say so.
     pub fn note(self, text: &str) {
         let clear = if std::io::stderr().is_terminal() {
             "\r\x1b[K"
@@ -61,7 +94,9 @@ impl Output {
     pub fn error(self, message: &str) {
         self.note(&format!("error: {message}"));
         if self.json {
-            self.result(|| json!({"error": {"message": message}}), String::new);
+            // The exit status and standard error have it even if this fails.
+            self.result(|| json!({"error": {"message": message}}), String::new)
+                .ok();
         }
     }
 
@@ -87,31 +122,17 @@ impl Output {
             Preparing::Loading | Preparing::Queued => {}
         }
     }
+}
 
-    /// Call this before [`Self::result`], so that a failure is the only JSON document printed.
-    pub fn write_file(
-        self,
-        path: Option<&Path>,
-        content: impl FnOnce() -> String,
-    ) -> Result<(), Error> {
-        let Some(path) = path else { return Ok(()) };
-        store::write_atomic(path, &content(), Access::Usual)?;
-        self.note(&format!("Wrote {}", path.display()));
-        Ok(())
-    }
-
-    pub fn write_report(
-        self,
-        path: Option<&Path>,
-        subject: impl FnOnce() -> Subject,
-    ) -> Result<(), Error> {
-        self.write_file(path, || {
-            let subject = subject();
-            self.note(&format!(
-                "The report holds {}",
-                subject.contents(Include::ALL)
-            ));
-            report::html(&subject, Include::ALL)
-        })
-    }
+/// Lines that follow a result, one for each warning and note.
+pub fn remarks<'a>(
+    warnings: impl IntoIterator<Item = &'a String>,
+    notes: impl IntoIterator<Item = &'a String>,
+) -> String {
+    let warnings = warnings
+        .into_iter()
+        .map(|warning| format!("warning: {warning}\n"));
+    warnings
+        .chain(notes.into_iter().map(|note| format!("note: {note}\n")))
+        .collect()
 }

@@ -1,34 +1,45 @@
 //! `send`.
 
-use std::fmt::Write;
-
 use serde_json::{Value, json};
 
-use super::input::Input;
-use super::{Error, Outcome, Session, arguments};
+use super::arguments;
+use super::input::{Input, project_of};
+use super::session::Session;
+use super::status::{Outcome, Status};
+use super::verdict::{details, problems};
+use super::writes::{self, Delivery};
 use crate::gateway::Progress;
-use crate::lab::{self, report::Subject};
-use crate::run::{Judgement, Money, Purse, Run, Verdict, duration};
+use crate::lab::report::Subject;
+use crate::lab::{Job, NotReady};
+use crate::run::{Money, Purse, Run, Verdict, duration};
 use crate::schema::pointer;
 use crate::schema::text::counted;
+use crate::source::Kind;
 
 pub async fn run(arguments: &arguments::Send, session: &Session) -> Outcome {
-    let flags = &arguments.call;
-    let input = Input::read(&flags.file)?;
-    let (target, call) = input.routes(flags, &[], session).await?.remove(0);
-    let call = lab::with_first_case(call, &input.lab);
-    let out = session.out;
-    let mut sent = if let Some((body, refusal)) = input.refused {
-        session.gateway.refuse_body(&target, &call, body, refusal)
-    } else if !input.is_body
-        && call.input.is_none()
-        && (call.request.messages.is_empty() || lab::has_placeholder(&call))
-    {
-        return Err(Error::Usage(
-            "There is no prompt. Give one with --prompt, or save one in the schema's .lab.json."
-                .into(),
-        ));
+    let (flags, out, gateway) = (&arguments.call, session.out, &session.gateway);
+    writes::check(flags.report.as_deref(), &writes::inputs_of(&flags.file))?;
+    let input = Input::read(
+        &project_of(&flags.file)?,
+        &flags.file,
+        &flags.request,
+        Job::Send,
+    )?;
+    let prepared = input
+        .routes(flags, &[], session, Job::Send)
+        .await?
+        .remove(0);
+    let target = &prepared.target;
+    let sent = if let Some((body, refusal)) = input.refused {
+        gateway
+            .refuse_body(target, &prepared.template, body, refusal)
+            .await
     } else {
+        let call = match prepared.single() {
+            // A body with no message gets the gateway's 400, as a client would.
+            Err(NotReady::NoPrompt) if input.kind == Kind::Request => prepared.template.clone(),
+            other => other?,
+        };
         let preparing = out.preparing();
         let on_progress = |progress: Progress| match progress {
             Progress::Preparing(stage) => preparing(stage),
@@ -38,64 +49,18 @@ pub async fn run(arguments: &arguments::Send, session: &Session) -> Outcome {
             ),
             Progress::Text(_) => {}
         };
-        session
-            .gateway
-            .send(&target, &call, &on_progress, &session.cancel)
+        gateway
+            .send(target, &call, &on_progress, &session.cancel)
             .await?
     };
-    if let Some(named) = input
-        .lab
-        .model
-        .filter(|named| input.is_body && *named != target.route.model)
-    {
-        sent.run.notes.push(format!(
-            "Used the model {} in place of the body's {named}.",
-            target.route.model
-        ));
-    }
     let run = sent.run;
-    out.progress("", false);
-    out.write_report(flags.report.as_deref(), || Subject::Runs(vec![run.clone()]))?;
-    out.result(|| document(&run), || for_people(&run));
-    Ok(run.verdict() == Verdict::Valid)
-}
-
-pub fn problems(judgement: &Judgement) -> Value {
-    let schema_pointers = judgement
-        .violations
-        .iter()
-        .map(|each| Some(&each.schema_pointer))
-        .chain(std::iter::repeat(None));
-    let all = judgement.problems().into_iter().zip(schema_pointers);
-    all.map(|((pointer, message), schema)| json!({"pointer": pointer, "message": message, "schema_pointer": schema})).collect()
-}
-
-/// The lines under a verdict: each violation, failed rule and warning.
-pub fn details(judgement: &Judgement) -> String {
-    let violations = judgement.violations.iter().map(|each| {
-        format!(
-            "  {}: {} (schema {})\n",
-            pointer::display(&each.pointer),
-            each.message,
-            each.schema_pointer
-        )
-    });
-    let rules = judgement.rules.iter().filter_map(|rule| {
-        Some(format!(
-            "  rule {}: {}\n",
-            rule.name,
-            rule.problem.as_ref()?
-        ))
-    });
-    violations
-        .chain(rules)
-        .chain(
-            judgement
-                .warnings
-                .iter()
-                .map(|warning| format!("  warning: {warning}\n")),
-        )
-        .collect()
+    let mut delivery = Delivery::new(session);
+    delivery.report(flags.report.as_deref(), || Subject::Runs(vec![run.clone()]));
+    delivery.print(
+        Status::passed_if(run.verdict() == Verdict::Valid),
+        || document(&run),
+        || for_people(&run),
+    )
 }
 
 fn document(run: &Run) -> Value {
@@ -110,6 +75,7 @@ fn document(run: &Run) -> Value {
         "explanation": run.judgement.explanation,
         "next_step": run.judgement.next_step,
         "answer": (run.status() == 200).then(|| run.answer()),
+        "calls": run.reply.tool_calls().map(|call| json!({"name": call.name, "arguments": call.arguments})).collect::<Value>(),
         "body": run.body(),
         "finish_reason": run.finish_reason(),
         "provider_stop_reason": run.reply.stop_reason,
@@ -118,6 +84,7 @@ fn document(run: &Run) -> Value {
         "provider_message": run.failure.as_ref().map(|failure| &failure.message),
         "problems": problems(&run.judgement),
         "warnings": run.judgement.warnings,
+        "skipped_rules": run.judgement.skipped_rules,
         "notes": run.notes,
         "adapted": adaptation,
         "route": run.route,
@@ -126,14 +93,14 @@ fn document(run: &Run) -> Value {
             "output": usage.map(|usage| usage.output),
             "schema": cost.schema_tokens,
             "cached": usage.map(|usage| usage.cache_read),
-            "reasoning": usage.map(|usage| usage.reasoning),
+            "reasoning": usage.map(|usage| usage.reasoning).filter(|_| !run.reply.has_uncounted_reasoning()),
             "basis": usage.map(|_| cost.basis),
         },
         "wallet": {
             "held_usd": cost.held.usd(),
             "charged_usd": cost.charged.usd(),
             "possibly_billed_usd": cost.possibly_billed.usd(),
-            "practice": run.route.wire.purse() == Purse::Practice,
+            "practice": run.route.backend.purse() == Purse::Practice,
         },
         "timing": {
             "total_ms": timing.total_ms,
@@ -152,8 +119,7 @@ fn for_people(run: &Run) -> String {
     } else {
         format!("{}\n\n", run.answer())
     };
-    let _ = write!(
-        text,
+    text += &format!(
         "{} ({}): {}\n{}",
         run.headline(),
         run.verdict().id(),
@@ -192,7 +158,7 @@ fn for_people(run: &Run) -> String {
             format!(
                 "{}{first} ({})",
                 duration(timing.total_ms),
-                run.route.wire.time_basis().id()
+                run.route.backend.time_basis().id()
             ),
         );
         line("compile", timing.compile.to_string());
@@ -210,7 +176,7 @@ fn for_people(run: &Run) -> String {
         }
         let unbilled = (cost.possibly_billed > Money::ZERO)
             .then(|| format!("; about {} possibly billed", cost.possibly_billed));
-        let wallet = run.route.wire.purse().label().to_lowercase();
+        let wallet = run.route.backend.purse().label().to_lowercase();
         line(
             "cost",
             format!(

@@ -3,10 +3,11 @@
 use serde_json::json;
 
 use super::arguments::{self, RouteFlags, WalletAction};
-use super::{Error, Outcome, Session, input};
-use crate::gateway::explain_listing;
+use super::input;
+use super::session::Session;
+use super::status::{Error, Outcome, Status};
 use crate::provider::catalog::DEFAULT_PROVIDER;
-use crate::provider::models::{self};
+
 use crate::provider::prices::PriceTable;
 use crate::run::{Money, Purse};
 
@@ -42,24 +43,28 @@ pub fn wallet(arguments: &arguments::Wallet, session: &Session) -> Outcome {
             balance.spent,
             unbilled.unwrap_or_default()
         )
-    });
-    Ok(true)
+    })?;
+    Ok(Status::Ok)
 }
 
 pub async fn models(flags: &RouteFlags, session: &Session) -> Outcome {
     let choice = input::choice(flags, flags.provider.as_deref().unwrap_or(DEFAULT_PROVIDER));
-    let target = session
+    if flags.model.is_some()
+        || flags.dialect.is_some()
+        || flags.price.is_some()
+        || flags.compile_time.is_some()
+    {
+        session.out.note("note: --model, --dialect, --price and --compile-time do not change the list of models.");
+    }
+    let models = session
         .gateway
-        .catalog()?
-        .target(&choice.for_listing())
-        .await?;
-    let models = models::list(&session.gateway.transport, &target)
+        .list_models(choice)
         .await
-        .map_err(|error| Error::Usage(explain_listing(&error, &target)))?;
+        .map_err(Error::Usage)?;
     session
         .out
-        .result(|| json!({"models": models}), || models.join("\n"));
-    Ok(true)
+        .result(|| json!({"models": models}), || models.join("\n"))?;
+    Ok(Status::Ok)
 }
 
 pub async fn prices(arguments: &arguments::Prices, session: &Session) -> Outcome {
@@ -84,6 +89,6 @@ pub async fn prices(arguments: &arguments::Prices, session: &Session) -> Outcome
                 table.source
             )
         },
-    );
-    Ok(true)
+    )?;
+    Ok(Status::Ok)
 }

@@ -1,123 +1,234 @@
 //! `warm`.
 
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
-use super::experiment::{begin, could_run, needs_sent_schema};
-use super::input::Input;
+use super::arguments;
+use super::experiment::begin;
+use super::input::{Input, project_of};
 use super::output::Output;
-use super::{Outcome, Session, arguments};
+use super::session::Session;
+use super::status::{Error, Outcome, Status};
+use super::writes::{self, Delivery};
+use crate::gateway::Call;
 use crate::lab::report::Subject;
-use crate::lab::warm::{self, WarmUp};
-use crate::lab::{self, Live};
+use crate::lab::warm::{self, Options, WarmUp};
+use crate::lab::{Job, Live, NotReady, Stop};
+use crate::provider::catalog::Catalog;
+use crate::provider::target::Target;
 use crate::run::{Money, duration};
 use crate::schema::text::counted;
+use crate::source::SCHEMA_SUFFIX;
 use crate::store::{StoreError, lock};
-use crate::workspace;
+use crate::workspace::{self, Project, project};
+
+/// One file, ready to be warmed.
+struct Planned {
+    file: PathBuf,
+    target: Target,
+    call: Call,
+    most: Money,
+}
+
+/// What FILE stands for.
+#[derive(Default)]
+struct Files {
+    planned: Vec<Planned>,
+    /// Each with the reason, which names the file.
+    unusable: Vec<(PathBuf, String)>,
+    notes: Vec<String>,
+}
 
 pub async fn run(arguments: &arguments::Warm, session: &Session) -> Outcome {
     let (flags, out) = (&arguments.call, session.out);
-    let is_folder = flags.file.is_dir();
-    let files = if is_folder {
-        workspace::schema_files(&flags.file)?
-    } else {
-        vec![flags.file.clone()]
-    };
-    if files.is_empty() {
-        return Err(
-            StoreError::content(&flags.file, "there is no *.schema.json in this folder").into(),
-        );
-    }
-    let catalog = session.gateway.catalog()?;
-    let options = warm::Options {
+    let options = Options {
         repeat: arguments.repeat,
         deadline: arguments.deadline,
     };
-    let (mut routes, mut readable, mut unreadable, mut most) =
-        (Vec::new(), Vec::new(), Vec::new(), Money::ZERO);
-    for file in files {
-        let input = match Input::read_schema(&file) {
-            Ok(input) => input,
-            // One broken file must not leave the others cold.
-            Err(error) if is_folder => {
-                unreadable.push((file, error.to_string()));
-                continue;
-            }
-            Err(error) => return Err(error),
-        };
-        let (target, mut call) = input
-            .route(flags, &input.choice(&flags.request.route, None)?, &catalog)
-            .await?;
-        needs_sent_schema(&call)?;
-        call.time_budget = flags.time_budget.unwrap_or(warm::DEFAULT_TIME_BUDGET);
-        let call = lab::with_some_prompt(lab::with_first_case(call, &input.lab));
-        let call = if arguments.cold {
-            warm::cold_variant(&call)
-        } else {
-            call
-        };
-        most = most + warm::most_cost_of(&target, &call, options)?;
-        routes.push((target, call));
-        readable.push(file);
+    let Files {
+        planned,
+        unusable,
+        mut notes,
+    } = plan_all(arguments, &session.gateway.catalog()?, options).await?;
+    let inputs: Vec<PathBuf> = planned
+        .iter()
+        .flat_map(|each| writes::inputs_of(&each.file))
+        .collect();
+    writes::check(flags.report.as_deref(), &inputs)?;
+    if let Some((_, why)) = unusable.first().filter(|_| arguments.spend.dry_run) {
+        return Err(Error::Usage(why.clone()));
     }
-    let work = format!("Warming {}, sent", counted(routes.len(), "schema"));
-    let Some(runner) = begin(session, &arguments.spend, &routes, &work, most).await? else {
-        return Ok(true);
+    let work = format!("Warming {}, sent", counted(planned.len(), "schema"));
+    let targets: Vec<&Target> = planned.iter().map(|each| &each.target).collect();
+    let most = planned.iter().map(|each| each.most).sum();
+    let known: Vec<String> = notes
+        .iter()
+        .chain(planned.iter().flat_map(|each| &each.call.notes))
+        .cloned()
+        .collect();
+    let Some(runner) = begin(session, &arguments.spend, &targets, &known, &work, most).await?
+    else {
+        return Ok(Status::Ok);
     };
     let mut all = Vec::new();
-    for (target, call) in &routes {
+    for Planned { target, call, .. } in &planned {
         let announce = announcer(out);
-        let live = Live::new(WarmUp::new(target, call), move |it: &WarmUp| {
-            announce(&format!("{}: {}", it.name, it.status))
+        let live = Live::new(WarmUp::new(target, call), move |warm_up: &WarmUp| {
+            announce(&format!("{}: {}", warm_up.name, warm_up.status))
         });
         warm::run(&runner, target, call, options, &live).await;
-        let mut warm_up = live.get().clone();
-        could_run(warm_up.stop.as_ref())?;
-        warm_up
-            .notes
-            .extend(arguments.cold.then(|| warm::COLD_NOTE.into()));
-        all.push(warm_up);
+        all.push(live.get().clone());
     }
-    let warmed = unreadable.is_empty() && all.iter().all(WarmUp::is_warmed);
+
+    let mut delivery = Delivery::new(session);
+    for warm_up in &all {
+        if let Some(Stop::Setup(why)) = &warm_up.stop {
+            delivery.could_not_run(why.clone());
+        }
+    }
+    let is_complete = unusable.is_empty() && all.iter().all(WarmUp::is_complete);
+    notes.extend(unusable.iter().map(|(_, why)| format!("Not warmed: {why}")));
+    delivery.report(flags.report.as_deref(), || Subject::WarmUps {
+        all: all.clone(),
+        left_out: notes.clone(),
+    });
     let document = || {
         let mut files: Vec<Value> = all
             .iter()
-            .zip(&readable)
-            .map(|(warm_up, file)| warm_document(warm_up, file))
+            .zip(&planned)
+            .map(|(warm_up, each)| warm_document(warm_up, &each.file))
             .collect();
-        if !is_folder {
+        if !flags.file.is_dir() {
             return files.remove(0);
         }
-        files.extend(
-            unreadable
-                .iter()
-                .map(|(file, error)| json!({"file": file, "warmed": false, "error": error})),
-        );
-        let timeouts: usize = all.iter().map(|warm_up| warm_up.timeouts).sum();
-        json!({"warmed": warmed, "timeouts": timeouts, "first_use_ms": null, "steady_ms": null, "compile_ms": null, "files": files})
+        files.extend(unusable.iter().map(|(file, error)| json!({"file": file.display().to_string(), "warmed": false, "error": error})));
+        json!({
+            "warmed": unusable.is_empty() && all.iter().all(WarmUp::is_warmed),
+            "partial": !is_complete,
+            "timeouts": all.iter().map(|warm_up| warm_up.timeouts).sum::<usize>(),
+            "first_use_ms": null,
+            "steady_ms": null,
+            "compile_ms": null,
+            "files": files,
+            "notes": notes,
+        })
     };
-    let skipped = unreadable
-        .iter()
-        .map(|(_, error)| format!("Not warmed: {error}\n"));
-    out.write_report(flags.report.as_deref(), || Subject::WarmUps(all.clone()))?;
-    out.result(document, || {
-        all.iter().map(warm_for_people).chain(skipped).collect()
-    });
-    Ok(warmed)
+    let for_people = || all.iter().map(warm_for_people).collect::<String>() + &notes.join("\n");
+    delivery.print(Status::passed_if(is_complete), document, for_people)
 }
 
-fn warm_document(warm_up: &WarmUp, file: &std::path::Path) -> Value {
+async fn plan_all(
+    arguments: &arguments::Warm,
+    catalog: &Catalog,
+    options: Options,
+) -> Result<Files, Error> {
+    let path = &arguments.call.file;
+    let project = project_of(path)?;
+    let mut files = Files::default();
+    if !path.is_dir() {
+        files
+            .planned
+            .push(plan(&project, path, arguments, catalog, options).await?);
+        return Ok(files);
+    }
+    let listing = project::list(path);
+    let (schemas, others): (Vec<_>, Vec<_>) = listing
+        .files
+        .into_iter()
+        .partition(|file| workspace::has_suffix(file, SCHEMA_SUFFIX));
+    if schemas.is_empty() {
+        return Err(StoreError::content(path, "there is no *.schema.json in this folder").into());
+    }
+    files.unusable.extend(
+        listing
+            .errors
+            .iter()
+            .map(|error| (path.clone(), error.to_string())),
+    );
+    files.notes.extend(
+        listing
+            .skipped
+            .iter()
+            .map(|(folder, why)| format!("Skipped {}: {why}.", folder.display())),
+    );
+    if !others.is_empty() {
+        files.notes.push(format!(
+            "Skipped {} not named *.schema.json.",
+            counted(others.len(), "JSON file")
+        ));
+    }
+    let mut setup_error = None;
+    for file in schemas {
+        // One broken file must not leave the others cold.
+        match plan(&project, &file, arguments, catalog, options).await {
+            Ok(planned) => files.planned.push(planned),
+            Err(Error::Store(error)) => files.unusable.push((file, error.to_string())),
+            Err(error) => {
+                files
+                    .unusable
+                    .push((file.clone(), format!("{}: {error}", file.display())));
+                setup_error = setup_error.or(matches!(
+                    error,
+                    Error::Usage(_) | Error::NotReady(NotReady::Setup(_))
+                )
+                .then_some(error));
+            }
+        }
+    }
+    if files.planned.is_empty() {
+        let reasons: Vec<String> = files.unusable.into_iter().map(|(_, why)| why).collect();
+        return Err(setup_error.unwrap_or(Error::Usage(reasons.join("\n"))));
+    }
+    Ok(files)
+}
+
+async fn plan(
+    project: &Project,
+    file: &Path,
+    arguments: &arguments::Warm,
+    catalog: &Catalog,
+    options: Options,
+) -> Result<Planned, Error> {
+    let flags = &arguments.call;
+    let input = Input::read(project, file, &flags.request, Job::Warm)?;
+    let prepared = input
+        .prepare(
+            flags,
+            &input.choice(&flags.request.route, None)?,
+            catalog,
+            Job::Warm,
+        )
+        .await?;
+    let call = if arguments.cold {
+        warm::cold_variant(&prepared.any_call())
+    } else {
+        prepared.any_call()
+    };
+    let most = warm::most_cost_of(&prepared.target, &call, options)?;
+    Ok(Planned {
+        file: file.to_owned(),
+        target: prepared.target,
+        call,
+        most,
+    })
+}
+
+fn warm_document(warm_up: &WarmUp, file: &Path) -> Value {
     let diagnosis = warm_up.diagnosis.as_ref();
     json!({
-        "file": file,
+        "file": file.display().to_string(),
         "warmed": warm_up.is_warmed(),
+        "partial": !warm_up.is_complete(),
+        "stopped": warm_up.stop.as_ref().map(Stop::to_string),
         "timeouts": warm_up.timeouts,
         "first_use_ms": warm_up.first_use_ms(),
         "steady_ms": warm_up.steady_ms(),
         "steady_range_ms": warm_up.spread_ms(),
         "compile_ms": warm_up.compile.ms(),
         "compile": warm_up.compile,
+        "compile_note": warm_up.compile.caption(),
         "within_noise": warm_up.compile.is_within_noise(),
         "cause": diagnosis.filter(|_| !warm_up.is_warmed()).and_then(|it| it.cause),
         "inferred": diagnosis.is_some_and(|it| it.inferred),
@@ -128,13 +239,14 @@ fn warm_document(warm_up: &WarmUp, file: &std::path::Path) -> Value {
         "schema_sha256": warm_up.schema.as_ref().map(|schema| schema.hash()),
         "calls": warm_up.calls.len(),
         "charged_usd": warm_up.cost().usd(),
+        "possibly_billed_usd": warm_up.possibly_billed().usd(),
     })
 }
 
 fn warm_for_people(warm_up: &WarmUp) -> String {
     let mut text = format!("{}: {}\n", warm_up.name, warm_up.status);
     let mut line = |label: &str, value: String| text.push_str(&format!("  {label:<10} {value}\n"));
-    let basis = warm_up.route.wire.time_basis().id();
+    let basis = warm_up.route.backend.time_basis().id();
     line(
         "route",
         format!("{} at {}", warm_up.route.label(), warm_up.route.host()),
@@ -165,7 +277,11 @@ fn warm_for_people(warm_up: &WarmUp) -> String {
         }
         line("compile", warm_up.compile.to_string());
     }
-    line("charged", warm_up.cost().to_string());
+    let mut charged = warm_up.route.backend.purse().show(warm_up.cost());
+    if warm_up.possibly_billed() > Money::ZERO {
+        charged += &format!("; about {} more possibly billed", warm_up.possibly_billed());
+    }
+    line("charged", charged);
     if let Some(diagnosis) = &warm_up.diagnosis {
         let cause = diagnosis.cause.map_or("bad_request", |cause| cause.id());
         line(

@@ -1,9 +1,10 @@
 //! Plain words, and a next step, for the runs that got no answer.
 
-use crate::provider::models::ListError;
 use crate::provider::target::{KeySource, Target};
-use crate::run::{Cause, Failure, Judgement, Money, Purse, Verdict};
-use crate::wire::Request;
+use crate::run::{
+    Backend, Blamed, Cause, Cost, Failure, Judgement, Money, Purse, Verdict, duration,
+};
+use crate::wire::{BadRequest, Request};
 
 pub fn cancelled(was_sent: bool) -> Judgement {
     let explanation = if was_sent {
@@ -15,6 +16,14 @@ pub fn cancelled(was_sent: bool) -> Judgement {
         Verdict::Cancelled,
         explanation,
         "Send again when you are ready.",
+    )
+}
+
+pub fn bad_request(refusal: &BadRequest) -> Judgement {
+    Judgement::new(
+        Verdict::BadRequest,
+        refusal.to_string(),
+        "Change or remove that field. Nothing was sent or held.",
     )
 }
 
@@ -35,18 +44,30 @@ pub fn no_funds(needed: Money, available: Money, purse: Purse) -> Judgement {
     )
 }
 
-pub fn upstream_error(failure: &Failure, target: &Target, request: &Request) -> Judgement {
-    let (explanation, general) = explain_failure(failure, target);
+pub fn upstream_error(
+    failure: &Failure,
+    target: &Target,
+    request: &Request,
+    cost: &Cost,
+) -> Judgement {
+    let has_schema = request.answer_schema().is_some();
     let next_step = match failure.cause {
-        Cause::Timeout if request.answer_schema().is_some() && !target.route.wire.is_in_process() => FIRST_USE.into(),
-        Cause::ModelUnsupported if request.forced_tool().is_none() && request.answer_schema().is_some() => {
+        Cause::Timeout if has_schema && target.route.backend != Backend::Local => FIRST_USE.into(),
+        Cause::ModelUnsupported if has_schema && request.forced_tool().is_none() => {
             "Choose a model that has structured output, or send the schema as a forced tool call (format: tool).".into()
         }
-        _ => general,
+        Cause::ParameterRejected if failure.message.contains("/v1/responses") => {
+            "Set reasoning_effort to none, or use the provider openai-responses, where a model may reason and call tools.".into()
+        }
+        _ => remedy(failure, target),
+    };
+    let money = match cost.possibly_billed {
+        Money::ZERO => "The hold was released and nothing was charged.".to_owned(),
+        amount => format!("The hold was released, but the provider may still bill about {amount}."),
     };
     Judgement::new(
         Verdict::UpstreamError,
-        format!("{explanation} The hold was released and nothing was charged."),
+        format!("{} {money}", what_happened(failure, target)),
         next_step,
     )
 }
@@ -55,18 +76,15 @@ const FIRST_USE: &str = "This does not mean that the schema is broken: a new one
     Send again, warm it up first, or raise the time budget.";
 
 /// Why a provider's models could not be listed, and what to do about it.
-pub fn explain_listing(error: &ListError, target: &Target) -> String {
-    match error {
-        ListError::Setup(error) => error.to_string(),
-        ListError::Upstream(failure) => {
-            let (what, next_step) = explain_failure(failure, target);
-            format!("{what} {next_step}")
-        }
-    }
+pub fn explain_listing(failure: &Failure, target: &Target) -> String {
+    let next_step = match failure.status {
+        Some(405 | 501) => "It does not list its models, and may still answer a call.".into(),
+        _ => remedy(failure, target),
+    };
+    format!("{} {next_step}", what_happened(failure, target))
 }
 
-/// What went wrong and what to do about it.
-fn explain_failure(failure: &Failure, target: &Target) -> (String, String) {
+fn what_happened(failure: &Failure, target: &Target) -> String {
     let host = target.route.host();
     let said = failure.message.trim();
     let stop = if said.ends_with(['.', '!', '?']) {
@@ -74,31 +92,46 @@ fn explain_failure(failure: &Failure, target: &Target) -> (String, String) {
     } else {
         "."
     };
-    let explanation = match (failure.status, failure.cause) {
-        (Some(status), _) if target.route.wire.is_in_process() => {
+    match (failure.status, failure.cause) {
+        (Some(status), _) if target.route.backend.is_in_process() => {
             format!("The simulated provider answered {status}: {said}{stop}")
         }
         (Some(status), _) => format!("{host} answered {status}: {said}{stop}"),
         (None, Cause::Unreachable) => format!("{host} cannot be reached: {said}{stop}"),
         (None, _) => format!("{said}{stop}"),
-    };
-    let next_step = match (failure.cause, &target.key) {
-        (Cause::Timeout, _) if target.route.wire == crate::run::Wire::Rehearsal => FIRST_USE.into(),
-        (Cause::Timeout, _) => "Raise the time budget, or lower the output limit.".into(),
-        (Cause::SchemaRejected, _) => "Look at the lint findings for this dialect and fix them, or shrink the schema to find the part at fault.".into(),
-        (Cause::ModelUnsupported, _) => "Check the model's id, or choose another.".into(),
-        (Cause::Auth, KeySource::None) => "No key was sent to this host. Save one for it under Providers, or pass --key-env.".into(),
-        (Cause::Auth, KeySource::Variable(name)) => format!("Check the key in {name}, and that it may use this model."),
-        (Cause::Auth, _) => "Check the credentials, and that they may use this model.".into(),
-        (Cause::RateLimited, _) if !failure.transient => "The account is out of credit or over its spending limit; waiting will not help.".into(),
-        (Cause::RateLimited, _) => match failure.retry_after_ms {
-            Some(ms) => format!("Wait {} and send again.", crate::run::duration(ms as f64)),
+    }
+}
+
+fn remedy(failure: &Failure, target: &Target) -> String {
+    match &failure.blamed {
+        Some(Blamed::Parameter(name)) => {
+            return format!(
+                "Remove {name} from the request, or give it a value that this model takes."
+            );
+        }
+        Some(Blamed::InputLength) => {
+            return "The request does not fit the model's context. Shorten the input, lower the output limit, or choose a model with more room.".into();
+        }
+        None => {}
+    }
+    match failure.cause {
+        Cause::Timeout => "Raise the time budget, or lower the output limit.".into(),
+        Cause::SchemaRejected => "Look at the lint findings for this dialect and fix them, or shrink the schema to find the part at fault.".into(),
+        Cause::ModelUnsupported => "Check the model's id, or choose another.".into(),
+        Cause::Auth => match &target.key {
+            KeySource::None => "No key was sent to this host. Save one for it under Providers, or pass --key-env.".into(),
+            KeySource::Variable(name) => format!("Check the key in {name}, and that it may use this model."),
+            _ => "Check the credentials, and that they may use this model.".into(),
+        },
+        Cause::OutOfCredit => "Add credit to the account at the provider, or raise its spending limit there. Waiting will not help.".into(),
+        Cause::RateLimited => match failure.retry_after_ms {
+            Some(ms) => format!("Wait {} and send again.", duration(ms as f64)),
             None => "Wait a little and send again.".into(),
         },
-        (Cause::Unreachable, _) => "Check the base URL, that the server is running, and any proxy.".into(),
-        (Cause::Other, _) if failure.status == Some(404) => "Check the base URL; OpenAI and Gemini URLs end in a version such as /v1.".into(),
-        (Cause::Other, _) if failure.is_bare() => "Send again. If a gateway hides the cause, a warm-up infers the likely one.".into(),
-        (Cause::Other, _) => "Read the raw reply, then send again.".into(),
-    };
-    (explanation, next_step)
+        Cause::Unreachable => "Check the base URL, that the server is running, and any proxy.".into(),
+        _ if failure.status == Some(404) => "Check the base URL; OpenAI and Gemini URLs end in a version such as /v1.".into(),
+        _ if failure.is_bare() => "Send again. If a gateway hides the cause, a warm-up infers the likely one.".into(),
+        _ if failure.transient => "Send again.".into(),
+        _ => "Read the raw reply: the same request would most likely fail again.".into(),
+    }
 }

@@ -7,24 +7,24 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::{Gateway, OnProgress, Plan, Progress};
-use crate::provider::keys::{Credentials, HIDDEN};
+use crate::provider::keys::Credentials;
 use crate::provider::local::{self, Job, Session};
-use crate::provider::protocol::{self, Protocol};
-use crate::provider::rehearsal::Performance;
+
+use crate::provider::rehearsal::RehearsalCall;
 use crate::provider::target::{SetupError, Target};
 use crate::provider::transport::{ConnectClock, Post};
 use crate::provider::{OnText, Received};
-use crate::run::{Cause, Compile, Failure, Run, TracedToken, Wire, duration, millis};
+use crate::run::{Backend, Cause, Compile, Failure, Run, TracedToken, duration, millis};
 use crate::store::lock;
-use crate::wire::{BadRequest, FinishReason, Param, Usage};
+use crate::wire::{BadRequest, FinishReason, Param, Usage, Wire};
 
 /// After the process was suspended, how long a reply that is already here gets to be read.
 const WAKING_GRACE: Duration = Duration::from_secs(1);
 
 /// A back end that is ready to be called at once.
 pub enum Ready<'a> {
-    Http(&'static dyn Protocol, &'a Credentials),
-    Rehearsal(&'static dyn Protocol),
+    Http(Wire, &'a Credentials),
+    Rehearsal,
     Local(Box<(Session, Job)>),
 }
 
@@ -43,49 +43,46 @@ pub enum Ended {
 }
 
 impl Gateway {
-    pub(super) async fn prepare<'a>(
+    pub(super) async fn get_ready<'a>(
         &self,
         target: &'a Target,
         plan: &mut Plan,
         on_progress: OnProgress<'_>,
     ) -> Result<Result<Ready<'a>, BadRequest>, SetupError> {
-        Ok(Ok(
-            match (protocol::of(target.route.wire), plan.job.take()) {
-                (Some(protocol), _) if target.route.wire == Wire::Rehearsal => {
-                    Ready::Rehearsal(protocol)
-                }
-                (Some(protocol), _) => {
-                    // Builds the client now; if that fails, the call reports it.
-                    let _ = self.transport.client(&plan.upstream.url);
-                    Ready::Http(protocol, target.credentials().await?)
-                }
-                (None, job) => {
-                    let job = job.expect("a plan with no protocol has a job");
-                    let session = self
-                        .engine
-                        .acquire(&target.route.model, &|stage| {
-                            on_progress(Progress::Preparing(stage))
-                        })
-                        .await?;
-                    let counts = match session.count(&job) {
-                        Ok(counts) => counts,
-                        Err(error) => {
-                            let why = format!(
-                                "cannot be given to this model: {}",
-                                error.to_string().trim_end_matches('.')
-                            );
-                            return Ok(Err(BadRequest::new(
-                                plan.request.param(Param::Messages),
-                                why,
-                            )));
-                        }
-                    };
-                    (plan.quote.input, plan.quote.schema) = (counts.input, counts.schema);
-                    plan.quote.input_ceiling = plan.quote.input_ceiling.max(counts.input);
-                    Ready::Local(Box::new((session, job)))
-                }
-            },
-        ))
+        match target.route.backend {
+            Backend::Rehearsal => return Ok(Ok(Ready::Rehearsal)),
+            Backend::Http(wire) => {
+                self.transport.warm_up(&plan.upstream.url);
+                return Ok(Ok(Ready::Http(wire, target.credentials().await?)));
+            }
+            Backend::Local => {}
+        }
+        let job = plan
+            .job
+            .take()
+            .expect("a plan for the local model has a job");
+        let session = self
+            .engine
+            .acquire(&target.route.model, &|stage| {
+                on_progress(Progress::Preparing(stage))
+            })
+            .await?;
+        let counts = match session.count(&job) {
+            Ok(counts) => counts,
+            Err(error) => {
+                let why = format!(
+                    "cannot be given to this model: {}",
+                    error.to_string().trim_end_matches('.')
+                );
+                return Ok(Err(BadRequest::new(
+                    plan.request.param(Param::Messages),
+                    why,
+                )));
+            }
+        };
+        (plan.quote.input, plan.quote.schema) = (counts.input, counts.schema);
+        plan.quote.input_ceiling = plan.quote.input_ceiling.max(counts.input);
+        Ok(Ok(Ready::Local(Box::new((session, job)))))
     }
 
     /// Fills in the run's reply, failure and times.
@@ -98,11 +95,6 @@ impl Gateway {
         run: &mut Run,
         on_progress: OnProgress<'_>,
     ) -> Ended {
-        let credentials = if let Ready::Http(_, credentials) = &ready {
-            Some(*credentials)
-        } else {
-            None
-        };
         let mut received = Received::default();
         let connect_clock = ConnectClock::default();
         let on_text = &|text: &str| on_progress(Progress::Text(text));
@@ -110,12 +102,11 @@ impl Gateway {
         let started = Instant::now();
         let calling = async {
             match ready {
-                Ready::Http(protocol, credentials) => {
+                Ready::Http(wire, credentials) => {
                     let (url, body) = (&plan.upstream.url, &plan.upstream.body);
                     let connect_clock = connect_clock.clone();
                     let post = Post {
-                        wire: target.route.wire,
-                        protocol,
+                        wire,
                         url,
                         body,
                         stream: request.stream,
@@ -127,13 +118,12 @@ impl Gateway {
                         .await
                         .map(|()| Compile::None)
                 }
-                Ready::Rehearsal(protocol) => {
+                Ready::Rehearsal => {
                     let (compile_time, input_tokens) = (target.compile_time, plan.quote.input);
                     self.rehearsal
                         .call(
-                            Performance {
+                            RehearsalCall {
                                 request,
-                                protocol,
                                 compile_time,
                                 input_tokens,
                             },
@@ -166,7 +156,7 @@ impl Gateway {
         run.timing.connect_ms = millis(connect_clock.elapsed());
         run.timing.first_token_ms = received.first_token.map(|at| millis(at - started));
         (run.reply, run.raw_reply) = (received.reply, received.raw);
-        let ended = match outcome {
+        match outcome {
             None => Ended::Cancelled,
             Some(Ok(compile)) => {
                 run.timing.compile = compile;
@@ -176,35 +166,7 @@ impl Gateway {
                 run.failure = Some(failure);
                 Ended::Failed
             }
-        };
-        if let Some(credentials) = credentials {
-            hide_secrets(run, credentials);
         }
-        ended
-    }
-}
-
-/// A key that was echoed in pieces, or escaped, shows only once the reply is put together.
-fn hide_secrets(run: &mut Run, credentials: &Credentials) {
-    let reply = &mut run.reply;
-    let arguments = reply.tool_calls.iter_mut().map(|call| &mut call.arguments);
-    let message = run.failure.iter_mut().map(|failure| &mut failure.message);
-    for text in [&mut reply.text]
-        .into_iter()
-        .chain(&mut reply.refusal)
-        .chain(arguments)
-        .chain(message)
-    {
-        let hidden = credentials.hide(text);
-        if hidden != *text {
-            *text = hidden;
-            run.raw_reply = "The raw reply is not kept, because it repeats the key.".into();
-        }
-    }
-    if run.reply.answer().contains(HIDDEN) {
-        run.notes.push(
-            "The answer repeated the key, which was hidden before the answer was judged.".into(),
-        );
     }
 }
 
@@ -220,7 +182,7 @@ async fn generate(
     let on_piece = |piece: &str| {
         let mut received = lock(&received);
         received.first_token.get_or_insert_with(Instant::now);
-        received.reply.text.push_str(piece);
+        received.reply.add_text(piece);
         on_text(piece);
     };
     let generated = session.generate(job, &on_piece).await.map_err(|error| {
@@ -234,7 +196,8 @@ async fn generate(
     let mut received = lock(&received);
     received.raw.clone_from(&generated.text);
     let reply = &mut received.reply;
-    reply.text = generated.text;
+    reply.clear_parts();
+    reply.add_text(&generated.text);
     reply.finish_reason = Some(if generated.hit_limit {
         FinishReason::Length
     } else {

@@ -2,29 +2,45 @@
 
 use super::Quote;
 use super::call::Ended;
-use crate::run::{Basis, Cost, Money, Price, Run, Wire};
-use crate::schema::tokens;
+use crate::run::{Backend, Basis, Cost, Money, Price, Run};
 use crate::wallet::{Ending, Hold};
 use crate::wire::Usage;
+use crate::wire::codec::Quirks;
 
 /// Usage of more than this many times the hold is taken for a fault in the report.
 const BELIEVABLE_MULTIPLE: u64 = 100;
 
 /// Fills in the run's cost, and says how to end its hold.
-pub fn assess(run: &mut Run, ended: Ended, hold: &Hold, quote: &Quote, price: &Price) -> Ending {
+pub fn assess(
+    run: &mut Run,
+    ended: Ended,
+    hold: &mut Hold,
+    quote: &Quote,
+    price: &Price,
+    quirks: &Quirks,
+) -> Ending {
     run.cost = Cost {
         held: hold.amount,
         schema_tokens: Some(quote.schema),
         ..Cost::default()
     };
+    let estimated_usage = |run: &Run| Usage {
+        input: quote.input,
+        output: run.reply.estimated_tokens().min(quote.output_limit.into()),
+        ..Usage::default()
+    };
     if ended == Ended::Failed {
+        // A long answer may have arrived before the failure.
+        hold.estimate = hold
+            .estimate
+            .max(price.cost(&estimated_usage(run)).unwrap_or(hold.amount));
         // Nobody sends a bill for what ran in this process.
         let may_have_worked = run.failed_slowly()
             || run
                 .failure
                 .as_ref()
                 .is_some_and(|failure| failure.possibly_billed);
-        let possibly_billed = may_have_worked && !run.route.wire.is_in_process();
+        let possibly_billed = may_have_worked && !run.route.backend.is_in_process();
         run.cost.possibly_billed = if possibly_billed {
             hold.estimate
         } else {
@@ -33,7 +49,12 @@ pub fn assess(run: &mut Run, ended: Ended, hold: &Hold, quote: &Quote, price: &P
         return Ending::Release { possibly_billed };
     }
     let believable = |usage: Usage| {
-        let cost = price.cost(&usage)?;
+        let billed = run
+            .reply
+            .billed_usd
+            .filter(|_| quirks.reports_cost)
+            .and_then(|usd| Money::from_usd(usd).ok());
+        let cost = billed.or_else(|| price.cost(&usage))?;
         let held_tokens = quote.input_ceiling + u64::from(quote.output_limit);
         let in_reason = match hold.amount {
             Money::ZERO => {
@@ -51,21 +72,15 @@ pub fn assess(run: &mut Run, ended: Ended, hold: &Hold, quote: &Quote, price: &P
         .and_then(believable)
         .filter(|_| ended == Ended::Replied);
     let (usage, amount) = reported.unwrap_or_else(|| {
-        let said = tokens::estimate(run.reply.answer())
-            + tokens::estimate(run.reply.refusal.as_deref().unwrap_or_default());
-        let usage = Usage {
-            input: quote.input,
-            output: said.min(quote.output_limit.into()),
-            ..Usage::default()
-        };
+        let usage = estimated_usage(run);
         (usage, price.cost(&usage).unwrap_or(hold.amount))
     });
     run.cost.usage = Some(usage);
     run.cost.charged = amount;
-    run.cost.basis = match (reported, run.route.wire) {
+    run.cost.basis = match (reported, run.route.backend) {
         (None, _) => Basis::Estimated,
-        (_, Wire::Local) => Basis::Measured,
-        (_, Wire::Rehearsal) => Basis::Simulated,
+        (_, Backend::Local) => Basis::Measured,
+        (_, Backend::Rehearsal) => Basis::Simulated,
         _ => Basis::Reported,
     };
     if reported.is_none() && ended == Ended::Replied {

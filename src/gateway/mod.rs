@@ -3,8 +3,9 @@
 mod advice;
 mod call;
 mod charge;
-pub mod judge;
+mod hide;
 mod plan;
+mod request;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,111 +14,25 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use crate::history::{History, RunNumber, Use};
-use crate::provider::catalog::Catalog;
-use crate::provider::keys::Keyring;
-use crate::provider::local::{Engine, Preparing, Presence};
+use crate::judge::{self, Brief, Standard};
+use crate::provider::catalog::{Catalog, Choice};
+use crate::provider::keys::{Keyring, Secrets};
+use crate::provider::local::{Engine, Hub, Preparing, Presence};
+use crate::provider::models::{self, ListError};
+use crate::provider::prices::PriceTable;
 use crate::provider::rehearsal::Rehearsal;
 use crate::provider::target::{SetupError, Target};
 use crate::provider::transport::Transport;
-use crate::rules::Rules;
-use crate::run::{Cost, Judgement, Money, Route, Run, Timing, Verdict, Wire, millis};
-use crate::schema::Schema;
-use crate::schema::fix::Adapted;
-use crate::store::{Home, StoreError};
-use crate::wallet::{HoldRequest, Wallet};
+use crate::run::{Backend, Cost, Judgement, Money, Price, Route, Run, Timing, millis};
+use crate::store::{Home, StoreError, blocking};
+use crate::wallet::{Hold, HoldRequest, Wallet};
 use crate::wire::{BadRequest, Request};
-pub use advice::explain_listing;
+use call::Ended;
 pub use plan::{DEFAULT_OUTPUT_LIMIT, Plan, Quote};
-
-pub const DEFAULT_TIME_BUDGET: Duration = Duration::from_secs(60);
-pub const MAX_TIME_BUDGET: Duration = Duration::from_secs(24 * 60 * 60);
+pub use request::{Call, DEFAULT_TIME_BUDGET, LocalOptions, MAX_TIME_BUDGET, UnknownDialect};
 
 /// How long a hold outlives its call's time budget.
 const HOLD_GRACE: Duration = Duration::from_secs(5);
-
-/// One request, and how to judge its answer.
-#[derive(Clone)]
-pub struct Call {
-    pub name: String,
-    pub request: Request,
-    /// What to check the answer against, where the request itself carries no schema.
-    pub schema: Option<Schema>,
-    pub rules: Rules,
-    /// What `input` means to the rules, where it is not the last user message.
-    pub input: Option<String>,
-    /// Send this in place of the request's schema, and map the answer back.
-    pub adapted: Option<Arc<Adapted>>,
-    pub time_budget: Duration,
-    pub keep: bool,
-    pub local: LocalOptions,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct LocalOptions {
-    /// Record how each token came about.
-    pub trace: bool,
-    /// The same prompt, with no grammar.
-    pub unconstrained: bool,
-}
-
-impl Call {
-    pub fn new(name: &str, request: Request) -> Self {
-        Self {
-            name: name.to_owned(),
-            request,
-            schema: None,
-            rules: Rules::default(),
-            input: None,
-            adapted: None,
-            time_budget: DEFAULT_TIME_BUDGET,
-            keep: true,
-            local: LocalOptions::default(),
-        }
-    }
-
-    /// The user's own schema.
-    pub fn own_schema(&self) -> Option<&Schema> {
-        self.request
-            .answer_schema()
-            .map(|named| &named.schema)
-            .or(self.schema.as_ref())
-    }
-
-    /// The schema that goes upstream.
-    pub fn sent_schema(&self) -> Option<&Schema> {
-        let own = &self.request.answer_schema()?.schema;
-        Some(self.adapted.as_ref().map_or(own, |adapted| &adapted.schema))
-    }
-
-    /// The request with the route's model and the schema that goes upstream.
-    pub fn sent_request(&self, target: &Target) -> Request {
-        let mut request = Request {
-            model: target.route.model.clone(),
-            ..self.request.clone()
-        };
-        if let (Some(adapted), Some(named)) = (&self.adapted, request.answer_schema_mut()) {
-            named.schema = adapted.schema.clone();
-        }
-        request
-    }
-
-    /// Switches on adapting to the route's dialect. It stays off if there is nothing to change.
-    pub fn adapt_to(&mut self, target: &Target) -> Result<(), UnknownDialect> {
-        let dialect = target.route.dialect.ok_or(UnknownDialect)?;
-        let adapted = self
-            .request
-            .answer_schema()
-            .map(|named| crate::schema::fix::adapt(&named.schema, &[dialect]));
-        self.adapted = adapted
-            .filter(|adapted| !adapted.changes.is_empty())
-            .map(Arc::new);
-        Ok(())
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("This route's dialect is unknown, so there is nothing to adapt to. Set the dialect first.")]
-pub struct UnknownDialect;
 
 /// What is happening to a call, as it happens.
 pub enum Progress<'a> {
@@ -134,6 +49,18 @@ pub struct Sent {
     pub number: Option<RunNumber>,
 }
 
+/// A call that has ended, with all that it takes to settle, judge and record it.
+struct Finished {
+    run: Run,
+    ended: Ended,
+    hold: Hold,
+    price: Price,
+    plan: Plan,
+    call: Call,
+    target: Target,
+    cancel: CancellationToken,
+}
+
 pub struct Gateway {
     pub home: Home,
     pub wallet: Wallet,
@@ -147,11 +74,15 @@ pub struct Gateway {
 impl Gateway {
     /// Opens nothing yet.
     pub fn new(home: Home, keyring: Keyring) -> Self {
+        let hub = Hub::from_environment();
+        if let Some(token) = &hub.token {
+            keyring.remember(token);
+        }
         Self {
             wallet: Wallet::new(&home.data),
             history: History::new(&home.data),
             transport: Transport::default(),
-            engine: Engine::new(home.models.clone()),
+            engine: Engine::new(home.models.clone(), hub),
             rehearsal: Rehearsal::new(&home.data),
             keyring: Arc::new(keyring),
             home,
@@ -162,9 +93,14 @@ impl Gateway {
         Catalog::load(&self.home.data, self.keyring.clone())
     }
 
+    /// Every key that this process has come across.
+    pub fn secrets(&self) -> Secrets {
+        self.keyring.secrets()
+    }
+
     /// Whether the route's model has to be downloaded first, and the size of that where it is known.
     pub fn pending_download(&self, route: &Route) -> Option<Option<u64>> {
-        match (route.wire == Wire::Local).then(|| self.engine.presence(&route.model))? {
+        match (route.backend == Backend::Local).then(|| self.engine.presence(&route.model))? {
             Presence::Missing { download_bytes } => Some(download_bytes),
             Presence::Ready => None,
         }
@@ -173,12 +109,35 @@ impl Gateway {
     pub fn reset_rehearsal(&self) -> Result<(), StoreError> {
         self.rehearsal.reset()?;
         self.history
-            .forget_sightings(&format!("{:?} ", Wire::Rehearsal))
+            .forget_sightings(&Backend::Rehearsal.key_prefix())
+    }
+
+    /// The provider's models, or in plain words why it will not say. Prices that come with them are kept.
+    pub async fn list_models(&self, choice: Choice) -> Result<Vec<String>, String> {
+        // Another host's prices are not this provider's.
+        let is_usual_host = choice.base_url.is_none();
+        let catalog = self.catalog().map_err(|error| error.to_string())?;
+        let target = catalog
+            .target(&choice.for_listing())
+            .await
+            .map_err(|error| error.to_string())?;
+        let models = models::list(&self.transport, &target)
+            .await
+            .map_err(|error| match error {
+                ListError::Setup(error) => error.to_string(),
+                ListError::Upstream(failure) => advice::explain_listing(&failure, &target),
+            })?;
+        if is_usual_host && !models.prices.is_empty() {
+            PriceTable::add(&self.home.data, &target.route.provider, models.prices)
+                .map_err(|error| error.to_string())?;
+        }
+        Ok(models.ids)
     }
 
     /// Makes one call. Whatever the provider does is a run; an error means that nothing was sent.
+    /// Storage and judging run on other threads, so that they hold up no other call and enter no timing.
     pub async fn send(
-        &self,
+        self: &Arc<Self>,
         target: &Target,
         call: &Call,
         on_progress: OnProgress<'_>,
@@ -188,7 +147,7 @@ impl Gateway {
         let mut run = blank_run(target, call);
         let mut plan = match Plan::new(target, call) {
             Ok(plan) => plan,
-            Err(refusal) => return Ok(self.refuse(run, refusal, call.keep)),
+            Err(refusal) => return Ok(self.refuse(run, refusal, call.keep).await),
         };
         run.upstream = Some(plan.upstream.clone());
         run.notes = std::mem::take(&mut plan.notes);
@@ -197,41 +156,48 @@ impl Gateway {
 
         // Reading keys and loading the model are outside the time budget and every figure.
         let ready = match cancel
-            .run_until_cancelled(self.prepare(target, &mut plan, on_progress))
+            .run_until_cancelled(self.get_ready(target, &mut plan, on_progress))
             .await
             .transpose()?
         {
             Some(Ok(ready)) => ready,
-            Some(Err(refusal)) => return Ok(self.refuse(run, refusal, call.keep)),
+            Some(Err(refusal)) => return Ok(self.refuse(run, refusal, call.keep).await),
             None => {
-                run.judgement = advice::cancelled(false);
-                return Ok(self.record(run, None, call.keep));
+                return Ok(self
+                    .end_unsent(run, advice::cancelled(false), call.keep)
+                    .await);
             }
         };
 
         let holding = Instant::now();
-        run.started = Timestamp::now();
         let budget = call.time_budget.min(MAX_TIME_BUDGET);
-        let deadline = run.started + budget + HOLD_GRACE;
-        let amount = plan.quote.hold(&price);
-        let purse = target.route.wire.purse();
+        let deadline = Timestamp::now() + budget + HOLD_GRACE;
+        let (amount, purse) = (plan.quote.hold(&price), target.route.backend.purse());
         let estimate = plan.quote.likely_cost(&price).min(amount);
-        let hold = match self.wallet.hold(HoldRequest {
+        let wanted = HoldRequest {
             purse,
             amount,
             estimate,
             deadline,
             label: target.route.label(),
-        })? {
+        };
+        let gateway = self.clone();
+        let hold = match blocking(move || gateway.wallet.hold(wanted)).await? {
             Ok(hold) => hold,
             Err(short) => {
-                run.judgement = advice::no_funds(amount, short.available, purse);
-                return Ok(self.record(run, None, call.keep));
+                return Ok(self
+                    .end_unsent(
+                        run,
+                        advice::no_funds(amount, short.available, purse),
+                        call.keep,
+                    )
+                    .await);
             }
         };
         run.timing.hold_ms = millis(holding.elapsed());
         on_progress(Progress::Sent { held: amount });
 
+        run.started = Timestamp::now();
         let limits = call::Limits {
             budget,
             deadline,
@@ -240,9 +206,42 @@ impl Gateway {
         let ended = self
             .call(ready, target, &plan, limits, &mut run, on_progress)
             .await;
+        run.timing.total_ms = run.timing.translate_ms + run.timing.call_ms.unwrap_or(0.0);
 
+        let finished = Finished {
+            run,
+            ended,
+            hold,
+            price,
+            plan,
+            call: call.clone(),
+            target: target.clone(),
+            cancel: cancel.clone(),
+        };
+        let gateway = self.clone();
+        Ok(blocking(move || gateway.conclude(finished)).await)
+    }
+
+    fn conclude(&self, finished: Finished) -> Sent {
+        let Finished {
+            mut run,
+            ended,
+            mut hold,
+            price,
+            plan,
+            call,
+            target,
+            cancel,
+        } = finished;
         let settling = Instant::now();
-        let ending = charge::assess(&mut run, ended, &hold, &plan.quote, &price);
+        let ending = charge::assess(
+            &mut run,
+            ended,
+            &mut hold,
+            &plan.quote,
+            &price,
+            &target.preset.quirks,
+        );
         match self.wallet.end(hold, ending) {
             Ok(late) => run.timing.late = late,
             // The answer is paid for, so it is still shown. The hold ends by its deadline.
@@ -253,24 +252,42 @@ impl Gateway {
         run.timing.settle_ms = millis(settling.elapsed());
 
         let judging = Instant::now();
-        run.judgement = match (ended, &run.failure) {
-            (call::Ended::Cancelled, _) => advice::cancelled(true),
-            (_, Some(failure)) => advice::upstream_error(failure, target, &plan.request),
-            (_, None) => judge::judge_run(&mut run, call, plan.quote.output_limit),
-        };
+        hide::in_reply(&mut run, &self.secrets());
+        match (ended, &run.failure) {
+            (Ended::Cancelled, _) => run.judgement = advice::cancelled(true),
+            (_, Some(failure)) => {
+                run.judgement = advice::upstream_error(failure, &target, &plan.request, &run.cost)
+            }
+            (_, None) => {
+                let give_up = || cancel.is_cancelled() || judging.elapsed() > call.time_budget;
+                let brief = Brief {
+                    request: &call.request,
+                    standard: Standard::new(
+                        call.own_schema(),
+                        &call.rules,
+                        Some(&run.input),
+                        &give_up,
+                    ),
+                    adapted: call.adapted.as_deref(),
+                    output_limit: plan.quote.output_limit,
+                };
+                let judged = judge::reply(&run.reply, &brief);
+                (run.judgement, run.adaptation) = (judged.judgement, judged.adaptation);
+            }
+        }
         run.timing.judge_ms = millis(judging.elapsed());
-        run.timing.total_ms = run.timing.translate_ms + millis(holding.elapsed());
+
         let schema = call.sent_schema().filter(|_| !call.local.unconstrained);
         let used = schema.map(|schema| Use {
             schema,
             settings: plan.settings_fingerprint(),
         });
-        Ok(self.record(run, used, call.keep))
+        self.record(run, used, call.keep)
     }
 
     /// The run for a body that could not be read as a request.
-    pub fn refuse_body(
-        &self,
+    pub async fn refuse_body(
+        self: &Arc<Self>,
         target: &Target,
         call: &Call,
         body: String,
@@ -284,19 +301,22 @@ impl Gateway {
             refusal,
             call.keep,
         )
+        .await
     }
 
-    fn refuse(&self, mut run: Run, refusal: BadRequest, keep: bool) -> Sent {
-        run.judgement = Judgement::new(
-            Verdict::BadRequest,
-            refusal.to_string(),
-            "Change or remove that field. Nothing was sent or held.",
-        );
+    async fn refuse(self: &Arc<Self>, mut run: Run, refusal: BadRequest, keep: bool) -> Sent {
+        let judgement = advice::bad_request(&refusal);
         run.param = Some(refusal.param);
-        self.record(run, None, keep)
+        self.end_unsent(run, judgement, keep).await
+    }
+
+    async fn end_unsent(self: &Arc<Self>, run: Run, judgement: Judgement, keep: bool) -> Sent {
+        let gateway = self.clone();
+        blocking(move || gateway.record(Run { judgement, ..run }, None, keep)).await
     }
 
     fn record(&self, mut run: Run, used: Option<Use>, keep: bool) -> Sent {
+        hide::in_request(&mut run, &self.secrets());
         let number = self
             .history
             .record(&mut run, used, keep)
@@ -325,7 +345,7 @@ fn blank_run(target: &Target, call: &Call) -> Run {
         .to_string(),
         input: call.input.clone().unwrap_or_else(|| call.request.input()),
         upstream: None,
-        notes: Vec::new(),
+        notes: call.notes.clone(),
         reply: Default::default(),
         raw_reply: String::new(),
         failure: None,

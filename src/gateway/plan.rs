@@ -1,13 +1,15 @@
 //! Admitting and translating a request, and sizing its hold. The preview and the real call share this.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Call;
 use crate::provider::local::{self, Job, Turn};
-use crate::provider::protocol::{self, Translation};
+use crate::provider::presets;
 use crate::provider::target::Target;
 use crate::run::{Money, Price, Upstream};
+use crate::schema::text::counted;
 use crate::schema::{sha256, tokens};
+use crate::wire::codec::Translation;
 use crate::wire::{BadRequest, Param, Request, Role, Usage, object};
 
 pub const DEFAULT_OUTPUT_LIMIT: u32 = 4096;
@@ -62,16 +64,26 @@ pub struct Plan {
 impl Plan {
     pub fn new(target: &Target, call: &Call) -> Result<Self, BadRequest> {
         let mut request = call.sent_request(target);
-        let mut notes = Vec::new();
+        let mut notes = call.notes.clone();
         request.check()?;
         if request.max_tokens.is_none() {
             notes.push(format!(
                 "Added an output limit of {DEFAULT_OUTPUT_LIMIT} tokens, since the hold needs one."
             ));
         }
-        if request.schemas().any(|named| {
-            named.schema.compact().contains("e+") && has_long_integer(named.schema.value())
-        }) {
+        let quirks = &target.preset.quirks;
+        if request.stream && quirks.no_structured_stream && request.format.named().is_some() {
+            notes.push(format!(
+                "Asked for the reply in one piece: {} does not stream an answer that has a schema.",
+                target.preset.label
+            ));
+            request.stream = false;
+        }
+        if call
+            .request
+            .schemas()
+            .any(|named| !named.schema.rounded().is_empty())
+        {
             notes.push(
                 "Sent the schema's numbers that are too long for 64 bits rounded to 17 digits."
                     .into(),
@@ -80,17 +92,18 @@ impl Plan {
         let output_limit = *request.max_tokens.get_or_insert(DEFAULT_OUTPUT_LIMIT);
         let mut translation = Translation {
             request: &request,
-            quirks: &target.preset.quirks,
+            quirks,
+            model: presets::model_quirks(&request.model),
             provider: &target.preset.label,
             notes,
         };
 
-        let (upstream, job, schema_texts) = if let Some(protocol) = protocol::of(target.route.wire)
-        {
-            let encoded = protocol.encode(&mut translation)?;
+        let (upstream, job, schema_texts) = if let Some(wire) = target.route.backend.wire() {
+            let codec = wire.codec();
+            let encoded = codec.encode(&mut translation)?;
             let fixed = [("content-type", "application/json")]
                 .iter()
-                .chain(protocol.headers());
+                .chain(codec.headers());
             let headers = fixed
                 .map(|(name, value)| ((*name).to_owned(), (*value).to_owned()))
                 .chain(target.hidden_headers());
@@ -114,12 +127,15 @@ impl Plan {
             )
         } else {
             let job = local_job(&mut translation, call)?;
-            let (upstream, shown) = (local_upstream(&job, &request), local::field_notes(&job));
+            let (upstream, shown) = (
+                local_upstream(&job, &request),
+                local::field_notes(&job).text,
+            );
             (upstream, Some(job), vec![shown])
         };
 
         let count = |measure: fn(&str) -> u64| {
-            let messages = request.messages.iter().flat_map(|message| message.parts());
+            let messages = request.messages.iter().flat_map(|message| message.texts());
             let schema: u64 = schema_texts.iter().map(|text| measure(text)).sum();
             (
                 schema
@@ -135,12 +151,12 @@ impl Plan {
         } else {
             PREAMBLE_CEILING
         };
-        let other = request
+        let other: u64 = request
             .extras
             .other
             .values()
             .map(|value| tokens::ceiling(&value.to_string()))
-            .sum::<u64>();
+            .sum();
         let quote = Quote {
             input,
             schema,
@@ -168,20 +184,6 @@ impl Plan {
             request.effort
         ]);
         u64::from_str_radix(&sha256(&settings.to_string())[..12], 16).unwrap_or_default()
-    }
-}
-
-fn has_long_integer(value: &Value) -> bool {
-    match value {
-        Value::Number(number) => {
-            number.is_f64()
-                && number
-                    .as_f64()
-                    .is_some_and(|number| number.abs() >= i64::MAX as f64)
-        }
-        Value::Array(items) => items.iter().any(has_long_integer),
-        Value::Object(members) => members.values().any(has_long_integer),
-        _ => false,
     }
 }
 
@@ -219,7 +221,12 @@ fn local_job(translation: &mut Translation, call: &Call) -> Result<Job, BadReque
         stop: request.extras.stop.clone(),
         trace: call.local.trace,
     };
-    if !local::field_notes(&job).is_empty() {
+    let descriptions = local::field_notes(&job);
+    if descriptions.left_out > 0 {
+        let left_out = counted(descriptions.left_out, "description");
+        translation.notes.push(format!("Left out {left_out}: the local model is shown 4,000 bytes of them at most, to leave room for the prompt."));
+    }
+    if !descriptions.text.is_empty() {
         translation.notes.push(
             "Added the schema's descriptions to the prompt, since a grammar does not show them to the model."
                 .into(),

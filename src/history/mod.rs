@@ -78,7 +78,7 @@ impl History {
                 run.timing.first_use = !uses.is_answered();
                 uses.record(run, used.settings, KEPT_WARM_SAMPLES);
                 // A provider in this process reports its own compile time, if it gets as far as answering.
-                if !run.route.wire.is_in_process() {
+                if !run.route.backend.is_in_process() {
                     run.timing.compile = uses.estimate();
                 } else if run.status() != 200 {
                     run.timing.compile = Compile::Unknown {
@@ -154,7 +154,7 @@ impl History {
             .read(|connection| connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"))
     }
 
-    /// Whether each case passed last time, by a hash of its input.
+    /// Whether each case passed the last time that it was answered.
     pub fn case_results(&self, suite: &str) -> Result<HashMap<String, bool>, StoreError> {
         let sql = "SELECT passed FROM case_results WHERE suite = ?";
         let read = |row: &rusqlite::Row| from_json(&row.get::<_, String>(0)?);
@@ -217,7 +217,7 @@ fn insert(connection: &Connection, run: &Run) -> rusqlite::Result<RunNumber> {
             run.cause().map(|cause| cause.id()),
             run.timing.total_ms,
             run.cost.charged.0,
-            run.route.wire.is_in_process(),
+            run.route.backend.is_in_process(),
             run.schema.as_ref().map(Schema::hash),
             searched(&run.input),
             searched(said),

@@ -1,12 +1,14 @@
 //! A schema and its request, written for other tools.
 
-use super::with_some_prompt;
+use super::{Job, NotReady, Spec, prepare};
 use crate::gateway::{Call, Plan};
+use crate::provider::catalog::{Catalog, Choice};
 use crate::provider::keys::HIDDEN;
 use crate::provider::target::{KeySource, Target};
-use crate::schema::export::{self, Code, Language};
+use crate::schema::export::{self, Code, Language, Lost};
+use crate::schema::fix::Meaning;
 use crate::schema::print;
-use crate::wire::{BadRequest, Envelope, Request};
+use crate::wire::{Envelope, Request};
 
 /// Where exported requests go when the schema's own provider runs in this process.
 pub const FALLBACK_PROVIDER: &str = "openai";
@@ -24,22 +26,59 @@ pub enum Kind {
     Schema,
 }
 
-/// `target` is a hosted route.
-pub fn export(kind: Kind, target: &Target, call: &Call) -> Result<Code, BadRequest> {
-    let schema = call
-        .sent_schema()
-        .or(call.schema.as_ref())
-        .ok_or_else(|| BadRequest::new("response_format", "holds no schema"));
+impl Kind {
+    pub fn is_request(self) -> bool {
+        matches!(self, Self::Curl | Self::Chat | Self::Responses)
+    }
+}
+
+/// `choice` is the schema's own route, which is what it is adapted to.
+pub async fn export(
+    kind: Kind,
+    catalog: &Catalog,
+    spec: &Spec,
+    choice: &Choice,
+) -> Result<Code, NotReady> {
+    let own_preset = catalog.entry(&choice.provider).map(|(_, preset)| preset);
+    let hosted = match own_preset {
+        Ok(preset) if !preset.backend.is_in_process() => choice.clone(),
+        Err(unknown) if kind == Kind::Curl => return Err(unknown.into()),
+        // Code needs no route at all, so a teammate's provider that is not set up here must not stop it.
+        other => Choice {
+            dialect: choice.dialect.or(other
+                .ok()
+                .and_then(|preset| preset.dialect)
+                .filter(|_| spec.lab.provider.is_some())),
+            model: choice
+                .model
+                .clone()
+                .filter(|_| choice.model != spec.lab.model),
+            ..Choice::new(FALLBACK_PROVIDER, None)
+        },
+    };
+    let mut spec = spec.clone();
+    if !kind.is_request() {
+        // Then nothing in the messages is a reason to refuse.
+        spec.lab.request.messages.clear();
+    }
+    let prepared = prepare(catalog, &spec, &hosted, Job::Export).await?;
+    let (target, call) = (&prepared.target, prepared.any_call());
+    let schema = || {
+        call.sent_schema()
+            .or(call.schema.as_ref())
+            .ok_or(NotReady::NoSchema)
+    };
+    let in_language = |language| {
+        Ok::<_, NotReady>(export::code(
+            schema()?.value(),
+            &call.name,
+            language,
+            losses(&call),
+        ))
+    };
     let plain = |text: String| Code {
         text: text + "\n",
-        lost: Vec::new(),
-    };
-    let call = if call.request.input().is_empty() {
-        let mut filled = with_some_prompt(call.clone());
-        filled.request.max_tokens = call.request.max_tokens;
-        filled
-    } else {
-        call.clone()
+        lost: losses(&call),
     };
     let body = |envelope| {
         let request = Request {
@@ -50,23 +89,38 @@ pub fn export(kind: Kind, target: &Target, call: &Call) -> Result<Code, BadReque
             .check()
             .map(|()| plain(print::pretty(&request.body())))
     };
-    match kind {
-        Kind::Pydantic => Ok(export::code(
-            schema?.value(),
-            &call.name,
-            Language::Pydantic,
-        )),
-        Kind::Zod => Ok(export::code(schema?.value(), &call.name, Language::Zod)),
-        Kind::Typescript => Ok(export::code(
-            schema?.value(),
-            &call.name,
-            Language::TypeScript,
-        )),
-        Kind::Schema => Ok(plain(print::pretty(schema?.value()))),
-        Kind::Chat => body(Envelope::Chat),
-        Kind::Responses => body(Envelope::Responses),
-        Kind::Curl => Ok(plain(curl(target, &Plan::new(target, &call)?))),
-    }
+    let mut code = match kind {
+        Kind::Pydantic => in_language(Language::Pydantic)?,
+        Kind::Zod => in_language(Language::Zod)?,
+        Kind::Typescript => in_language(Language::TypeScript)?,
+        Kind::Schema => plain(print::pretty(schema()?.value())),
+        Kind::Chat => body(Envelope::Chat)?,
+        Kind::Responses => body(Envelope::Responses)?,
+        Kind::Curl => plain(curl(target, &Plan::new(target, &call)?)),
+    };
+    target.secrets().hide_in(&mut code.text);
+    Ok(code)
+}
+
+/// What is gone from the schema before any language gets to see it.
+fn losses(call: &Call) -> Vec<Lost> {
+    let rounded = call.own_schema().into_iter().flat_map(|schema| {
+        schema
+            .rounded()
+            .iter()
+            .map(|number| Lost::digits(schema.value(), number))
+    });
+    let changes = call
+        .adapted
+        .iter()
+        .flat_map(|adapted| &adapted.changes)
+        .filter(|change| change.meaning != Meaning::Keeps);
+    let adapted = changes.map(|change| Lost {
+        pointer: change.pointer.clone(),
+        keyword: "adapted".into(),
+        how: Some(change.summary.clone()),
+    });
+    rounded.chain(adapted).collect()
 }
 
 /// Inside single quotes a POSIX shell takes everything literally.
@@ -112,6 +166,9 @@ fn curl(target: &Target, plan: &Plan) -> String {
             .iter()
             .map(|(name, variable)| secret(name, "", variable)),
     );
+    for name in target.sdk_header_names() {
+        lines.push(secret(name, "", &name.to_uppercase().replace('-', "_")));
+    }
     lines.push(format!(
         "  -d {}",
         quoted(&print::format(&plan.upstream.body, "  "))

@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::gateway::Call;
+use crate::judge::rules::Rules;
 use crate::schema::outline::Outline;
 use crate::schema::view::SchemaView;
 use crate::schema::{Schema, keywords, pointer};
@@ -87,6 +89,26 @@ pub fn of(schema: &Value) -> Vec<Probe> {
         }
     }
     probes
+}
+
+/// The call with another schema in place of the one that it sends.
+pub(super) fn with_schema(call: &Call, schema: Value) -> Call {
+    let schema = Schema::new(schema);
+    let mut changed = Call {
+        adapted: None,
+        rules: Rules::default(),
+        schema: Some(schema.clone()),
+        ..call.clone()
+    };
+    if let Some(named) = changed.request.answer_schema_mut() {
+        named.schema = schema;
+    }
+    changed
+}
+
+/// A schema that every provider takes.
+pub(super) fn trivial_schema() -> Value {
+    closed(json!({"ok": {"type": "boolean"}}))
 }
 
 /// A strict object of these fields.

@@ -1,18 +1,17 @@
 //! Sends an experiment's calls under one spending limit and one cancel button.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
+use super::budget::Budget;
 use crate::gateway::{Call, Gateway, Plan, Progress, Sent};
 use crate::provider::local::Preparing;
 use crate::provider::target::{SetupError, Target};
 use crate::run::{Failure, Money, Verdict};
-use crate::store::lock;
+use crate::store::blocking;
 
-pub const DEFAULT_MAX_SPEND: Money = Money::dollars(1);
 const MAX_ATTEMPTS: u32 = 4;
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(400);
 /// A provider that asks for a longer wait than this is not waited for.
@@ -27,6 +26,9 @@ pub enum Stop {
     SpendingLimit(Money),
     #[error("Stopped: {0}")]
     NoFunds(String),
+    /// The route fails in a way that another call would not change.
+    #[error("Stopped: {0}")]
+    RouteFails(String),
     /// It could not run at all.
     #[error("{0}")]
     Setup(String),
@@ -46,28 +48,10 @@ pub(super) fn retry_delay(failure: &Failure, attempts: u32) -> Duration {
     )
 }
 
-/// The most that one call can cost. A call that would be a 400 costs nothing.
-pub fn most_cost(target: &Target, call: &Call) -> Result<Money, SetupError> {
-    let price = target.price()?;
-    Ok(Plan::new(target, call).map_or(Money::ZERO, |plan| plan.quote.hold(&price)))
-}
-
-#[derive(Default)]
-struct Spending {
-    /// Charged, or possibly billed.
-    spent: Money,
-    reserved: Money,
-    in_flight: usize,
-    /// What each purse had when first asked, plus what had been spent by then.
-    funds: [Option<Money>; 2],
-}
-
 pub struct Runner {
     pub gateway: Arc<Gateway>,
     pub cancel: CancellationToken,
-    max_spend: Money,
-    spending: Mutex<Spending>,
-    call_ended: Notify,
+    budget: Budget,
     on_preparing: Box<dyn Fn(Option<Preparing>) + Send + Sync>,
 }
 
@@ -82,49 +66,13 @@ impl Runner {
         Self {
             gateway,
             cancel,
-            max_spend,
-            spending: Mutex::default(),
-            call_ended: Notify::new(),
+            budget: Budget::new(max_spend),
             on_preparing: Box::new(on_preparing),
         }
     }
 
     pub fn spent(&self) -> Money {
-        lock(&self.spending).spent
-    }
-
-    /// Waits until `hold` fits beside the calls in flight, whose holds are mostly given back.
-    async fn reserve(&self, target: &Target, hold: Money) -> Result<(), Stop> {
-        loop {
-            let call_ended = self.call_ended.notified();
-            {
-                let mut spending = lock(&self.spending);
-                let purse = target.route.wire.purse();
-                if spending.funds[purse as usize].is_none() {
-                    let balance = self
-                        .gateway
-                        .wallet
-                        .balance(purse)
-                        .map_err(SetupError::from)?;
-                    spending.funds[purse as usize] = Some(balance.available() + spending.spent);
-                }
-                let needed = spending.spent + spending.reserved + hold;
-                let is_alone = spending.in_flight == 0;
-                let is_over = hold > Money::ZERO && needed > self.max_spend;
-                if !is_over
-                    && (is_alone
-                        || hold == Money::ZERO
-                        || Some(needed) <= spending.funds[purse as usize])
-                {
-                    spending.reserved = spending.reserved + hold;
-                    spending.in_flight += 1;
-                    return Ok(());
-                } else if is_alone {
-                    return Err(Stop::SpendingLimit(self.max_spend));
-                }
-            }
-            call_ended.await;
-        }
+        self.budget.spent()
     }
 
     /// One attempt, with a hold of its own.
@@ -132,8 +80,21 @@ impl Runner {
         if self.cancel.is_cancelled() {
             return Err(Stop::Cancelled);
         }
-        let hold = most_cost(target, call)?;
-        self.reserve(target, hold).await?;
+        let (price, purse) = (target.price()?, target.route.backend.purse());
+        if !self.budget.knows_funds(purse) {
+            let gateway = self.gateway.clone();
+            let balance = blocking(move || gateway.wallet.balance(purse))
+                .await
+                .map_err(SetupError::from)?;
+            self.budget.learn_funds(purse, balance.available());
+        }
+        // A call that will be a 400 costs nothing.
+        let hold = Plan::new(target, call).map_or(Money::ZERO, |plan| plan.quote.hold(&price));
+        let reservation = self
+            .budget
+            .reserve(purse, hold)
+            .await
+            .ok_or(Stop::SpendingLimit(self.budget.limit))?;
         let on_progress = |progress: Progress| match progress {
             Progress::Preparing(stage) => (self.on_preparing)(Some(stage)),
             Progress::Sent { .. } => (self.on_preparing)(None),
@@ -142,16 +103,8 @@ impl Runner {
         let sent = self
             .gateway
             .send(target, call, &on_progress, &self.cancel)
-            .await;
-        let mut spending = lock(&self.spending);
-        spending.reserved = spending.reserved - hold;
-        spending.in_flight -= 1;
-        spending.spent = spending.spent
-            + sent
-                .as_ref()
-                .map_or(Money::ZERO, |sent| sent.run.cost.exposure());
-        self.call_ended.notify_waiters();
-        let sent = sent?;
+            .await?;
+        reservation.spend(sent.run.cost.exposure());
         match sent.run.verdict() {
             Verdict::Cancelled => Err(Stop::Cancelled),
             Verdict::NoFunds => Err(Stop::NoFunds(sent.run.judgement.explanation)),

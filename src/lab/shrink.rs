@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::probes::{trivial_schema, with_schema};
 use super::runner::{LONGEST_RETRY_DELAY, retry_delay};
-use super::{Live, Runner, Stop, most_cost, trivial_schema, warm, with_schema};
+use super::{Live, NotReady, Runner, Stop, most_cost, warm};
 use crate::gateway::Call;
-use crate::provider::target::{SetupError, Target};
+use crate::provider::target::Target;
 use crate::run::{Cause, Money, Route, Run};
 use crate::schema::lint::rejections;
 use crate::schema::outline::Outline;
@@ -44,12 +45,23 @@ pub struct Shrink {
     /// The provider's words about `schema`.
     pub message: String,
     pub status: String,
+    /// The search ran to its end, and every call gave a verdict on its schema.
+    pub is_complete: bool,
+    pub notes: Vec<String>,
     pub stop: Option<Stop>,
 }
 
 impl Shrink {
     pub fn new(target: &Target, call: &Call) -> Self {
         let (name, route) = (call.name.clone(), target.route.clone());
+        let mut notes = call.notes.clone();
+        if call
+            .request
+            .max_tokens
+            .is_some_and(|limit| limit != OUTPUT_LIMIT)
+        {
+            notes.push(format!("Used an output limit of {OUTPUT_LIMIT} tokens, since only each call's status matters."));
+        }
         Self {
             name,
             route,
@@ -58,6 +70,8 @@ impl Shrink {
             pointers: Vec::new(),
             message: String::new(),
             status: String::new(),
+            is_complete: false,
+            notes,
             stop: None,
         }
     }
@@ -69,7 +83,7 @@ fn brief(call: &Call) -> Call {
     call
 }
 
-pub fn most_cost_of(target: &Target, call: &Call) -> Result<Money, SetupError> {
+pub fn most_cost_of(target: &Target, call: &Call) -> Result<Money, NotReady> {
     Ok(most_cost(target, &brief(call))?.times(MAX_CALLS))
 }
 
@@ -112,14 +126,15 @@ pub async fn run(runner: &Runner, target: &Target, call: &Call, live: &Live<Shri
     let pointers = search.remains(objections.into_iter().collect());
     live.update(|shrink| {
         shrink.status = match (&stop, &shrink.schema) {
-            (Some(stop), _) => stop.to_string(),
+            (Some(stop), Some(_)) => format!("Partial: a smaller part may exist. {stop}"),
+(Some(stop), None) => stop.to_string(),
             (_, None) if search.saw_timeout => {
                 "The schema timed out, which is not a rejection. Warm it up instead.".into()
             }
             (_, None) => "The provider accepts this schema, so there is nothing to shrink.".into(),
             _ if shrink.calls >= MAX_CALLS => {
-                format!("Stopped at the limit of {MAX_CALLS} calls; a smaller part may exist.")
-            }
+                format!("Partial: stopped at the limit of {MAX_CALLS} calls, so a smaller part may exist.") }
+_ if search.saw_timeout => "Partial: some smaller parts timed out, which is no verdict on them.".into(),
             _ => "This is the smallest part that is still rejected.".into(),
         };
         shrink.pointers = if shrink.schema.is_some() {
@@ -127,7 +142,8 @@ pub async fn run(runner: &Runner, target: &Target, call: &Call, live: &Live<Shri
         } else {
             Vec::new()
         };
-        shrink.stop = stop;
+        shrink.is_complete = stop.is_none() && !search.saw_timeout && shrink.calls < MAX_CALLS;
+shrink.stop = stop;
     });
 }
 
@@ -408,11 +424,9 @@ impl Search<'_> {
                 .control
                 .as_ref()
                 .and_then(|control| warm::infer(&run, control, &call).cause);
-        } else if run
-            .failure
-            .as_ref()
-            .is_some_and(|failure| failure.cause == Cause::Other && failure.status == Some(400))
-        {
+        } else if run.failure.as_ref().is_some_and(|failure| {
+            failure.cause == Cause::Other && failure.status == Some(400) && failure.blamed.is_none()
+        }) {
             // A 400 that gives no reason is the schema's fault if a trivial schema passes.
             if self.control.is_none() {
                 self.control = Some(
@@ -441,8 +455,8 @@ impl Search<'_> {
             Some(Cause::Timeout) => Ok(false),
             None if run.status() == 200 => Ok(false),
             _ => Err(Stop::Setup(format!(
-                "Stopped, since this is no verdict on the schema. {}",
-                run.judgement.explanation
+                "Stopped, since this is no verdict on the schema. {} {}",
+                run.judgement.explanation, run.judgement.next_step
             ))),
         }
     }

@@ -1,9 +1,17 @@
 //! The results of cases as CSV and as JUnit XML.
 
-use std::fmt::Write;
-
 use super::cases::Results;
 use super::report::escape;
+use crate::schema::text::shorten;
+
+const XML_START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n";
+
+/// Whether `text` starts as our own CSV does.
+pub fn is_results(text: &str) -> bool {
+    // A spreadsheet that saved it again has taken the quotes off.
+    text.replace('"', "")
+        .starts_with("case,route,input,passed,verdict")
+}
 
 /// A spreadsheet would run a cell that starts like a formula. An apostrophe makes it text.
 fn inert(cell: &str) -> String {
@@ -50,10 +58,26 @@ pub fn csv(results: &Results) -> String {
                 .unwrap_or_default(),
             result.charged.usd().to_string(),
             result.attempts.to_string(),
-            result.change().unwrap_or_default().to_owned(),
+            result.change_label().unwrap_or_default().to_owned(),
         ]
     });
-    for row in std::iter::once(header.map(str::to_owned)).chain(rows) {
+    let not_run = results.not_run().into_iter().map(|(case, route)| {
+        let mut row: [String; 11] = Default::default();
+        let known = [
+            (case + 1).to_string(),
+            inert(&results.routes[route].label()),
+            inert(&results.cases[case].input),
+            "false".into(),
+            "not_run".into(),
+            inert(&why_not_run(results, route)),
+        ];
+        row[..known.len()].clone_from_slice(&known);
+        row
+    });
+    for row in std::iter::once(header.map(str::to_owned))
+        .chain(rows)
+        .chain(not_run)
+    {
         writer
             .write_record(row)
             .expect("writing to memory cannot fail");
@@ -62,57 +86,81 @@ pub fn csv(results: &Results) -> String {
         .into_owned()
 }
 
+fn why_not_run(results: &Results, route: usize) -> String {
+    results.route_stops[route]
+        .as_ref()
+        .map_or("The run had not finished.".into(), ToString::to_string)
+}
+
+/// Stands in a JUnit file's place from the start of a run, so that no earlier pass outlives a crash.
+pub fn unfinished_junit(why: &str) -> String {
+    format!(
+        "{XML_START}  <testsuite name=\"schemalab\" tests=\"1\" failures=\"0\" errors=\"1\">\n    \
+         <testcase classname=\"schemalab\" name=\"run\"><error message=\"{}\"/></testcase>\n  </testsuite>\n</testsuites>\n",
+        escape(why)
+    )
+}
+
 pub fn junit(results: &Results) -> String {
-    let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
+    let mut xml = String::from(XML_START);
     for (index, route) in results.routes.iter().enumerate() {
         let summary = results.summary(Some(index));
-        let planned = results.total / results.routes.len();
         let name = escape(&format!("{} on {}", results.name, route.label()));
-        let (failures, stopped) = (
-            summary.finished - summary.passed,
-            usize::from(summary.finished < planned),
-        );
-        let tests = summary.finished + stopped;
-        let _ = writeln!(
-            xml,
-            "  <testsuite name=\"{name}\" tests=\"{tests}\" failures=\"{failures}\" errors=\"{stopped}\">"
+        let stopped = usize::from(summary.is_partial());
+        let (tests, errors) = (summary.finished + stopped, summary.unanswered + stopped);
+        let failures = summary.finished - summary.passed - summary.unanswered;
+        xml += &format!(
+            "  <testsuite name=\"{name}\" tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\">\n"
         );
         for result in results
             .results
             .iter()
             .filter(|result| result.route == index)
         {
-            let input = escape(&crate::schema::text::shorten(
-                &results.cases[result.case].input,
-                80,
-            ));
+            let input = escape(&shorten(&results.cases[result.case].input, 80));
             let seconds = result.total_ms.unwrap_or(0.0) / 1000.0;
-            let _ = write!(
-                xml,
+            xml += &format!(
                 "    <testcase classname=\"{name}\" name=\"{}: {input}\" time=\"{seconds:.3}\">",
                 result.case + 1
             );
             if !result.passed() {
+                // An outage is no wrong answer.
+                let tag = if result.verdict.is_answered() {
+                    "failure"
+                } else {
+                    "error"
+                };
                 let (kind, message, answer) = (
                     result.verdict.id(),
                     escape(&result.problem),
                     escape(&result.answer),
                 );
-                let _ = write!(
-                    xml,
-                    "<failure type=\"{kind}\" message=\"{message}\">{answer}</failure>"
-                );
+                xml += &format!("<{tag} type=\"{kind}\" message=\"{message}\">{answer}</{tag}>");
             }
-            xml.push_str("</testcase>\n");
+            xml += "</testcase>\n";
         }
-        if let Some(stop) = results.stop.as_ref().filter(|_| stopped > 0) {
-            let (left, why) = (planned - summary.finished, escape(&stop.to_string()));
-            let _ = writeln!(
-                xml,
-                "    <testcase classname=\"{name}\" name=\"{left} not run\"><error message=\"{why}\"/></testcase>"
+        if summary.is_partial() {
+            let (left, why) = (
+                summary.planned - summary.finished,
+                escape(&why_not_run(results, index)),
+            );
+            xml += &format!(
+                "    <testcase classname=\"{name}\" name=\"{left} not run\"><error message=\"{why}\"/></testcase>\n"
             );
         }
-        xml.push_str("  </testsuite>\n");
+        let remarks: Vec<&str> = results
+            .warnings
+            .iter()
+            .chain(&results.notes)
+            .map(String::as_str)
+            .collect();
+        if !remarks.is_empty() {
+            xml += &format!(
+                "    <system-out>{}</system-out>\n",
+                escape(&remarks.join("\n"))
+            );
+        }
+        xml += "  </testsuite>\n";
     }
     xml + "</testsuites>\n"
 }

@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::{Live, Runner, Stop, most_cost, trivial_schema, with_schema};
+use super::probes::{trivial_schema, with_schema};
+use super::{Live, NotReady, Runner, Stop, most_cost};
 use crate::gateway::Call;
-use crate::provider::target::{SetupError, Target};
+use crate::provider::target::Target;
 use crate::run::{
     Cause, Compile, Money, Route, Run, Sightings, Verdict, duration, local_time, median, millis,
     percentile,
@@ -17,7 +18,7 @@ use crate::schema::view::SchemaView;
 use crate::schema::{Schema, pointer};
 
 pub const DEFAULT_REPEAT: usize = 5;
-pub const DEFAULT_TIME_BUDGET: Duration = Duration::from_secs(300);
+
 const MAX_FIRST_ATTEMPTS: usize = 20;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -61,6 +62,8 @@ pub struct WarmUp {
     pub calls: Vec<(Step, Run)>,
     pub timeouts: usize,
     pub compile: Compile,
+    /// This computer had sent the schema here before, so the first call was no first use.
+    pub was_sent_before: bool,
     /// Why the first call failed, the last time that it did.
     pub diagnosis: Option<Diagnosis>,
     pub notes: Vec<String>,
@@ -77,8 +80,9 @@ impl WarmUp {
             calls: Vec::new(),
             timeouts: 0,
             compile: Compile::None,
+            was_sent_before: false,
             diagnosis: None,
-            notes: Vec::new(),
+            notes: call.notes.clone(),
             status: String::new(),
             stop: None,
         }
@@ -93,6 +97,11 @@ impl WarmUp {
 
     pub fn is_warmed(&self) -> bool {
         self.runs(Step::First).next().is_some()
+    }
+
+    /// Whether the warm calls were all made too.
+    pub fn is_complete(&self) -> bool {
+        self.is_warmed() && self.stop.is_none()
     }
 
     /// The wait for the first answer; after timeouts, counted from the first attempt.
@@ -123,17 +132,24 @@ impl WarmUp {
         percentile(&waits, 0.0).zip(percentile(&waits, 1.0))
     }
 
+    pub fn possibly_billed(&self) -> Money {
+        self.calls
+            .iter()
+            .map(|call| call.1.cost.possibly_billed)
+            .sum()
+    }
+
     pub fn cost(&self) -> Money {
         self.calls.iter().map(|call| call.1.cost.charged).sum()
     }
 }
 
 /// The most that a warm-up can cost: every attempt, the control call and the warm calls at their holds.
-pub fn most_cost_of(target: &Target, call: &Call, options: Options) -> Result<Money, SetupError> {
+pub fn most_cost_of(target: &Target, call: &Call, options: Options) -> Result<Money, NotReady> {
     Ok(most_cost(target, call)?.times(MAX_FIRST_ATTEMPTS + 1 + options.repeat))
 }
 
-pub const COLD_NOTE: &str = "Sent an equivalent schema with a different structure (one part moved behind a $ref \
+const COLD_NOTE: &str = "Sent an equivalent schema with a different structure (one part moved behind a $ref \
     with a new name), so that no cache knows it. Your own schema is not warmed by this.";
 
 /// The call with an equivalent schema that no provider has seen.
@@ -172,7 +188,9 @@ pub fn cold_variant(call: &Call) -> Call {
     if schema[section].is_null() || schema[section].is_object() {
         schema[section][name] = moved.unwrap_or(json!({"type": "boolean"}));
     }
-    with_schema(call, schema)
+    let mut cold = with_schema(call, schema);
+    cold.notes.push(COLD_NOTE.into());
+    cold
 }
 
 pub async fn run(
@@ -185,7 +203,10 @@ pub async fn run(
     let stop = measure(runner, target, call, options, live).await.err();
     live.update(|warm_up| {
         warm_up.status = match (&stop, &warm_up.diagnosis) {
-            (Some(stop), _) => stop.to_string(),
+            (Some(stop), _) if warm_up.is_warmed() => {
+                format!("Partial: the first call was answered, but not every warm one. {stop}")
+            }
+            (Some(stop), _) => format!("Not warmed. {stop}"),
             _ if warm_up.is_warmed() => "Warm.".into(),
             (
                 _,
@@ -215,13 +236,16 @@ async fn measure(
             .ok()?
     });
     if let Some(earlier) =
-        earlier.filter(|earlier| earlier.is_answered() && !target.route.wire.is_in_process())
+        earlier.filter(|earlier| earlier.is_answered() && !target.route.backend.is_in_process())
     {
         let note = format!(
             "This computer first sent this schema here at {}, so it was probably warm already.",
             local_time(earlier.first_sent)
         );
-        live.update(|warm_up| warm_up.notes.push(note));
+        live.update(|warm_up| {
+            warm_up.was_sent_before = true;
+            warm_up.notes.push(note);
+        });
     }
     let mut uses = None;
     if !first_answer(runner, target, call, options, live, &mut uses).await? {
@@ -233,13 +257,11 @@ async fn measure(
         });
         let run = runner.send_patiently(target, call).await?.0.run;
         if run.status() != 200 {
-            live.update(|warm_up| {
-                warm_up.notes.push(format!(
-                    "Warm call {number} failed. {}",
-                    run.judgement.explanation
-                ))
-            });
-            break;
+            let judgement = &run.judgement;
+            return Err(Stop::RouteFails(format!(
+                "warm call {number} failed. {} {}",
+                judgement.explanation, judgement.next_step
+            )));
         }
         note(live, &mut uses, Step::Warm, run);
     }
@@ -257,7 +279,7 @@ fn note(live: &Live<WarmUp>, uses: &mut Option<Sightings>, step: Step, run: Run)
             uses.record(&run, 0, usize::MAX);
             warm_up.timeouts += usize::from(step == Step::Failed);
             // A provider in this process knows its own compile time, unless that ran on between attempts.
-            if !run.route.wire.is_in_process() || warm_up.timeouts > 0 {
+            if !run.route.backend.is_in_process() || warm_up.timeouts > 0 {
                 warm_up.compile = uses.estimate();
             } else if step == Step::First {
                 warm_up.compile = run.timing.compile.clone();
@@ -288,7 +310,23 @@ async fn first_answer(
                 format!("Attempt {attempt}…")
             }
         });
-        let run = runner.send(target, call).await?.run;
+        // No attempt may run on past the deadline, but a deadline of zero only forbids a second one.
+        let left = deadline.saturating_sub(started.elapsed());
+        let time_budget = if deadline.is_zero() {
+            call.time_budget
+        } else {
+            call.time_budget.min(left)
+        };
+        let run = runner
+            .send(
+                target,
+                &Call {
+                    time_budget,
+                    ..call.clone()
+                },
+            )
+            .await?
+            .run;
         if run.status() == 200 {
             note(live, uses, Step::First, run);
             return Ok(true);

@@ -19,6 +19,8 @@ use super::keys::variable;
 use crate::run::{Cause, Failure};
 
 const DEFAULT_REGION: &str = "us-east-1";
+const LOGIN_PROFILE: &str = "it is signed in with `aws login`, whose session only the AWS CLI can renew. Use a second \
+profile that has the line `credential_process = aws configure export-credentials --profile NAME --format process`";
 
 /// The region in the environment, or else the profile's.
 pub async fn region(profile: Option<&str>) -> String {
@@ -75,6 +77,9 @@ impl Signer {
             Err(error) => {
                 // The library follows its message with a debug dump in brackets.
                 let full = DisplayErrorContext(error).to_string();
+                if full.contains("credentials-login") {
+                    return Err(LOGIN_PROFILE.into());
+                }
                 Err(full.split(" (").next().unwrap_or_default().to_owned())
             }
         }

@@ -13,11 +13,19 @@ use super::presets::{self, Preset};
 use super::prices::{self, PriceTable};
 use super::settings::{SavedProvider, Settings};
 use super::target::{KeySource, SetupError, Target, is_loopback};
-use crate::run::{Price, Route, Wire};
+use crate::run::{Backend, Price, Route};
 use crate::schema::Dialect;
 use crate::store::StoreError;
+use crate::wire::Wire;
 
 pub const DEFAULT_PROVIDER: &str = "local";
+/// Variables that hold a secret and are no preset's key.
+const OTHER_SECRETS: [&str; 4] = [
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_ACCESS_KEY_ID",
+    "HF_TOKEN",
+];
 
 /// What the user asked for. Whatever is `None` comes from the provider's entry.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,8 +67,19 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn load(folder: &Path, keyring: Arc<Keyring>) -> Result<Self, StoreError> {
+        let settings = Settings::load(folder)?;
+        let usual = presets::all()
+            .iter()
+            .flat_map(|preset| &preset.key_variables);
+        let saved = settings
+            .providers
+            .iter()
+            .flat_map(|saved| saved.key_variable.iter().chain(saved.headers.values()));
+        for name in usual.chain(saved).map(String::as_str).chain(OTHER_SECRETS) {
+            keyring.remember_variable(name);
+        }
         Ok(Self {
-            settings: Settings::load(folder)?,
+            settings,
             prices: PriceTable::load(folder)?,
             folder: folder.to_owned(),
             keyring,
@@ -108,18 +127,34 @@ impl Catalog {
 
     /// The models that have a known price on this provider.
     pub fn priced_models(&self, name: &str) -> BTreeMap<&str, Price> {
-        let listed = self
+        let preset = self
             .entry(name)
-            .ok()
-            .and_then(|(_, preset)| self.prices.prices.get(preset.price_list()));
-        let lists = listed.into_iter().chain(self.settings.prices.get(name));
-        lists
+            .map_or(name, |(_, preset)| preset.price_list());
+        self.price_lists(name, preset)
             .flatten()
             .map(|(model, price)| (model.as_str(), *price))
             .collect()
     }
 
+    /// The lists that price a provider's models. A later one wins.
+    fn price_lists(
+        &self,
+        name: &str,
+        preset_list: &str,
+    ) -> impl DoubleEndedIterator<Item = &BTreeMap<String, Price>> + use<'_> {
+        [
+            self.prices.prices.get(preset_list),
+            self.prices.prices.get(name),
+            self.settings.prices.get(name),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
     pub async fn target(&self, choice: &Choice) -> Result<Target, SetupError> {
+        if let Some(name) = &choice.key_variable {
+            self.keyring.remember_variable(name);
+        }
         let (mut saved, preset) = self.entry(&choice.provider)?;
         let model = choice
             .model
@@ -132,20 +167,21 @@ impl Catalog {
         let mut target = Target {
             route: Route {
                 provider: saved.name.clone(),
-                wire: preset.wire,
+                backend: preset.backend,
                 base_url: String::new(),
                 model,
-                dialect: preset.dialect,
+                dialect: choice.dialect.or(preset.dialect),
             },
             preset,
             price: choice.price.or(Some(prices::practice_price())),
             key: KeySource::None,
             headers: Default::default(),
+            sdk_headers: Vec::new(),
             compile_time: choice.compile_time.unwrap_or(seconds),
             keyring: self.keyring.clone(),
             credentials: Default::default(),
         };
-        if preset.wire.is_in_process() {
+        if preset.backend.is_in_process() {
             return match choice.base_url {
                 Some(_) => Err(SetupError::BadUrl(format!(
                     "{} runs in this process, so name another provider",
@@ -155,18 +191,12 @@ impl Catalog {
             };
         }
 
-        let mut region = match (&saved.aws_region, preset.wire) {
-            (None, Wire::Bedrock) => aws::region(saved.aws_profile.as_deref()).await,
+        let mut region = match (&saved.aws_region, preset.backend) {
+            (None, Backend::Http(Wire::Bedrock)) => aws::region(saved.aws_profile.as_deref()).await,
             (region, _) => region.clone().unwrap_or_default(),
         };
         let from_sdk = preset.url_variables.iter().find_map(|name| variable(name));
-        let from_sdk = from_sdk.map(|url| {
-            parse_url(&format!(
-                "{}{}",
-                url.trim_end_matches('/'),
-                preset.url_variable_suffix
-            ))
-        });
+        let from_sdk = from_sdk.map(|url| parse_url(&preset.url_from_variable(&url)));
         let sdk_origin = from_sdk
             .as_ref()
             .and_then(|url| url.as_ref().ok())
@@ -188,7 +218,7 @@ impl Catalog {
         let url = choice.base_url.as_deref().map(parse_url).or(entry_url);
         let url = url.ok_or_else(|| SetupError::MissingUrl(saved.name.clone()))??;
         let is_own = preset.owns(&url);
-        if is_own && preset.wire == Wire::Bedrock {
+        if is_own && preset.backend == Backend::Http(Wire::Bedrock) {
             url.host_str()
                 .and_then(|host| host.split('.').nth(1))
                 .unwrap_or_default()
@@ -223,7 +253,9 @@ impl Catalog {
                 KeySource::Typed(account)
             }
             (None, Some(name)) if !named_profile => KeySource::Variable(name.clone()),
-            _ if preset.wire == Wire::Bedrock && (takes_usual_key || named_profile) => {
+            _ if preset.backend == Backend::Http(Wire::Bedrock)
+                && (takes_usual_key || named_profile) =>
+            {
                 KeySource::Aws {
                     profile: saved.aws_profile,
                     region,
@@ -232,6 +264,20 @@ impl Catalog {
             _ if is_own && !preset.local_server && saved.headers.is_empty() => KeySource::Missing,
             _ => KeySource::None,
         };
+        if takes_usual_key
+            && let Some(lines) = preset.headers_variable.as_deref().and_then(variable)
+        {
+            let headers = lines.lines().filter_map(|line| line.split_once(':'));
+            target.sdk_headers = headers
+                .map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()))
+                .collect();
+            target.sdk_headers.retain(|(name, _)| {
+                !saved
+                    .headers
+                    .keys()
+                    .any(|own| own.eq_ignore_ascii_case(name))
+            });
+        }
         target.headers = saved.headers;
         target.route.base_url = url.as_str().trim_end_matches('/').to_owned();
         target.route.dialect = choice
@@ -239,12 +285,12 @@ impl Catalog {
             .or(saved.dialect)
             .or(preset.dialect.filter(|_| is_own));
         let model = &target.route.model;
-        let listed = |lists: &prices::PriceLists, list: &str| lists.get(list)?.get(model).copied();
-        target.price = (choice
-            .price
-            .or_else(|| listed(&self.settings.prices, &saved.name)))
-        .or_else(|| listed(&self.prices.prices, preset.price_list()))
-        .or((preset.local_server && is_loopback).then(Price::default));
+        let listed = self
+            .price_lists(&saved.name, preset.price_list())
+            .rev()
+            .find_map(|list| list.get(model).copied());
+        let free = (preset.local_server && is_loopback).then(Price::default);
+        target.price = choice.price.or(listed).or(free);
         Ok(target)
     }
 
@@ -257,8 +303,10 @@ impl Catalog {
         provider.base_url.as_deref().map(parse_url).transpose()?;
         let earlier = self.settings.provider(&provider.name);
         provider.key_in_keychain = earlier.is_some_and(|earlier| earlier.key_in_keychain);
+        let mut forgotten = Ok(());
         if let Some(earlier) = earlier.filter(|earlier| account(earlier) != account(&provider)) {
-            self.keyring
+            forgotten = self
+                .keyring
                 .forget(&account(earlier), earlier.key_in_keychain);
             provider.key_in_keychain = false;
         }
@@ -272,16 +320,19 @@ impl Catalog {
             settings.providers.push(provider);
             settings.providers.sort_by(|a, b| a.name.cmp(&b.name));
         })?;
+        forgotten?;
         Ok(kept)
     }
 
-    pub fn remove_provider(&self, name: &str) -> Result<(), StoreError> {
-        if let Some(saved) = self.settings.provider(name) {
-            self.keyring.forget(&account(saved), saved.key_in_keychain);
-        }
+    pub fn remove_provider(&self, name: &str) -> Result<(), SetupError> {
         Settings::update(&self.folder, |settings| {
             settings.providers.retain(|saved| saved.name != name)
-        })
+        })?;
+        if let Some(saved) = self.settings.provider(name) {
+            self.keyring
+                .forget(&account(saved), saved.key_in_keychain)?;
+        }
+        Ok(())
     }
 
     pub fn set_price(&self, provider: &str, model: &str, price: Price) -> Result<(), StoreError> {

@@ -4,8 +4,9 @@
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use crate::run::{Cause, Failure};
+use crate::run::{Blamed, Cause, Failure};
 use crate::schema::text::shorten;
+use crate::wire::codec::Fault;
 
 const TIMED_OUT: &[&str] = &[
     "compilation timed out",
@@ -41,8 +42,70 @@ const BAD_SCHEMA: &[&str] = &[
     "too many states",
     "invalid_function_parameters",
 ];
-/// These come as a 429, yet waiting does not help.
-const OUT_OF_CREDIT: &[&str] = &["insufficient_quota", "enforced_spend_limit_reached"];
+/// These come as a 429 or a 400 too, yet neither waiting nor another request helps.
+const OUT_OF_CREDIT: &[&str] = &[
+    "insufficient_quota",
+    "spend_limit",
+    "credit balance",
+    "credit_balance",
+    "credits are depleted",
+    "insufficient credits",
+    "insufficient balance",
+    "billing_error",
+    "billing_hard_limit",
+    "api usage limits",
+    "more credits",
+];
+const TOO_LONG: &[&str] = &[
+    "context_length",
+    "context length",
+    "context window",
+    "context size",
+    "context_size",
+    "prompt is too long",
+    "input is too long",
+    "input token count",
+    "request_too_large",
+    "too many input tokens",
+];
+/// As providers spell them. Each is given with the name that a request has for it.
+const PARAMETERS: &[(&str, &str)] = &[
+    ("temperature", "temperature"),
+    ("top_p", "top_p"),
+    ("topp", "top_p"),
+    ("top_k", "top_k"),
+    ("reasoning_effort", "reasoning_effort"),
+    ("effort", "reasoning_effort"),
+    ("thinking", "reasoning_effort"),
+    ("thinkinglevel", "reasoning_effort"),
+    ("thinking_level", "reasoning_effort"),
+    ("max_tokens", "max_tokens"),
+    ("max_completion_tokens", "max_completion_tokens"),
+    ("max_output_tokens", "max_output_tokens"),
+    ("maxtokens", "max_tokens"),
+    ("maxoutputtokens", "max_tokens"),
+    ("tool_choice", "tool_choice"),
+    ("toolchoice", "tool_choice"),
+    ("seed", "seed"),
+    ("stop", "stop"),
+    ("stop_sequences", "stop"),
+    ("stream", "stream"),
+    ("stream_options", "stream_options"),
+    ("frequency_penalty", "frequency_penalty"),
+    ("presence_penalty", "presence_penalty"),
+    ("parallel_tool_calls", "parallel_tool_calls"),
+];
+/// An error that blames one of these is about the schema, the model or the messages, not about a setting.
+const NOT_SETTINGS: &[&str] = &[
+    "response_format",
+    "text",
+    "tools",
+    "functions",
+    "model",
+    "messages",
+    "input",
+    "prompt",
+];
 const PASSING: &[&str] = &[
     "overloaded",
     "server_error",
@@ -65,7 +128,7 @@ pub fn from_status(status: u16, headers: &HeaderMap, text: &str) -> Failure {
         }
         _ => words(&body).unwrap_or_else(|| unreadable(text)),
     };
-    let mut failure = classify(Some(status), kind, text, message);
+    let mut failure = classify(Some(status), kind, &body, message);
     let seconds = |text: &str| {
         text.trim()
             .parse::<f64>()
@@ -93,6 +156,20 @@ pub fn from_status(status: u16, headers: &HeaderMap, text: &str) -> Failure {
     failure
 }
 
+pub fn too_large() -> Failure {
+    Failure {
+        transient: false,
+        ..Failure::cut("The reply is larger than the limit of 32 MB.")
+    }
+}
+
+pub fn from_fault(fault: Fault) -> Failure {
+    match fault {
+        Fault::Reported(body) => in_reply("", &body),
+        Fault::Cut(message) => Failure::cut(message),
+    }
+}
+
 /// An error inside a 200, or in the middle of a stream. `kind` is its type, where the framing gives one.
 pub fn in_reply(kind: &str, body: &Value) -> Failure {
     let text = body.to_string();
@@ -103,7 +180,7 @@ pub fn in_reply(kind: &str, body: &Value) -> Failure {
     let message = words(body).unwrap_or_else(|| shorten(&text, 300));
     Failure {
         possibly_billed: true,
-        ..classify(status, kind, &text, message)
+        ..classify(status, kind, body, message)
     }
 }
 
@@ -136,28 +213,86 @@ fn words(body: &Value) -> Option<String> {
         list @ Value::Array(_) => Some(list.to_string()),
         _ => None,
     })?;
-    Some(shorten(&text, 2000))
+    let Some(raw) = body["error"]["metadata"]["raw"].as_str() else {
+        return Some(shorten(&text, 2000));
+    };
+    let inner = words(&wrapped_error(body)).unwrap_or_else(|| raw.to_owned());
+    Some(shorten(&format!("{text}: {inner}"), 2000))
 }
 
-fn classify(status: Option<u16>, kind: &str, body: &str, message: String) -> Failure {
+/// OpenRouter passes on the real provider's error as text inside its own.
+fn wrapped_error(body: &Value) -> Value {
+    let raw = body["error"]["metadata"]["raw"].as_str();
+    raw.and_then(|raw| serde_json::from_str(raw).ok())
+        .unwrap_or_default()
+}
+
+/// The setting that an error blames: the one in its `param`, or else the first that its words name.
+fn blamed_parameter(body: &Value, message: &str) -> Option<String> {
+    let wrapped = wrapped_error(body);
+    if let Some(param) = [body, &wrapped]
+        .iter()
+        .find_map(|holder| holder["error"]["param"].as_str())
+        .filter(|param| !param.is_empty())
+    {
+        let top = param.split(['.', '[']).next().unwrap_or(param);
+        return (!NOT_SETTINGS.contains(&top)).then(|| shorten(param, 60));
+    }
+    let message = message.to_lowercase();
+    // A schema's field may well be called `temperature`.
+    if BAD_SCHEMA.iter().any(|fragment| message.contains(fragment)) {
+        return None;
+    }
+    let mut words = message.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words
+        .find_map(|word| PARAMETERS.iter().find(|(theirs, _)| *theirs == word))
+        .map(|(_, ours)| (*ours).to_owned())
+}
+
+fn classify(status: Option<u16>, kind: &str, body: &Value, message: String) -> Failure {
     let text = format!("{kind} {message} {body}").to_lowercase();
     let says = |fragments: &[&str]| fragments.iter().any(|fragment| text.contains(fragment));
+    let is_about_the_request = matches!(status, Some(400 | 413 | 422) | None);
+    let is_too_long = status == Some(413) || (is_about_the_request && says(TOO_LONG));
+    let parameter =
+        blamed_parameter(body, &message).filter(|_| status == Some(400) || status == Some(422));
     let cause = match status {
         Some(408 | 504 | 524) => Cause::Timeout,
         _ if says(TIMED_OUT) => Cause::Timeout,
+        Some(402) => Cause::OutOfCredit,
+        Some(400 | 403 | 429) | None if says(OUT_OF_CREDIT) => Cause::OutOfCredit,
         Some(401 | 403) => Cause::Auth,
         Some(429) => Cause::RateLimited,
+        // Such an error may list what counts towards the length, schemas included.
+        _ if is_too_long => Cause::Other,
+        _ if parameter.is_some() => Cause::ParameterRejected,
         Some(400 | 404 | 422) | None if says(NO_SUCH_FEATURE) => Cause::ModelUnsupported,
         Some(404) if text.contains("model") => Cause::ModelUnsupported,
         Some(400) | None if says(BAD_KEY) => Cause::Auth,
         None if says(THROTTLED) => Cause::RateLimited,
         // Groq's way of saying that the answer, not the schema, was at fault.
-        Some(400) if text.contains("json_validate_failed") => Cause::Other,
-        Some(400 | 422) | None if says(BAD_SCHEMA) => Cause::SchemaRejected,
+        Some(400) if says(&["json_validate_failed", "tool_use_failed"]) => Cause::Other,
+        _ if is_about_the_request && says(BAD_SCHEMA) => Cause::SchemaRejected,
+        // vLLM and llama-server report a grammar that they cannot build as a fault of their own.
+        Some(500)
+            if says(&[
+                "grammar error",
+                "schema conversion failed",
+                "failed to parse grammar",
+            ]) =>
+        {
+            Cause::SchemaRejected
+        }
         _ => Cause::Other,
     };
+    let blamed = match cause {
+        Cause::ParameterRejected => parameter.map(Blamed::Parameter),
+        Cause::Other if is_too_long => Some(Blamed::InputLength),
+        _ => None,
+    };
     let transient = match (cause, status) {
-        (Cause::RateLimited, _) => !says(OUT_OF_CREDIT),
+        (Cause::RateLimited, _) => true,
+        (Cause::Other, _) if is_too_long => false,
         (Cause::Other, Some(status)) => status == 409 || (status >= 500 && status != 501),
         (Cause::Other, None) => says(PASSING),
         _ => false,
@@ -170,6 +305,7 @@ fn classify(status: Option<u16>, kind: &str, body: &str, message: String) -> Fai
     Failure {
         status,
         transient,
+        blamed,
         ..Failure::new(cause, message)
     }
 }

@@ -7,8 +7,8 @@ use bytes::{Bytes, BytesMut};
 use serde_json::{Value, json};
 use sse_core::{SseDecoder, SseEvent};
 
+use super::MAX_REPLY_BYTES;
 use super::failure;
-use super::transport::MAX_REPLY_BYTES;
 use crate::run::Failure;
 
 pub enum Framing {

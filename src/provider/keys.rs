@@ -1,7 +1,8 @@
 //! Keys: where they come from, how they are sent, and keeping them out of everything else.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::aws::Signer;
 use crate::run::Failure;
@@ -30,6 +31,59 @@ pub fn variable(name: &str) -> Option<String> {
         .filter(|value| !value.is_empty())
 }
 
+/// Keys to keep out of whatever is shown or stored. It has no `Debug` and no `Serialize` on purpose.
+#[derive(Clone, Default)]
+pub struct Secrets(Arc<Vec<String>>);
+
+impl Secrets {
+    fn add(&mut self, secret: &str) {
+        // A whole header value such as "Bearer abc" may be echoed without its first word.
+        let secret = secret.rsplit(' ').next().unwrap_or(secret);
+        if is_placeholder(secret) || self.0.iter().any(|known| known == secret) {
+            return;
+        }
+        let all = Arc::make_mut(&mut self.0);
+        all.push(secret.to_owned());
+        if secret.contains('/') {
+            all.push(secret.replace('/', r"\/"));
+        }
+        // One key may be the start of another.
+        all.sort_by_key(|known| std::cmp::Reverse(known.len()));
+    }
+
+    pub fn hide<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut hidden = Cow::Borrowed(text);
+        for secret in self.0.iter() {
+            if hidden.contains(secret) {
+                hidden = hidden.replace(secret, HIDDEN).into();
+            }
+        }
+        hidden
+    }
+
+    /// Says whether there was anything to hide.
+    pub fn hide_in(&self, text: &mut String) -> bool {
+        let Cow::Owned(hidden) = self.hide(text) else {
+            return false;
+        };
+        *text = hidden;
+        true
+    }
+
+    /// `text` without an ending that may turn out to be the start of a secret.
+    pub fn settled<'a>(&self, text: &'a str) -> &'a str {
+        let longest = self.0.first().map_or(0, String::len);
+        let may_grow = |tail: &str| {
+            self.0
+                .iter()
+                .any(|secret| secret.len() > tail.len() && secret.starts_with(tail))
+        };
+        let cut = (text.len().saturating_sub(longest)..text.len())
+            .find(|at| text.get(*at..).is_some_and(may_grow));
+        &text[..cut.unwrap_or(text.len())]
+    }
+}
+
 /// Where a typed key ended up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kept {
@@ -37,10 +91,11 @@ pub enum Kept {
     UntilExit,
 }
 
-/// Typed keys, each under an account that names its provider and host.
+/// Typed keys, each under an account that names its provider and host, and every key that has been seen.
 pub struct Keyring {
     use_keychain: bool,
     typed: Mutex<HashMap<String, String>>,
+    known: Mutex<Secrets>,
 }
 
 impl Keyring {
@@ -48,6 +103,7 @@ impl Keyring {
         Self {
             use_keychain: true,
             typed: Mutex::default(),
+            known: Mutex::default(),
         }
     }
 
@@ -56,6 +112,7 @@ impl Keyring {
         Self {
             use_keychain: false,
             typed: Mutex::default(),
+            known: Mutex::default(),
         }
     }
 
@@ -65,7 +122,22 @@ impl Keyring {
             .flatten()
     }
 
+    pub fn remember(&self, secret: &str) {
+        lock(&self.known).add(secret);
+    }
+
+    pub fn remember_variable(&self, name: &str) {
+        if let Some(secret) = variable(name) {
+            self.remember(&secret);
+        }
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        lock(&self.known).clone()
+    }
+
     pub fn store(&self, account: &str, key: &str) -> Kept {
+        self.remember(key);
         lock(&self.typed).insert(account.to_owned(), key.to_owned());
         let stored = self
             .entry(account)
@@ -91,45 +163,45 @@ impl Keyring {
             .map_err(|error| error.to_string())
     }
 
-    pub fn forget(&self, account: &str, in_keychain: bool) {
+    /// An error means that the key is still in the keychain.
+    pub fn forget(&self, account: &str, in_keychain: bool) -> Result<(), KeyNotRemoved> {
         lock(&self.typed).remove(account);
-        if let Some(entry) = in_keychain.then(|| self.entry(account)).flatten() {
-            // A key that cannot be deleted is no longer referred to, so it is never sent again.
-            let _ = entry.delete_credential();
+        if !in_keychain {
+            return Ok(());
+        }
+        let not_removed = |why: String| KeyNotRemoved {
+            account: account.to_owned(),
+            why,
+        };
+        let entry = self
+            .entry(account)
+            .ok_or_else(|| not_removed("there is no keychain here".into()))?;
+        match entry.delete_credential() {
+            Ok(()) | Err(keyring::Error::NoEntry) => Ok(()),
+            Err(error) => Err(not_removed(error.to_string())),
         }
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "The change is saved and the old key is no longer sent, but it is still in the keychain, as {account:?} ({why}). Delete it there."
+)]
+pub struct KeyNotRemoved {
+    account: String,
+    why: String,
 }
 
 /// What authorises calls to one host. It has no `Debug` and no `Serialize` on purpose.
 #[derive(Default)]
 pub struct Credentials {
-    headers: Vec<(String, String)>,
-    signer: Option<Signer>,
-    secrets: Vec<String>,
+    pub(super) headers: Vec<(String, String)>,
+    pub(super) signer: Option<Signer>,
+    /// Its own and every other key that was known when it was read.
+    pub secrets: Secrets,
 }
 
 impl Credentials {
-    /// Sends `secret` in the header `name`, after `prefix`.
-    pub fn add_header(&mut self, name: &str, prefix: &str, secret: &str) {
-        self.headers
-            .push((name.to_owned(), format!("{prefix}{secret}")));
-        // A whole header value such as "Bearer abc" may be echoed without its first word.
-        self.add_secret(secret.rsplit(' ').next().unwrap_or(secret));
-    }
-
-    pub(super) fn sign_with(&mut self, signer: Signer) {
-        signer.secrets().for_each(|secret| self.add_secret(secret));
-        self.signer = Some(signer);
-    }
-
-    fn add_secret(&mut self, secret: &str) {
-        if !is_placeholder(secret) {
-            self.secrets.push(secret.to_owned());
-            self.secrets
-                .extend(secret.contains('/').then(|| secret.replace('/', r"\/")));
-        }
-    }
-
     pub fn headers(
         &self,
         method: &str,
@@ -148,25 +220,5 @@ impl Credentials {
             .cloned()
             .chain(signed.into_iter().flatten())
             .collect())
-    }
-
-    /// `text` without any of the secrets, should a provider echo one.
-    pub fn hide(&self, text: &str) -> String {
-        self.secrets
-            .iter()
-            .fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN))
-    }
-
-    /// `text` without an ending that may turn out to be the start of a secret.
-    pub fn settled<'a>(&self, text: &'a str) -> &'a str {
-        let longest = self.secrets.iter().map(String::len).max().unwrap_or(0);
-        let may_grow = |tail: &str| {
-            self.secrets
-                .iter()
-                .any(|secret| secret.len() > tail.len() && secret.starts_with(tail))
-        };
-        let cut = (text.len().saturating_sub(longest)..text.len())
-            .find(|at| text.get(*at..).is_some_and(may_grow));
-        &text[..cut.unwrap_or(text.len())]
     }
 }

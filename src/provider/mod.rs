@@ -9,15 +9,19 @@ pub mod local;
 pub mod models;
 pub mod presets;
 pub mod prices;
-pub mod protocol;
+
 pub mod rehearsal;
 pub mod settings;
+mod stream;
 pub mod target;
 pub mod transport;
 
 use std::time::Instant;
 
 use crate::wire::Reply;
+
+/// For a reply in one piece, and for the answer in a stream, whose framing may be many times as large.
+pub const MAX_REPLY_BYTES: usize = 32 << 20;
 
 /// What has come back so far. The caller keeps it, so it outlives a timeout or a cancel.
 #[derive(Default)]

@@ -1,12 +1,15 @@
 //! Asks a provider which models it has. That is also the connection test.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::keys::variable;
+use super::rehearsal;
 use super::target::{SetupError, Target};
 use super::transport::Transport;
-use super::{protocol, rehearsal};
-use crate::run::{Failure, Wire};
+use crate::run::{Backend, Failure, Money, Price};
+use crate::wire::Wire;
 
 /// Stops a server whose next page is always the same.
 const MAX_PAGES: usize = 50;
@@ -77,12 +80,35 @@ fn listings(wire: Wire) -> Vec<Listing> {
     }
 }
 
-pub async fn list(transport: &Transport, target: &Target) -> Result<Vec<String>, ListError> {
-    let wire = target.route.wire;
-    let protocol = match (wire, protocol::of(wire)) {
-        (Wire::Rehearsal, _) => return Ok(rehearsal::MODELS.map(str::to_owned).into()),
-        (_, Some(protocol)) => protocol,
-        (_, None) => return Ok(target.preset.model.iter().cloned().collect()),
+#[derive(Default)]
+pub struct Models {
+    pub ids: Vec<String>,
+    /// Only OpenRouter gives them.
+    pub prices: BTreeMap<String, Price>,
+}
+
+/// OpenRouter's rates are dollars per token, as text. A router's own are negative, for "it depends".
+fn listed_price(item: &Value) -> Option<Price> {
+    let rate =
+        |key: &str| Money::from_usd(item["pricing"][key].as_str()?.parse::<f64>().ok()? * 1e6).ok();
+    Some(Price {
+        cache_read: rate("input_cache_read").unwrap_or_default(),
+        cache_write: rate("input_cache_write").unwrap_or_default(),
+        ..Price::new(rate("prompt")?, rate("completion")?)
+    })
+}
+
+pub async fn list(transport: &Transport, target: &Target) -> Result<Models, ListError> {
+    let fixed = |ids: Vec<String>| {
+        Ok(Models {
+            ids,
+            ..Models::default()
+        })
+    };
+    let wire = match target.route.backend {
+        Backend::Rehearsal => return fixed(rehearsal::MODELS.map(str::to_owned).into()),
+        Backend::Local => return fixed(target.preset.model.iter().cloned().collect()),
+        Backend::Http(wire) => wire,
     };
     let credentials = target.credentials().await?;
     let mut base = target.route.base_url.clone();
@@ -99,31 +125,40 @@ pub async fn list(transport: &Transport, target: &Target) -> Result<Vec<String>,
             }
         });
     }
-    let mut models = Vec::new();
+    let mut models = Models::default();
     for listing in listings(wire) {
         let mut next_page = String::new();
         for _ in 0..MAX_PAGES {
             let url = format!("{}{}{next_page}", base.trim_end_matches('/'), listing.path);
-            let page = transport.get(&url, protocol.headers(), credentials).await?;
+            let page = transport
+                .get(&url, wire.codec().headers(), credentials)
+                .await?;
             let generates = |item: &&Value| {
                 item["supportedGenerationMethods"]
                     .as_array()
                     .is_none_or(|methods| methods.contains(&"generateContent".into()))
             };
-            let ids = page[listing.items]
+            for item in page[listing.items]
                 .as_array()
                 .into_iter()
                 .flatten()
                 .filter(generates)
-                .filter_map(|item| item[listing.id].as_str());
-            models.extend(ids.map(|id| {
-                if wire == Wire::Gemini {
+            {
+                let Some(id) = item[listing.id].as_str() else {
+                    continue;
+                };
+                let id = if wire == Wire::Gemini {
                     id.trim_start_matches("models/")
                 } else {
                     id
+                };
+                models.ids.push(id.to_owned());
+                if target.preset.quirks.reports_cost
+                    && let Some(price) = listed_price(item)
+                {
+                    models.prices.insert(id.to_owned(), price);
                 }
-                .to_owned()
-            }));
+            }
             let cursor = listing
                 .cursor
                 .and_then(|(field, parameter)| Some((parameter, page[field].as_str()?)));
@@ -138,7 +173,7 @@ pub async fn list(transport: &Transport, target: &Target) -> Result<Vec<String>,
             );
         }
     }
-    models.sort();
-    models.dedup();
+    models.ids.sort();
+    models.ids.dedup();
     Ok(models)
 }

@@ -3,36 +3,25 @@
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use url::Url;
 
-use crate::run::Wire;
+use crate::run::Backend;
 use crate::schema::Dialect;
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Quirks {
-    /// It reads `max_tokens`, and ignores or refuses `max_completion_tokens`.
-    pub legacy_limit: bool,
-    pub seed_field: Option<String>,
-    pub streams_usage_unasked: bool,
-    pub no_json_object: bool,
-    pub added_fields: Map<String, Value>,
-    /// The header that carries the key, where it is not `Authorization: Bearer`.
-    pub key_header: Option<String>,
-}
+use crate::wire::codec::{ModelQuirks, Quirks};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Preset {
     pub name: String,
     pub label: String,
-    pub wire: Wire,
+    #[serde(rename = "wire")]
+    pub backend: Backend,
     pub dialect: Option<Dialect>,
     pub model: Option<String>,
     pub base_url: Option<String>,
     /// The provider's hosts, where there are several; `*` stands for one label.
-    own_host: Option<String>,
+    #[serde(default)]
+    own_hosts: Vec<String>,
     /// The base-URL variables of the provider's own SDK, and what that SDK appends to them.
     #[serde(default)]
     pub url_variables: Vec<String>,
@@ -40,6 +29,8 @@ pub struct Preset {
     pub url_variable_suffix: String,
     #[serde(default)]
     pub key_variables: Vec<String>,
+    /// The variable in which the SDK finds further headers, one `Name: value` on each line.
+    pub headers_variable: Option<String>,
     priced_as: Option<String>,
     /// Software that users run themselves: free on loopback, and needing no key.
     #[serde(default)]
@@ -48,16 +39,26 @@ pub struct Preset {
     pub quirks: Quirks,
 }
 
+#[derive(Deserialize)]
+struct File {
+    presets: Vec<Preset>,
+    /// The first that names a model applies to it.
+    models: Vec<ModelQuirks>,
+}
+
+static FILE: LazyLock<File> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../assets/providers.json"))
+        .expect("the tests read every preset")
+});
+
 pub fn all() -> &'static [Preset] {
-    #[derive(Deserialize)]
-    struct File {
-        presets: Vec<Preset>,
-    }
-    static FILE: LazyLock<File> = LazyLock::new(|| {
-        serde_json::from_str(include_str!("../../assets/providers.json"))
-            .expect("the tests read every preset")
-    });
     &FILE.presets
+}
+
+pub fn model_quirks(model: &str) -> &'static ModelQuirks {
+    static NONE: LazyLock<ModelQuirks> = LazyLock::new(ModelQuirks::default);
+    let applies = |quirks: &&ModelQuirks| quirks.names.iter().any(|name| model.contains(name));
+    FILE.models.iter().find(applies).unwrap_or(&NONE)
 }
 
 pub fn find(name: &str) -> Option<&'static Preset> {
@@ -74,19 +75,39 @@ impl Preset {
 
     /// Whether `url` leads to the provider itself.
     pub fn owns(&self, url: &Url) -> bool {
-        match (&self.own_host, &self.base_url) {
-            (Some(pattern), _) => {
-                let labels: Vec<&str> = url.host_str().unwrap_or_default().split('.').collect();
-                let wanted: Vec<&str> = pattern.split('.').collect();
-                let fits = labels.len() == wanted.len()
-                    && labels
-                        .iter()
-                        .zip(wanted)
-                        .all(|(label, want)| want == "*" || *label == want);
-                fits && url.scheme() == "https" && url.port().is_none()
-            }
-            (None, Some(base)) => Url::parse(base).is_ok_and(|base| base.origin() == url.origin()),
-            (None, None) => false,
+        if self.own_hosts.is_empty() {
+            let base = self
+                .base_url
+                .as_deref()
+                .and_then(|base| Url::parse(base).ok());
+            return base.is_some_and(|base| base.origin() == url.origin());
         }
+        let labels: Vec<&str> = url.host_str().unwrap_or_default().split('.').collect();
+        let fits = |pattern: &String| {
+            let wanted: Vec<&str> = pattern.split('.').collect();
+            labels.len() == wanted.len()
+                && labels
+                    .iter()
+                    .zip(wanted)
+                    .all(|(label, want)| want == "*" || *label == want)
+        };
+        url.scheme() == "https" && url.port().is_none() && self.own_hosts.iter().any(fits)
+    }
+
+    /// The base URL for the value of one of [`Self::url_variables`], which may have the suffix already, or the start of it.
+    pub fn url_from_variable(&self, value: &str) -> String {
+        let (base, suffix) = (
+            value.trim_end_matches('/'),
+            self.url_variable_suffix.as_str(),
+        );
+        let starts = suffix
+            .match_indices('/')
+            .map(|(at, _)| at)
+            .chain([suffix.len()]);
+        let present = starts
+            .filter(|end| base.ends_with(&suffix[..*end]))
+            .max()
+            .unwrap_or(0);
+        format!("{base}{}", &suffix[present..])
     }
 }

@@ -85,12 +85,31 @@ impl PriceTable {
         if count == 0 {
             return Err(RefreshError::Empty);
         }
+        table.save(folder)?;
+        Ok(count)
+    }
+
+    /// Keeps the prices that a provider gave with its list of models.
+    pub fn add(
+        folder: &Path,
+        provider: &str,
+        list: BTreeMap<String, Price>,
+    ) -> Result<(), StoreError> {
+        let mut table = Self::load(folder)?;
+        table
+            .prices
+            .entry(provider.to_owned())
+            .or_default()
+            .extend(list);
+        table.save(folder)
+    }
+
+    fn save(&self, folder: &Path) -> Result<(), StoreError> {
         store::write_atomic(
             &folder.join(FILE),
-            &store::versioned_text(&table, VERSION),
+            &store::versioned_text(self, VERSION),
             Access::OwnerOnly,
-        )?;
-        Ok(count)
+        )
     }
 
     /// The chat models of our providers in a file of LiteLLM's format, whose rates are dollars per token.

@@ -2,18 +2,18 @@
 //! schema slowly, and caches it for a day. The model's name chooses how the call ends.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::protocol::Protocol;
 use super::{OnText, Received, failure};
 use crate::run::{Cause, Compile, Failure, millis};
 use crate::schema::lint::{self};
 use crate::schema::{Dialect, Schema, pointer, sample, sha256, tokens};
-use crate::store::{Database, StoreError};
-use crate::wire::Request;
+use crate::store::{self, Database, StoreError};
+use crate::wire::{Request, Wire};
 
 pub const MODELS: [&str; 8] = [
     "sample",
@@ -30,14 +30,15 @@ const MIGRATIONS: &[&str] = &[
     "CREATE TABLE grammars (schema TEXT PRIMARY KEY, first_ms INTEGER NOT NULL, ready_ms INTEGER NOT NULL) STRICT;",
 ];
 
+#[derive(Clone)]
 pub struct Rehearsal {
     /// On disk, so that a compile carries on after the process that started it has timed out.
-    cache: Database,
+    cache: Arc<Database>,
 }
 
-pub struct Performance<'a> {
+pub struct RehearsalCall<'a> {
     pub request: &'a Request,
-    pub protocol: &'static dyn Protocol,
+
     pub compile_time: Duration,
     pub input_tokens: u64,
 }
@@ -45,7 +46,7 @@ pub struct Performance<'a> {
 impl Rehearsal {
     pub fn new(folder: &Path) -> Self {
         Self {
-            cache: Database::new(folder.join("rehearsal.db"), MIGRATIONS),
+            cache: Arc::new(Database::new(folder.join("rehearsal.db"), MIGRATIONS)),
         }
     }
 
@@ -80,16 +81,15 @@ impl Rehearsal {
 
     pub async fn call(
         &self,
-        performance: Performance<'_>,
+        call: RehearsalCall<'_>,
         received: &mut Received,
         on_text: OnText<'_>,
     ) -> Result<Compile, Failure> {
-        let Performance {
+        let RehearsalCall {
             request,
-            protocol,
             compile_time,
             input_tokens,
-        } = performance;
+        } = call;
         let mut refuse = |status: u16, message: &str| {
             received.raw = json!({"message": message}).to_string();
             Err(failure::from_status(
@@ -118,8 +118,9 @@ impl Rehearsal {
                     ),
                 );
             }
-            let wait = self
-                .wait_for(schema, compile_time)
+            let (rehearsal, schema) = (self.clone(), schema.clone());
+            let wait = store::blocking(move || rehearsal.wait_for(&schema, compile_time))
+                .await
                 .map_err(|error| Failure::new(Cause::Other, error.to_string()))?;
             if !wait.is_zero() {
                 tokio::time::sleep(wait).await;
@@ -144,14 +145,18 @@ impl Rehearsal {
             "usage": {"inputTokens": input_tokens, "outputTokens": output_tokens},
         });
         received.raw = body.to_string();
-        protocol.decode(&body, &mut received.reply)?;
+        Wire::Bedrock
+            .codec()
+            .decode(&body, &mut received.reply)
+            .map_err(failure::from_fault)?;
         // Converse has no form for a refusal, so it is put in OpenAI's.
         if request.model == "refusal" {
-            received.reply.refusal = Some(std::mem::take(&mut received.reply.text));
+            received.reply.refusal = Some(received.reply.text().to_owned());
+            received.reply.clear_parts();
         }
         if request.stream {
             received.first_token = Some(Instant::now());
-            on_text(received.reply.answer());
+            on_text(received.reply.first_answer());
         }
         Ok(compile)
     }

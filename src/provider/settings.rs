@@ -2,7 +2,7 @@
 //! It names where keys are and never holds one.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +46,9 @@ pub struct Settings {
     pub prices: PriceLists,
     pub keep_history: bool,
     pub rehearsal_compile_seconds: f64,
+    /// The models' folders that the user has chosen. A lab file may name no other outside its project.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub model_folders: Vec<PathBuf>,
 }
 
 impl Default for Settings {
@@ -55,6 +58,7 @@ impl Default for Settings {
             prices: PriceLists::new(),
             keep_history: true,
             rehearsal_compile_seconds: 2.0,
+            model_folders: Vec::new(),
         }
     }
 }
@@ -78,6 +82,22 @@ impl Settings {
             Access::OwnerOnly,
         )?;
         Ok(result)
+    }
+
+    /// Remembers that the user chose `model` themselves, if it is a folder.
+    pub fn allow_model_folder(folder: &Path, model: &str) -> Result<(), StoreError> {
+        let Some(chosen) = Path::new(model)
+            .canonicalize()
+            .ok()
+            .filter(|path| path.is_dir())
+        else {
+            return Ok(());
+        };
+        Self::update(folder, |settings| {
+            if !settings.model_folders.contains(&chosen) {
+                settings.model_folders.push(chosen);
+            }
+        })
     }
 
     pub fn provider(&self, name: &str) -> Option<&SavedProvider> {

@@ -7,10 +7,11 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 
 use super::aws::Signer;
-use super::keys::{Credentials, HIDDEN, Keyring, is_variable_name, variable};
+use super::keys::{Credentials, HIDDEN, Keyring, Secrets, is_variable_name, variable};
 use super::presets::Preset;
-use crate::run::{Price, Route, Wire};
-use crate::store::StoreError;
+use crate::run::{Backend, Price, Route};
+use crate::store::{self, StoreError};
+use crate::wire::Wire;
 
 /// Why a call could not even be attempted.
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +32,8 @@ pub enum SetupError {
         "The price of {model} on {provider} is not known, and it may not be free. Give it first; zero is an answer."
     )]
     MissingPrice { provider: String, model: String },
+    #[error(transparent)]
+    KeyNotRemoved(#[from] super::keys::KeyNotRemoved),
     #[error(transparent)]
     Local(#[from] super::local::Error),
     #[error(transparent)]
@@ -60,6 +63,8 @@ pub struct Target {
     pub key: KeySource,
     /// Header names, each with the variable that holds its value.
     pub headers: BTreeMap<String, String>,
+    /// Headers from the variable of the provider's own SDK.
+    pub(super) sdk_headers: Vec<(String, String)>,
     /// How long `rehearsal` takes over a new schema.
     pub compile_time: Duration,
     pub(super) keyring: Arc<Keyring>,
@@ -78,7 +83,7 @@ impl Target {
     pub fn on_wire(&self, wire: Wire) -> Self {
         Self {
             route: Route {
-                wire,
+                backend: Backend::Http(wire),
                 ..self.route.clone()
             },
             ..self.clone()
@@ -102,13 +107,23 @@ impl Target {
             KeySource::Aws { .. } => Some((name.to_owned(), format!("AWS4-HMAC-SHA256 {HIDDEN}"))),
             _ => Some((name.to_owned(), format!("{prefix}{HIDDEN}"))),
         };
+        let others = self
+            .headers
+            .keys()
+            .map(String::as_str)
+            .chain(self.sdk_header_names());
         key.into_iter()
-            .chain(
-                self.headers
-                    .keys()
-                    .map(|name| (name.clone(), HIDDEN.to_owned())),
-            )
+            .chain(others.map(|name| (name.to_owned(), HIDDEN.to_owned())))
             .collect()
+    }
+
+    pub fn sdk_header_names(&self) -> impl Iterator<Item = &str> {
+        self.sdk_headers.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// Every key that this process knows, whichever host it is for.
+    pub fn secrets(&self) -> Secrets {
+        self.keyring.secrets()
     }
 
     /// Reads the key, once.
@@ -138,35 +153,48 @@ impl Target {
             )
         };
         let (header, prefix) = self.key_header();
-        let mut credentials = Credentials::default();
+        let (mut headers, mut signer) = (Vec::new(), None);
+        let mut add_header = |name: &str, prefix: &str, secret: &str| {
+            self.keyring.remember(secret);
+            headers.push((name.to_owned(), format!("{prefix}{secret}")));
+        };
         match &self.key {
             KeySource::None => {}
             KeySource::Missing => return Err(missing(usual() + ".")),
-            KeySource::Variable(name) => credentials.add_header(header, prefix, &read(name)?),
+            KeySource::Variable(name) => add_header(header, prefix, &read(name)?),
             KeySource::Typed(account) => {
                 let (keyring, account) = (self.keyring.clone(), account.clone());
-                let fetched = tokio::task::spawn_blocking(move || keyring.fetch(&account)).await;
-                let key = fetched.unwrap_or_else(|error| Err(error.to_string()));
-                credentials.add_header(
+                let key = store::blocking(move || keyring.fetch(&account)).await;
+                add_header(
                     header,
                     prefix,
                     &key.map_err(|why| missing(format!("Its saved key cannot be read: {why}.")))?,
                 );
             }
             KeySource::Aws { profile, region } => {
-                let signer = Signer::load(profile.as_deref(), region).await;
-                let signer = signer.map_err(|why| {
+                let loaded = Signer::load(profile.as_deref(), region).await;
+                let loaded = loaded.map_err(|why| {
                     missing(format!("The AWS profile gave no credentials: {why}."))
                 })?;
-                credentials.sign_with(signer.ok_or_else(|| {
+                signer = Some(loaded.ok_or_else(|| {
                     missing(usual() + ". AWS credentials or a profile work too.")
                 })?);
             }
         }
         for (name, source) in &self.headers {
-            credentials.add_header(name, "", &read(source)?);
+            add_header(name, "", &read(source)?);
         }
-        Ok(credentials)
+        for (name, value) in &self.sdk_headers {
+            add_header(name, "", value);
+        }
+        for secret in signer.iter().flat_map(Signer::secrets) {
+            self.keyring.remember(secret);
+        }
+        Ok(Credentials {
+            headers,
+            signer,
+            secrets: self.keyring.secrets(),
+        })
     }
 }
 

@@ -4,19 +4,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-use reqwest::header::{HeaderName, HeaderValue};
-use reqwest::{Client, Method, Response};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, Method, Response, StatusCode};
 use serde_json::Value;
 
-use super::framing::Framing;
 use super::keys::Credentials;
-use super::protocol::{Flow, Protocol};
+use super::stream::Stream;
 use super::target::is_loopback;
-use super::{OnText, Received, failure};
-use crate::run::{Cause, Failure, Wire};
+use super::{MAX_REPLY_BYTES, OnText, Received, failure};
+use crate::run::{Cause, Failure};
+use crate::wire::Wire;
 
-pub const MAX_REPLY_BYTES: usize = 32 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// How long a call spent opening its connection, which has nothing to do with its schema.
@@ -35,7 +33,7 @@ tokio::task_local! {
 
 pub struct Post<'a> {
     pub wire: Wire,
-    pub protocol: &'static dyn Protocol,
+
     pub url: &'a str,
     pub body: &'a str,
     pub stream: bool,
@@ -51,7 +49,12 @@ pub struct Transport {
 }
 
 impl Transport {
-    pub fn client(&self, url: &str) -> Result<&Client, Failure> {
+    /// Builds the client for `url` ahead of a timed call. If that fails, the call reports it.
+    pub fn warm_up(&self, url: &str) {
+        self.client(url).ok();
+    }
+
+    fn client(&self, url: &str) -> Result<&Client, Failure> {
         let plain = url.starts_with("http:") && is_loopback(url);
         let slot = if plain {
             &self.plain_loopback
@@ -132,13 +135,16 @@ impl Transport {
             let response = self
                 .send(Method::GET, url, headers, "", credentials)
                 .await?;
-            whole(response, &mut String::new(), credentials).await
+            let mut raw = String::new();
+            read_whole(response, &mut raw, credentials)
+                .await?
+                .into_json(&raw)
         };
         let fetched = tokio::time::timeout(Duration::from_secs(60), fetch).await;
         let fetched = fetched
             .unwrap_or_else(|_| Err(Failure::new(Cause::Timeout, "No reply came within 60 s.")));
         fetched.map_err(|failure| Failure {
-            message: credentials.hide(&failure.message),
+            message: credentials.secrets.hide(&failure.message).into_owned(),
             ..failure
         })
     }
@@ -150,29 +156,37 @@ impl Transport {
         received: &mut Received,
         on_text: OnText<'_>,
     ) -> Result<(), Failure> {
+        let codec = post.wire.codec();
+        let mut headers = codec.headers().to_vec();
+        if post.stream {
+            // A proxy that compresses a stream holds it back, which would distort the time to the first token.
+            headers.push(("accept-encoding", "identity"));
+        }
         let sending = self.send(
             Method::POST,
             post.url,
-            post.protocol.headers(),
+            &headers,
             post.body,
             post.credentials,
         );
         let response = CONNECT_CLOCK
             .scope(post.connect_clock.clone(), sending)
             .await?;
-        let content_type = response
-            .headers()
-            .get("content-type")
-            .and_then(|value| value.to_str().ok());
-        // A server may answer a request for a stream in one piece.
-        let is_whole = content_type.is_some_and(|kind| {
-            kind.starts_with("application/json") || kind.starts_with("text/html")
-        });
-        if post.stream && response.status().is_success() && !is_whole {
-            return stream(response, &post, received, on_text).await;
+        if response.status().is_success() && is_stream(&response, post.stream) {
+            return read_stream(
+                response,
+                Stream::new(post.wire, &post.credentials.secrets, received, on_text),
+            )
+            .await;
         }
-        let body = whole(response, &mut received.raw, post.credentials).await?;
-        post.protocol.decode(&body, &mut received.reply)?;
+        let head = read_whole(response, &mut received.raw, post.credentials).await?;
+        let as_answer = |body: Value| codec.decode_error(&body, &mut received.reply);
+        if head.status == 400 && serde_json::from_str(&received.raw).is_ok_and(as_answer) {
+            return Ok(());
+        }
+        codec
+            .decode(&head.into_json(&received.raw)?, &mut received.reply)
+            .map_err(failure::from_fault)?;
         if received.reply.finish_reason.is_none() {
             return Err(Failure {
                 transient: false,
@@ -204,130 +218,86 @@ fn describe(error: &reqwest::Error) -> String {
     format!("{}.", root_cause(error))
 }
 
-/// The next piece of the body, counted against the size limit.
-async fn next_piece(response: &mut Response, size: &mut usize) -> Result<Option<Bytes>, Failure> {
-    let announced = response.content_length().unwrap_or(0);
-    let too_large = || Failure {
-        transient: false,
-        ..Failure::cut("The reply is larger than the limit of 32 MB.")
-    };
-    if announced > MAX_REPLY_BYTES as u64 {
-        return Err(too_large());
-    }
-    let piece = response
-        .chunk()
-        .await
-        .map_err(|error| Failure::cut(format!("The reply was cut short: {}", describe(&error))))?;
-    *size += piece.as_ref().map_or(0, Bytes::len);
-    if *size > MAX_REPLY_BYTES {
-        Err(too_large())
-    } else {
-        Ok(piece)
+/// A server may answer a request for a stream in one piece, or stream unasked.
+fn is_stream(response: &Response, was_asked: bool) -> bool {
+    let kind = response
+        .headers()
+        .get("content-type")
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or_default();
+    let is_whole = kind.starts_with("application/json") || kind.starts_with("text/html");
+    kind.starts_with("text/event-stream") || (was_asked && !is_whole)
+}
+
+fn cut_short(error: reqwest::Error) -> Failure {
+    Failure::cut(format!("The reply was cut short: {}", describe(&error)))
+}
+
+struct Head {
+    status: StatusCode,
+    headers: HeaderMap,
+}
+
+impl Head {
+    fn into_json(self, body: &str) -> Result<Value, Failure> {
+        if !self.status.is_success() {
+            return Err(failure::from_status(
+                self.status.as_u16(),
+                &self.headers,
+                body,
+            ));
+        }
+        serde_json::from_str(body).map_err(|_| Failure {
+            status: Some(self.status.as_u16()),
+            transient: false,
+            ..Failure::cut(format!(
+                "The reply is not JSON. {}",
+                failure::unreadable(body)
+            ))
+        })
     }
 }
 
-async fn whole(
+async fn read_whole(
     mut response: Response,
     raw: &mut String,
     credentials: &Credentials,
-) -> Result<Value, Failure> {
-    let (mut bytes, mut size) = (Vec::new(), 0);
-    while let Some(piece) = next_piece(&mut response, &mut size).await? {
+) -> Result<Head, Failure> {
+    if response.content_length() > Some(MAX_REPLY_BYTES as u64) {
+        return Err(failure::too_large());
+    }
+    let mut bytes = Vec::new();
+    while let Some(piece) = response.chunk().await.map_err(cut_short)? {
+        if bytes.len() + piece.len() > MAX_REPLY_BYTES {
+            return Err(failure::too_large());
+        }
         bytes.extend_from_slice(&piece);
     }
     // Hidden before anything is cut short for a message, which could leave half a key.
-    *raw = credentials.hide(&String::from_utf8_lossy(&bytes));
-    let status = response.status();
-    if !status.is_success() {
-        return Err(failure::from_status(
-            status.as_u16(),
-            response.headers(),
-            raw,
-        ));
-    }
-    serde_json::from_str(raw).map_err(|_| Failure {
-        status: Some(status.as_u16()),
-        transient: false,
-        ..Failure::cut(format!(
-            "The reply is not JSON. {}",
-            failure::unreadable(raw)
-        ))
+    *raw = credentials
+        .secrets
+        .hide(&String::from_utf8_lossy(&bytes))
+        .into_owned();
+    Ok(Head {
+        status: response.status(),
+        headers: std::mem::take(response.headers_mut()),
     })
 }
 
-async fn stream(
-    mut response: Response,
-    post: &Post<'_>,
-    received: &mut Received,
-    on_text: OnText<'_>,
-) -> Result<(), Failure> {
-    let is_binary = post.wire == Wire::Bedrock;
-    let mut framing = if is_binary {
-        Framing::binary()
-    } else {
-        Framing::server_sent()
-    };
-    let (mut size, mut shown, mut done) = (0, 0, false);
-    // The bytes since the last event, where Gemini may put an error with no framing at all.
-    let mut since_last_event = Vec::new();
-    while !done && let Some(mut piece) = next_piece(&mut response, &mut size).await? {
-        since_last_event.push(piece.clone());
-        while !done && let Some(event) = framing.next(&mut piece)? {
-            since_last_event = vec![piece.clone()];
-            let data = post.credentials.hide(&event.data);
-            let name = if event.name == "message" {
-                String::new()
-            } else {
-                format!("event: {}\n", event.name)
-            };
-            received.raw.extend([&name, "data: ", &data, "\n\n"]);
-            let reply = &mut received.reply;
-            done = data.trim() == "[DONE]" || {
-                let broken = |_| {
-                    Failure::cut(format!(
-                        "The stream holds an event that is not JSON: {}",
-                        failure::unreadable(&data)
-                    ))
-                };
-                !data.trim().is_empty()
-                    && post.protocol.decode_event(
-                        &event.name,
-                        &serde_json::from_str(&data).map_err(broken)?,
-                        reply,
-                    )? == Flow::Done
-            };
-            if !reply.answer().is_empty() || reply.refusal.is_some() {
-                received.first_token.get_or_insert_with(Instant::now);
-            }
-            let fresh = post
-                .credentials
-                .settled(reply.answer().get(shown..).unwrap_or_default());
-            if !fresh.is_empty() {
-                shown += fresh.len();
-                on_text(&post.credentials.hide(fresh));
-            }
-        }
+async fn read_stream(mut response: Response, mut stream: Stream<'_>) -> Result<(), Failure> {
+    while !stream.is_done()
+        && let Some(piece) = response.chunk().await.map_err(cut_short)?
+    {
+        stream.feed(piece)?;
+        // A server that never pauses must not keep the time budget, or other calls, from being looked at.
+        tokio::task::consume_budget().await;
     }
-    if done {
+    if stream.is_done() {
         // Reading to the end lets the next call reuse the connection.
         tokio::spawn(tokio::time::timeout(
             Duration::from_millis(250),
             async move { response.chunk().await },
         ));
-    } else if let Ok(error) = serde_json::from_str::<Value>(
-        &post
-            .credentials
-            .hide(&String::from_utf8_lossy(&since_last_event.concat())),
-    ) && error.get("error").is_some()
-    {
-        return Err(failure::in_reply("", &error));
     }
-    let reply = &received.reply;
-    if reply.finish_reason.is_some() && (done || post.protocol.is_whole(reply)) {
-        Ok(())
-    } else {
-        Err(Failure::cut(
-            "The stream ended before the reply was complete.",
-        ))
-    }
+    stream.finish()
 }

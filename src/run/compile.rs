@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::statistics::{longest_usual_wait, median};
 use super::{Cause, Run, Verdict};
 use crate::schema::Dialect;
 
@@ -21,7 +22,9 @@ pub enum Compile {
         why: String,
     },
     Estimated {
+        /// Zero if first use was no slower than a warm call may be.
         ms: f64,
+        /// How much slower than their median a warm call may be, so the least compile that shows.
         uncertainty_ms: Option<f64>,
     },
     /// After timeouts on first use, counted from the first attempt.
@@ -44,6 +47,7 @@ impl Compile {
     pub fn ms(&self) -> Option<f64> {
         match *self {
             Self::None | Self::Unknown { .. } => None,
+            Self::Estimated { .. } if self.is_within_noise() => Some(0.0),
             Self::Estimated { ms, .. } | Self::Measured { ms, .. } | Self::Simulated { ms, .. } => {
                 Some(ms)
             }
@@ -73,8 +77,14 @@ impl Compile {
         match self {
             Self::None => "nothing compiled".into(),
             Self::Unknown { why } => why.clone(),
-            Self::Estimated { .. } if self.is_within_noise() => {
-                "estimated, within the noise".into()
+            Self::Estimated {
+                uncertainty_ms: Some(least),
+                ..
+            } if self.is_within_noise() => {
+                format!(
+                    "estimated; within the noise, where only a compile above {} would show",
+                    duration(*least)
+                )
             }
             Self::Estimated {
                 uncertainty_ms: Some(spread),
@@ -114,6 +124,9 @@ pub struct Sample {
     pub wait_ms: f64,
     cache_read: u64,
     reasoning: u64,
+    /// The output tokens that were written during the wait: none, in a stream.
+    #[serde(default)]
+    awaited_tokens: u64,
 }
 
 /// The uses of one schema on one route since its cache was last cold.
@@ -163,7 +176,11 @@ impl Sightings {
             settings,
             wait_ms,
             cache_read: usage.cache_read,
-            reasoning: usage.reasoning,
+            reasoning: run.reply.reasoning_tokens(),
+            awaited_tokens: match run.timing.first_token_ms {
+                Some(_) => 0,
+                None => run.cost.usage.map_or(0, |charged| charged.output),
+            },
         };
         match &self.first {
             None => self.first = Some((sample, began_ms + wait_ms)),
@@ -189,7 +206,7 @@ impl Sightings {
         }
     }
 
-    /// First use less the median of the warm calls with the same settings.
+    /// First use less the median of the warm calls with the same settings, if that is more than their noise.
     pub fn estimate(&self) -> Compile {
         let unknown = |why: &str| Compile::Unknown { why: why.into() };
         let Some((first, answered_ms)) = &self.first else {
@@ -228,27 +245,23 @@ impl Sightings {
         if (first.reasoning as f64 - usual_reasoning).abs() > usual_reasoning * 0.1 + 8.0 {
             return unknown("reasoning explains the difference");
         }
-        // The first call is a single draw, so it is as uncertain as warm calls are spread out.
-        let deviations: Vec<f64> = waits.iter().map(|wait| (wait - steady).abs()).collect();
-        let uncertainty_ms = percentile(&deviations, 0.95).filter(|_| waits.len() > 1);
+        // A wait grows with the answer, and at most in proportion to it.
+        let at_first_length = |sample: &&Sample| match sample.awaited_tokens {
+            0 => sample.wait_ms,
+            tokens => sample.wait_ms * (first.awaited_tokens as f64 / tokens as f64).max(1.0),
+        };
+        let comparable: Vec<f64> = warm.iter().map(at_first_length).collect();
+        let Some((usual, longest)) = median(&comparable).zip(longest_usual_wait(&comparable))
+        else {
+            return unknown("needs two warm calls");
+        };
+        let noise = (longest - usual).max(NOISE_FLOOR_MS);
+        let excess = first.wait_ms - usual;
         Compile::Estimated {
-            ms: (first.wait_ms - steady).max(0.0),
-            uncertainty_ms,
+            ms: if excess > noise { excess } else { 0.0 },
+            uncertainty_ms: Some(noise),
         }
     }
-}
-
-/// The value below which `share` of the values lie, interpolated.
-pub fn percentile(values: &[f64], share: f64) -> Option<f64> {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let rank = sorted.len().checked_sub(1)? as f64 * share;
-    let (below, above) = (sorted[rank.floor() as usize], sorted[rank.ceil() as usize]);
-    Some(below + (above - below) * rank.fract())
-}
-
-pub fn median(values: &[f64]) -> Option<f64> {
-    percentile(values, 0.5)
 }
 
 /// Milliseconds, for people.

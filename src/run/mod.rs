@@ -4,6 +4,7 @@ mod case;
 mod compile;
 mod money;
 mod route;
+mod statistics;
 mod verdict;
 
 use jiff::Timestamp;
@@ -14,11 +15,12 @@ use crate::schema::Schema;
 use crate::schema::fix::Change;
 use crate::schema::validate::Violation;
 use crate::wire::{self, FinishReason, Reply, Request, Usage};
-pub use case::{Case, INPUT_PLACEHOLDER, Miss};
-pub use compile::{Compile, Sample, Sightings, duration, median, percentile};
+pub use case::Case;
+pub use compile::{Compile, Sample, Sightings, duration};
 pub use money::{LongContext, Money, MoneyError, Price, Purse};
-pub use route::{Route, Wire};
-pub use verdict::{Cause, Failure, Judgement, RuleResult, Verdict};
+pub use route::{Backend, Route};
+pub use statistics::{median, percentile};
+pub use verdict::{Blamed, Cause, Failure, Judgement, RuleResult, Verdict};
 
 /// A refusal comes at once. A failure that took this long was waiting for something.
 const SLOW_FAILURE_MS: f64 = 900.0;
@@ -134,6 +136,7 @@ pub struct Timing {
     pub call_ms: Option<f64>,
     pub settle_ms: f64,
     pub judge_ms: f64,
+    /// Translating and calling. Our own storage and judging are no part of it.
     pub total_ms: f64,
     pub compile: Compile,
     /// The schema had not been sent on this route from this computer, or its cache had lapsed.
@@ -188,7 +191,13 @@ impl Run {
             .adaptation
             .as_ref()
             .and_then(|adaptation| adaptation.restored.as_deref());
-        restored.unwrap_or(self.reply.answer())
+        let answers = self.reply.answers();
+        restored.unwrap_or(
+            answers
+                .get(self.judgement.answer_index)
+                .unwrap_or(&answers[0])
+                .text,
+        )
     }
 
     pub fn headline(&self) -> String {

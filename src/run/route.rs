@@ -4,21 +4,67 @@ use serde::{Deserialize, Serialize};
 
 use super::{Basis, Purse};
 use crate::schema::Dialect;
+use crate::wire::Wire;
 
-/// The protocol that a provider speaks.
+/// What answers a route's calls.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Wire {
+#[serde(into = "&'static str", try_from = "String")]
+pub enum Backend {
+    Http(Wire),
     Local,
     Rehearsal,
-    Chat,
-    Responses,
-    Bedrock,
-    Anthropic,
-    Gemini,
 }
 
-impl Wire {
+/// Each with its id, and its part of a route's key. Both are stored.
+const BACKENDS: [(Backend, &str, &str); 7] = [
+    (Backend::Local, "local", "Local"),
+    (Backend::Rehearsal, "rehearsal", "Rehearsal"),
+    (Backend::Http(Wire::Chat), "chat", "Chat"),
+    (Backend::Http(Wire::Responses), "responses", "Responses"),
+    (Backend::Http(Wire::Bedrock), "bedrock", "Bedrock"),
+    (Backend::Http(Wire::Anthropic), "anthropic", "Anthropic"),
+    (Backend::Http(Wire::Gemini), "gemini", "Gemini"),
+];
+
+impl From<Backend> for &'static str {
+    fn from(backend: Backend) -> Self {
+        backend.names().0
+    }
+}
+
+impl TryFrom<String> for Backend {
+    type Error = String;
+
+    fn try_from(id: String) -> Result<Self, String> {
+        let found = BACKENDS.iter().find(|(_, known, _)| *known == id);
+        found
+            .map(|(backend, ..)| *backend)
+            .ok_or(format!("{id:?} is not a wire"))
+    }
+}
+
+impl Backend {
+    fn names(self) -> (&'static str, &'static str) {
+        let found = BACKENDS.iter().find(|(backend, ..)| *backend == self);
+        found
+            .map(|(_, id, key)| (*id, *key))
+            .expect("every back end is listed")
+    }
+
+    /// What the keys of its routes start with.
+    pub fn key_prefix(self) -> String {
+        format!("{} ", self.names().1)
+    }
+
+    /// The form that its requests take. Rehearsal plays Bedrock, and the local model has none.
+    pub fn wire(self) -> Option<Wire> {
+        match self {
+            Self::Http(wire) => Some(wire),
+            Self::Rehearsal => Some(Wire::Bedrock),
+            Self::Local => None,
+        }
+    }
+
     pub fn is_in_process(self) -> bool {
         matches!(self, Self::Local | Self::Rehearsal)
     }
@@ -44,7 +90,8 @@ impl Wire {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Route {
     pub provider: String,
-    pub wire: Wire,
+    #[serde(rename = "wire")]
+    pub backend: Backend,
     /// Empty for the providers that run in this process.
     pub base_url: String,
     pub model: String,
@@ -57,7 +104,7 @@ impl Route {
     pub fn host(&self) -> String {
         match url::Url::parse(&self.base_url) {
             Ok(url) => url[url::Position::BeforeHost..url::Position::AfterPort].to_owned(),
-            Err(_) if self.wire == Wire::Rehearsal => "this computer (simulated)".into(),
+            Err(_) if self.backend == Backend::Rehearsal => "this computer (simulated)".into(),
             Err(_) => "this computer".into(),
         }
     }
@@ -68,6 +115,11 @@ impl Route {
 
     /// Equal for routes that share a grammar cache, whatever they are named here.
     pub fn key(&self) -> String {
-        format!("{:?} {} {}", self.wire, self.base_url, self.model)
+        format!(
+            "{}{} {}",
+            self.backend.key_prefix(),
+            self.base_url,
+            self.model
+        )
     }
 }

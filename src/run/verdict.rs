@@ -55,11 +55,18 @@ impl Verdict {
             Some(Cause::Timeout) => "Timed out",
             Some(Cause::SchemaRejected) => "Schema rejected",
             Some(Cause::ModelUnsupported) => "Model unsupported",
+            Some(Cause::ParameterRejected) => "Parameter rejected",
+            Some(Cause::OutOfCredit) => "Out of credit",
             Some(Cause::Auth) => "Key refused",
             Some(Cause::RateLimited) => "Rate limited",
             Some(Cause::Unreachable) => "Unreachable",
             Some(Cause::Other) | None => Self::NAMES[self as usize].2,
         }
+    }
+
+    /// Whether the model answered at all. Any other ending says nothing of the model or the schema.
+    pub fn is_answered(self) -> bool {
+        self.status() == 200
     }
 
     /// The gateway's HTTP status. 499 is the customary one for a client that hung up.
@@ -81,22 +88,31 @@ pub enum Cause {
     Timeout,
     SchemaRejected,
     ModelUnsupported,
+    ParameterRejected,
     Auth,
+    OutOfCredit,
     RateLimited,
     Unreachable,
     Other,
 }
 
 impl Cause {
-    const IDS: [(Self, &str); 7] = [
+    const IDS: [(Self, &str); 9] = [
         (Self::Timeout, "timeout"),
         (Self::SchemaRejected, "schema_rejected"),
         (Self::ModelUnsupported, "model_unsupported"),
+        (Self::ParameterRejected, "parameter_rejected"),
         (Self::Auth, "auth"),
+        (Self::OutOfCredit, "out_of_credit"),
         (Self::RateLimited, "rate_limited"),
         (Self::Unreachable, "unreachable"),
         (Self::Other, "other"),
     ];
+
+    /// Whether the next call of an experiment would fail in the same way, whatever its input.
+    pub fn is_lasting(self) -> bool {
+        !matches!(self, Self::Timeout | Self::RateLimited | Self::Other)
+    }
 
     pub fn id(self) -> &'static str {
         Self::IDS[self as usize].1
@@ -108,6 +124,15 @@ impl Cause {
             .find(|names| names.1 == id)
             .map(|names| names.0)
     }
+}
+
+/// The part of a request that a provider's error blames.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Blamed {
+    Parameter(String),
+    /// The input does not fit the model's context.
+    InputLength,
 }
 
 /// An upstream failure, in the provider's own words.
@@ -123,6 +148,8 @@ pub struct Failure {
     pub retry_after_ms: Option<u64>,
     /// The provider may have done the work, and may bill it.
     pub possibly_billed: bool,
+    #[serde(default)]
+    pub blamed: Option<Blamed>,
 }
 
 impl Failure {
@@ -134,6 +161,7 @@ impl Failure {
             transient: cause == Cause::RateLimited,
             retry_after_ms: None,
             possibly_billed: cause == Cause::Timeout,
+            blamed: None,
         }
     }
 
@@ -167,6 +195,12 @@ pub struct Judgement {
     pub violations: Vec<Violation>,
     pub rules: Vec<RuleResult>,
     pub warnings: Vec<String>,
+    /// The rules that were not run, by name.
+    #[serde(default)]
+    pub skipped_rules: Vec<String>,
+    /// Which of the reply's answers this is about: the first with the worst verdict.
+    #[serde(default)]
+    pub answer_index: usize,
 }
 
 impl Judgement {

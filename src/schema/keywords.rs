@@ -91,6 +91,14 @@ pub fn constrains(name: &str) -> bool {
     find(name).is_some_and(|keyword| keyword.role != Role::Annotation)
 }
 
+/// The keyword that an unknown `key` is probably a slip for. A leading `x-` or `_` shows that it is none.
+pub fn misspelling_of(key: &str) -> Option<&'static str> {
+    if key.starts_with("x-") || key.starts_with('_') {
+        return None;
+    }
+    closest(key, ALL.iter().map(|keyword| keyword.name))
+}
+
 /// The candidate that `word` is probably a slip for.
 pub fn closest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();

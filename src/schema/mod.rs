@@ -1,19 +1,22 @@
 //! JSON Schema as text and as data: parsing with spans, validation, lint, fixes and export.
 //! Nothing here does I/O or knows about providers beyond their dialect rules.
 
+pub mod answer;
 pub mod dialect;
 pub mod export;
 pub mod fields;
 pub mod fix;
-pub mod import;
+
 pub mod infer;
 pub mod keywords;
 pub mod lint;
+pub mod numbers;
 pub mod outline;
 pub mod patch;
 pub mod pointer;
 pub mod print;
 pub mod sample;
+pub mod shape;
 pub mod text;
 pub mod tokens;
 pub mod validate;
@@ -26,8 +29,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use answer::Answer;
 pub use dialect::Dialect;
-use validate::{Unchecked, Violation};
+use numbers::Rounded;
+use text::Document;
+use validate::{Compiled, Unchecked, Violation};
 
 /// For threads that validate or compile schemas. Both recurse along `$ref`s, which chain far deeper than JSON nests.
 pub const STACK_BYTES: usize = 64 << 20;
@@ -40,17 +46,40 @@ struct Shared {
     value: Value,
     compact: String,
     hash: OnceLock<String>,
-    validator: OnceLock<Result<jsonschema::Validator, Unchecked>>,
+    rounded: Vec<Rounded>,
+    compiled: OnceLock<Result<Compiled, Unchecked>>,
+    unenforced: OnceLock<Vec<String>>,
 }
 
 impl Schema {
     pub fn new(value: Value) -> Self {
-        let compact = value.to_string();
+        Self::with_rounded(value, Vec::new())
+    }
+
+    /// The schema at `at` in `document`. It remembers the digits that its numbers were written with.
+    pub fn written_in(document: &Document, at: &str) -> Self {
+        let inside = document
+            .rounded_numbers
+            .iter()
+            .filter(|number| pointer::is_within(&number.pointer, at));
+        let rounded = inside.map(|number| Rounded {
+            pointer: number.pointer[at.len()..].to_owned(),
+            literal: number.literal.clone(),
+        });
+        Self::with_rounded(
+            document.value.pointer(at).cloned().unwrap_or_default(),
+            rounded.collect(),
+        )
+    }
+
+    fn with_rounded(value: Value, rounded: Vec<Rounded>) -> Self {
         Self(Arc::new(Shared {
+            compact: value.to_string(),
             value,
-            compact,
             hash: OnceLock::new(),
-            validator: OnceLock::new(),
+            rounded,
+            compiled: OnceLock::new(),
+            unenforced: OnceLock::new(),
         }))
     }
 
@@ -68,22 +97,49 @@ impl Schema {
         self.0.hash.get_or_init(|| sha256(self.compact()))
     }
 
-    /// Every way in which `instance` breaks this schema.
+    /// The numbers that are sent, and compared, with fewer digits than they were written with.
+    pub fn rounded(&self) -> &[Rounded] {
+        &self.0.rounded
+    }
+
+    /// A warning for each keyword or format that validation passes over.
+    pub fn unenforced(&self) -> &[String] {
+        self.0
+            .unenforced
+            .get_or_init(|| validate::unenforced(self.value()))
+    }
+
+    /// Why no answer can be checked against this schema, if none can.
+    pub fn compile_error(&self) -> Option<Unchecked> {
+        self.compiled().err()
+    }
+
+    fn compiled(&self) -> Result<&Compiled, Unchecked> {
+        let compiled = self.0.compiled.get_or_init(|| Compiled::new(self.value()));
+        compiled.as_ref().map_err(Clone::clone)
+    }
+
+    /// The ways in which `answer` breaks this schema, up to [`validate::MAX_VIOLATIONS`].
+    pub fn check(&self, answer: &Answer) -> Result<Vec<Violation>, Unchecked> {
+        let compiled = self.compiled()?;
+        match numbers::in_doubt(self, answer) {
+            Some(at) => Err(Unchecked::Number(at)),
+            None => compiled.violations(self.value(), answer),
+        }
+    }
+
+    /// As [`Self::check`], for a value that was made here and not read.
     pub fn validate(&self, instance: &Value) -> Result<Vec<Violation>, Unchecked> {
-        let validator = self
-            .0
-            .validator
-            .get_or_init(|| validate::compile(self.value()));
-        validate::violations(
-            validator.as_ref().map_err(Clone::clone)?,
-            self.value(),
-            instance,
-        )
+        let text = instance.to_string();
+        self.check(&Answer::parse(&text).map_err(|why| Unchecked::Unreadable(why.to_string()))?)
     }
 
     pub fn accepts(&self, instance: &Value) -> bool {
-        self.validate(instance)
-            .is_ok_and(|violations| violations.is_empty())
+        let text = instance.to_string();
+        match (self.compiled(), Answer::parse(&text)) {
+            (Ok(compiled), Ok(answer)) => compiled.accepts(&answer),
+            _ => false,
+        }
     }
 }
 

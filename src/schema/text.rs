@@ -8,6 +8,7 @@ use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_json::{Map, Number, Value};
 
+use super::numbers::{self, Rounded};
 use super::pointer;
 
 pub const MAX_BYTES: usize = 16 * 1024 * 1024;
@@ -72,8 +73,7 @@ pub struct Document {
     pub root: Node,
     /// Keys that a later key of the same name overrides.
     pub repeated_keys: Vec<Oddity>,
-    /// Whole numbers too long to keep every digit.
-    pub rounded_numbers: Vec<Oddity>,
+    pub rounded_numbers: Vec<Rounded>,
     /// The first comment or trailing comma.
     pub relaxed_at: Option<Span>,
 }
@@ -138,6 +138,16 @@ impl Document {
             rounded_numbers,
             relaxed_at,
         })
+    }
+
+    /// The value, with each number that would lose digits kept as the text of its literal.
+    pub fn into_exact_value(mut self) -> Value {
+        for Rounded { pointer, literal } in self.rounded_numbers {
+            if let Some(number) = self.value.pointer_mut(&pointer) {
+                *number = literal.into();
+            }
+        }
+        self.value
     }
 
     /// The node at `pointer`, or its nearest ancestor that exists.
@@ -233,7 +243,7 @@ enum Step<'a> {
 struct Builder<'a> {
     path: Vec<Step<'a>>,
     repeated_keys: Vec<Oddity>,
-    rounded_numbers: Vec<Oddity>,
+    rounded_numbers: Vec<Rounded>,
 }
 
 impl<'a> Builder<'a> {
@@ -253,11 +263,11 @@ impl<'a> Builder<'a> {
                         node.span.clone(),
                     )
                 })?;
-                if number.is_f64()
-                    && literal.value.len() > 18
-                    && !literal.value.contains(['.', 'e', 'E'])
-                {
-                    self.rounded_numbers.push(self.oddity(node.span.clone()));
+                if !numbers::is_exact(literal.value) {
+                    self.rounded_numbers.push(Rounded {
+                        pointer: self.pointer(),
+                        literal: literal.value.to_owned(),
+                    });
                 }
                 number.into()
             }
@@ -285,8 +295,10 @@ impl<'a> Builder<'a> {
                     child.key = Some(property.name.start()..property.name.end());
                     values.insert(key.to_owned(), value);
                     if let Some(earlier) = node.members.insert(key.to_owned(), child) {
-                        self.repeated_keys
-                            .push(self.oddity(earlier.key.unwrap_or_default()));
+                        self.repeated_keys.push(Oddity {
+                            pointer: self.pointer(),
+                            span: earlier.key.unwrap_or_default(),
+                        });
                     }
                     self.path.pop();
                 }
@@ -296,15 +308,13 @@ impl<'a> Builder<'a> {
         Ok((value, node))
     }
 
-    fn oddity(&self, span: Span) -> Oddity {
-        let pointer = self
-            .path
+    fn pointer(&self) -> String {
+        self.path
             .iter()
             .fold(String::new(), |base, step| match step {
                 Step::Key(key) => pointer::join(&base, key),
                 Step::Index(index) => format!("{base}/{index}"),
-            });
-        Oddity { pointer, span }
+            })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::keywords;
+use super::keywords::{self, Holds};
 
 pub trait SchemaView {
     /// The names in `type`.
@@ -233,6 +233,26 @@ impl SchemaView for Value {
             lowest("maximum", "exclusiveMaximum", -1.0),
         )
     }
+}
+
+/// A subschema's own keywords: without its references, and without the subschemas nested in it.
+pub fn hollow(schema: &Value) -> Option<Map<String, Value>> {
+    let mut own = Map::new();
+    for (key, value) in schema.as_object()? {
+        let kept = match (keywords::holds(key), value) {
+            _ if key.starts_with('$') || key == "id" => continue,
+            (Holds::Data, _) => value.clone(),
+            (Holds::Named, Value::Object(named)) => named
+                .keys()
+                .map(|name| (name.clone(), Value::Object(Map::new())))
+                .collect(),
+            // What else `false` would forbid depends on subschemas that are left out.
+            (Holds::Schemas, Value::Bool(_)) if key == "additionalProperties" => value.clone(),
+            _ => continue,
+        };
+        own.insert(key.clone(), kept);
+    }
+    Some(own)
 }
 
 /// The JSON Schema type of a value.

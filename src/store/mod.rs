@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::schema::text;
+use serde_json::Value;
+
+use crate::schema::text::{self, Document, Lines, Syntax};
 pub use database::Database;
 
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +51,10 @@ impl StoreError {
             path: path.to_owned(),
             source,
         }
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Io { source, .. } if source.kind() == io::ErrorKind::NotFound)
     }
 
     pub fn content(path: &Path, message: impl ToString) -> Self {
@@ -93,28 +99,40 @@ pub fn create_private_parent(file: &Path) -> Result<(), StoreError> {
         .map_err(StoreError::io("create", folder))
 }
 
-/// Reads a text file of at most `limit` bytes; `-` is standard input.
-pub fn read_text(path: &Path, limit: usize) -> Result<String, StoreError> {
-    let mut bytes = Vec::new();
-    let mut read = |source: &mut dyn Read| source.take(limit as u64 + 1).read_to_end(&mut bytes);
-    let outcome = if path == "-" {
-        read(&mut io::stdin())
+/// Reads a file of at most `limit` bytes; `-` is standard input.
+pub fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, StoreError> {
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
     } else {
-        fs::File::open(path).and_then(|mut file| read(&mut file))
+        Box::new(fs::File::open(path).map_err(StoreError::io("read", path))?)
     };
-    if outcome.map_err(StoreError::io("read", path))? > limit {
+    let mut bytes = Vec::new();
+    source
+        .take(limit as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(StoreError::io("read", path))?;
+    if bytes.len() > limit {
         return Err(StoreError::TooLarge {
             path: path.to_owned(),
             limit,
         });
     }
-    text::decode(&bytes).ok_or_else(|| StoreError::NotText(path.to_owned()))
+    Ok(bytes)
+}
+
+/// The text in `bytes`, which came from `path`.
+pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, StoreError> {
+    text::decode(bytes).ok_or_else(|| StoreError::NotText(path.to_owned()))
+}
+
+pub fn read_text(path: &Path, limit: usize) -> Result<String, StoreError> {
+    decode(path, &read_bytes(path, limit)?)
 }
 
 /// As [`read_text`], but a file that is not there is `None`.
 pub fn read_text_if_present(path: &Path, limit: usize) -> Result<Option<String>, StoreError> {
     match read_text(path, limit) {
-        Err(StoreError::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) if error.is_not_found() => Ok(None),
         other => other.map(Some),
     }
 }
@@ -132,44 +150,103 @@ pub fn write_atomic(path: &Path, content: &str, access: Access) -> Result<(), St
         create_private_parent(path)?;
     }
     let write = || {
-        // Through a link, not over it.
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        if access == Access::Usual {
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        }
-        let mut file = builder.tempfile_in(path.parent().unwrap_or(&path))?;
-        if let Ok(existing) = fs::metadata(&path) {
-            if existing.permissions().readonly() {
-                return Err(io::ErrorKind::PermissionDenied.into());
-            }
-            file.as_file().set_permissions(existing.permissions())?;
-        }
+        let (mut file, target) = stand_in(path, access)?;
         file.write_all(content.as_bytes())?;
         file.as_file().sync_all()?;
-        file.persist(&path).map(drop).map_err(|error| error.error)
+        file.persist(target).map(drop).map_err(|error| error.error)
     };
     write().map_err(StoreError::io("write", path))
 }
 
-/// Parses a JSON file of ours, whose `version` must not be past `version`.
-pub fn parse_versioned<T: DeserializeOwned>(
+/// Does all that [`write_atomic`] does but the replacing, to learn whether it would work.
+pub fn try_writing(path: &Path) -> Result<(), StoreError> {
+    let attempt = stand_in(path, Access::Usual).and_then(|(mut file, _)| file.write_all(b"\n"));
+    attempt.map_err(StoreError::io("write", path))
+}
+
+/// A new file beside the one that `path` leads to, with its permissions, and that file's own path.
+fn stand_in(path: &Path, access: Access) -> io::Result<(tempfile::NamedTempFile, PathBuf)> {
+    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let existing = fs::metadata(&target).ok();
+    if existing
+        .as_ref()
+        .is_some_and(|existing| !existing.is_file())
+    {
+        return Err(io::Error::other("it is not a regular file"));
+    } else if existing
+        .as_ref()
+        .is_some_and(|existing| existing.permissions().readonly())
+    {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    if access == Access::Usual {
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+    // The library's error names the temporary file, which means nothing to the user.
+    let file = builder
+        .tempfile_in(target.parent().unwrap_or(&target))
+        .map_err(|error| io::Error::from(error.kind()))?;
+    if let Some(existing) = existing {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    Ok((file, target))
+}
+
+/// Parses a JSON file of ours. A key that comes twice, as after a merge, would lose its first value.
+pub fn parse_document(path: &Path, text: &str) -> Result<Document, StoreError> {
+    let document =
+        Document::parse(text, Syntax::Relaxed).map_err(|error| StoreError::content(path, error))?;
+    if let Some(key) = document.repeated_keys.first() {
+        let line = Lines::new(text).position(key.span.start).line;
+        return Err(StoreError::content(
+            path,
+            format!(
+                "line {line}: the key {} comes again further down. Join the two",
+                &text[key.span.clone()]
+            ),
+        ));
+    }
+    Ok(document)
+}
+
+/// The content of a JSON file of ours, whose `version` must not be past `version`.
+pub fn from_versioned<T: DeserializeOwned>(
     path: &Path,
-    text: &str,
+    mut value: Value,
     version: u64,
 ) -> Result<T, StoreError> {
-    let mut value = text::parse_value(text).map_err(|error| StoreError::content(path, error))?;
-    match value
+    let found = value
         .as_object_mut()
-        .and_then(|members| members.shift_remove("version")?.as_u64())
-    {
+        .and_then(|members| members.shift_remove("version")?.as_u64());
+    match found {
         None => Err(StoreError::content(
             path,
             format!("it needs \"version\": {version}"),
         )),
         Some(found) if found > version => Err(StoreError::Newer(path.to_owned())),
         Some(_) => serde_json::from_value(value).map_err(|error| StoreError::content(path, error)),
+    }
+}
+
+pub fn parse_versioned<T: DeserializeOwned>(
+    path: &Path,
+    text: &str,
+    version: u64,
+) -> Result<T, StoreError> {
+    from_versioned(path, parse_document(path, text)?.value, version)
+}
+
+/// Runs work that waits on a disk or a lock, or computes for long, where it holds up no other call.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(result) => result,
+        Err(error) => match error.try_into_panic() {
+            Ok(panic) => std::panic::resume_unwind(panic),
+            // The runtime is shutting down, and drops this future next.
+            Err(_) => std::future::pending().await,
+        },
     }
 }
 

@@ -7,16 +7,19 @@ use eframe::egui;
 use super::app::Bench;
 use super::command::{Command, Screen};
 use super::dialogs::{Dialog, FixDialog, ProvidersDialog, ReportDialog, WalletDialog};
-use super::document::Document;
+use super::document::{Document, Load};
+use super::documents;
 use super::files::{self, Purpose};
 use super::playground::SchemaTab;
 use super::run_view::RunView;
 use super::theme::Tone;
 use crate::gateway::LocalOptions;
 use crate::lab::report::Subject;
+use crate::lab::template;
 use crate::provider::settings::Settings;
 use crate::run::{Case, Run};
 use crate::schema::{print, text};
+use crate::wire::Message;
 use crate::workspace::{Contents, LabFile};
 
 /// Presentation zoom enlarges the window's contents until they are this many points wide.
@@ -35,7 +38,7 @@ impl Bench {
             Command::Open => files::choose(shell, Purpose::OpenFile),
             Command::OpenFolder => files::choose(shell, Purpose::OpenFolder),
             Command::Save if document.path.is_some() => {
-                if document.blocked.is_some() {
+                if document.body.error().is_some() {
                     shell.say(
                         Tone::Warn,
                         "The body's unfinished edit is not part of what was saved.",
@@ -44,7 +47,7 @@ impl Bench {
                 document.save(shell, None);
             }
             Command::Save | Command::SaveAs => {
-                let suggested = format!("{}{}", document.name, crate::workspace::SCHEMA_SUFFIX);
+                let suggested = format!("{}{}", document.name, crate::source::SCHEMA_SUFFIX);
                 let purpose = Purpose::SaveSchema {
                     document: document.id,
                     suggested: self
@@ -89,19 +92,26 @@ impl Bench {
             Command::Fix => {
                 shell.dialog = Some(Dialog::Fix(FixDialog::everything(document, shell)))
             }
-            Command::Run if matches!(shell.dialog, Some(Dialog::Shrink)) => {
-                self.screens.shrink.experiment.control.wants_start = true
-            }
-            Command::Run if matches!(shell.dialog, Some(Dialog::SideBySide)) => {
-                self.screens.side_by_side.experiment.control.wants_start = true
-            }
+            Command::Run if matches!(shell.dialog, Some(Dialog::Shrink)) => self
+                .screens
+                .shrink
+                .experiment
+                .control
+                .start_for(document.id),
+            Command::Run if matches!(shell.dialog, Some(Dialog::SideBySide)) => self
+                .screens
+                .side_by_side
+                .experiment
+                .control
+                .start_for(document.id),
             Command::Run => match self.screen {
                 Screen::Playground => self.send(LocalOptions {
                     trace: true,
                     unconstrained: false,
                 }),
                 Screen::History => {}
-                screen => self.screens.start(screen),
+                _ if document.load != Load::Ready => {}
+                screen => self.screens.start(screen, document.id),
             },
             Command::Cancel => self.cancel(),
             Command::RunUnconstrained => self.send(LocalOptions {
@@ -172,7 +182,7 @@ impl Bench {
                 "Only the local model can run a prompt with its grammar taken away.",
             );
         }
-        if let Some(why) = &document.blocked {
+        if let Some(why) = document.blocked() {
             return self.shell.say(Tone::Warn, why);
         }
         let snapshot = document.snapshot();
@@ -217,7 +227,7 @@ impl Bench {
         }
     }
 
-    /// Adds the run's input to the open schema's cases, expecting the short values of its answer.
+    /// Adds the run's input to its schema's cases, expecting the short values of its answer.
     pub(super) fn save_as_case(&mut self, run: &Run) {
         const FREE_TEXT_WORDS: usize = 4;
         let answer = text::parse_value(run.answer()).unwrap_or_default();
@@ -236,7 +246,28 @@ impl Bench {
                 .map(|(name, value)| (name.clone(), value.clone()))
                 .collect(),
         };
-        let document = self.documents.named_or_current(&run.name);
+        let Some(document) = self.documents.named(&run.name) else {
+            let message = format!(
+                "This run is of {}, which is not open. Open it, then save the case.",
+                run.name
+            );
+            return self.shell.say(Tone::Warn, message);
+        };
+        let id = document.id;
+        if document.load == Load::Ready {
+            self.add_case(id, case);
+        } else {
+            documents::read_then(&self.shell, document, move |bench| bench.add_case(id, case));
+        }
+    }
+
+    fn add_case(&mut self, id: u64, case: Case) {
+        let Some(document) = self.documents.by_id(id).filter(|it| it.load == Load::Ready) else {
+            return self.shell.say(
+                Tone::Bad,
+                "The case was not added: its schema cannot be opened.",
+            );
+        };
         document.edit_lab(|lab| lab.cases.push(case.into()));
         let message = format!(
             "Added case {} to {}. Check what it expects under Cases.",
@@ -263,6 +294,10 @@ impl Bench {
             .absorb(request, &run.name)
             .or(run.schema.clone());
         lab.request.adapt = run.adaptation.is_some();
+        // Its placeholders were filled already, so what looks like one now is the input's own text.
+        for text in lab.request.messages.iter_mut().flat_map(Message::texts_mut) {
+            *text = template::escape(text);
+        }
         let text = schema.map_or("{}".into(), |schema| print::pretty(schema.value())) + "\n";
         let mut document = Document::unsaved(&run.name, Contents { text, lab });
         document.exchange.view = Some(RunView::new(run.clone()));

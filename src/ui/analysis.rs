@@ -4,14 +4,36 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::theme::Tone;
-use crate::schema::import::{self, Imported};
 use crate::schema::lint::{self, Effect, Finding, Gauge};
 use crate::schema::text::{Document, Lines, Position, Syntax, SyntaxError};
 use crate::schema::{Dialect, Schema};
+use crate::source::{self, Kind, Other};
 
 pub struct Parsed {
     pub document: Document,
     pub schema: Schema,
+    /// What the text is, which need not be a schema.
+    pub kind: Result<Kind, Other>,
+}
+
+impl Parsed {
+    pub fn new(text: &str, is_named_schema: bool) -> Result<Self, SyntaxError> {
+        let document = Document::parse(text, Syntax::Relaxed)?;
+        Ok(Self {
+            schema: Schema::written_in(&document, ""),
+            kind: source::classify(&document, is_named_schema).map(|(kind, _)| kind),
+            document,
+        })
+    }
+
+    /// The schema, or why nothing can be checked against this text.
+    pub fn usable_schema(&self) -> Result<Schema, String> {
+        match &self.kind {
+            Ok(Kind::Schema) => Ok(self.schema.clone()),
+            Ok(_) => Err("The editor holds a request or a wrapper. Take it apart first.".into()),
+            Err(other) => Err(format!("The editor holds no schema: {other}.")),
+        }
+    }
 }
 
 /// Findings of one kind at one place, across dialects.
@@ -51,25 +73,18 @@ pub struct Analysis {
     pub gauges: Vec<Gauge>,
     /// Whether the local grammar, which takes far longer, has been tried too.
     pub has_local: bool,
-    /// The text is something other than a plain schema.
-    pub imported: Option<Imported>,
+    /// The text as JSON, if it is a Python dict.
+    pub converted: Option<Arc<str>>,
     pub draft: &'static str,
 }
 
 impl Analysis {
-    pub fn new(revision: u64, text: Arc<str>) -> Self {
-        let parsed = Document::parse(&text, Syntax::Relaxed);
-        let parsed = parsed.map(|document| {
-            Arc::new(Parsed {
-                schema: Schema::new(document.value.clone()),
-                document,
-            })
-        });
-        let imported = match &parsed {
-            Ok(parsed) => Some(import::classify(&parsed.document.value)),
-            Err(_) => import::recognise(&text),
+    pub fn new(revision: u64, text: Arc<str>, is_named_schema: bool) -> Self {
+        let parsed = Parsed::new(&text, is_named_schema).map(Arc::new);
+        let converted = match &parsed {
+            Ok(_) => None,
+            Err(_) => source::python_dict_to_json(&text).map(Arc::from),
         };
-        let imported = imported.filter(|imported| !matches!(imported, Imported::Schema));
         let mut analysis = Self {
             revision,
             text,
@@ -77,10 +92,10 @@ impl Analysis {
             problems: Vec::new(),
             gauges: Vec::new(),
             has_local: false,
-            imported,
+            converted,
             draft: "",
         };
-        if let Ok(parsed) = analysis.parsed.clone() {
+        if let Some(parsed) = analysis.of_schema().cloned() {
             let hosted: Vec<Dialect> = Dialect::ALL
                 .into_iter()
                 .filter(|dialect| *dialect != Dialect::Local)
@@ -106,24 +121,27 @@ impl Analysis {
     }
 
     pub fn with_local(&self) -> Self {
-        let (text, parsed, imported) = (
-            self.text.clone(),
-            self.parsed.clone(),
-            self.imported.clone(),
-        );
         let mut fuller = Self {
-            text,
-            parsed,
-            imported,
+            text: self.text.clone(),
+            parsed: self.parsed.clone(),
+            converted: self.converted.clone(),
             problems: self.problems.clone(),
             gauges: self.gauges.clone(),
             has_local: true,
             ..*self
         };
-        if let Ok(parsed) = &self.parsed {
+        if let Some(parsed) = self.of_schema() {
             fuller.add(lint::check_document(&parsed.document, &[Dialect::Local]).findings);
         }
         fuller
+    }
+
+    /// The parse, if the text is a schema. Nothing else is linted.
+    pub fn of_schema(&self) -> Option<&Arc<Parsed>> {
+        self.parsed
+            .as_ref()
+            .ok()
+            .filter(|parsed| parsed.kind == Ok(Kind::Schema))
     }
 
     fn add(&mut self, findings: Vec<Finding>) {

@@ -112,6 +112,7 @@ impl Bench {
                 }
             });
         dialogs::show(ui, self);
+        self.screens.forget_hidden_starts();
         chrome::toasts(ui, &mut self.shell);
     }
 }

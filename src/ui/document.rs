@@ -12,18 +12,20 @@ use super::analysis::{Analysis, Parsed};
 use super::editor::Editor;
 use super::playground::{BodyEditor, Exchange};
 use super::shell::Shell;
-use super::snapshot::Snapshot;
+use super::snapshot::{SchemaText, Snapshot};
 use super::tasks::{Derived, Job};
 use super::theme::Tone;
 use super::widgets;
 use crate::provider::catalog::{Choice, DEFAULT_PROVIDER};
 use crate::run::Purse;
-use crate::schema::import::Imported;
 use crate::schema::outline::Outline;
 use crate::schema::text::{self, Span, Syntax};
-use crate::schema::{Schema, pointer, print};
-use crate::wire::{BadRequest, Message, Request, Role};
-use crate::workspace::{self, Contents, LabFile, SaveError};
+use crate::schema::{pointer, print};
+use crate::source::{SCHEMA_SUFFIX, Source};
+use crate::wire::{Message, Role};
+use crate::workspace::{
+    self, Contents, ImportError, LabFile, Project, SaveError, StoredLab, project,
+};
 
 const BLANK: &str = "{\n  \"type\": \"object\",\n  \"properties\": {\n    \"answer\": { \"type\": \"string\" }\n  },\n  \
     \"required\": [\"answer\"],\n  \"additionalProperties\": false\n}\n";
@@ -56,6 +58,8 @@ pub struct Document {
     pub id: u64,
     pub name: String,
     pub path: Option<PathBuf>,
+    /// The folder that it was listed from.
+    pub folder: Option<PathBuf>,
     pub is_example: bool,
     pub load: Load,
     pub editor: Editor,
@@ -72,15 +76,16 @@ pub struct Document {
     pub marked: (u64, Vec<Span>),
     /// The `$ref` values to offer, from the last revision that parsed.
     pub references: (u64, Vec<String>),
-    /// Why it cannot be sent: the body's text is not a request.
-    pub blocked: Option<String>,
+
     pub body: BodyEditor,
     /// A Fields edit whose box still has the focus, and whether that box was drawn this frame.
     pub half_typed: Option<(Rewrite, bool)>,
     pub exchange: Exchange,
+    /// Saves asked for while one was being written, each with its new name if it has one.
+    queued_saves: VecDeque<Option<PathBuf>>,
     dirty: (Revision, bool),
-    quick: Derived<u64, Analysis>,
-    full: Derived<u64, Analysis>,
+    quick: Derived<(u64, bool), Analysis>,
+    full: Derived<(u64, bool), Analysis>,
     rewrites: VecDeque<Rewrite>,
     rewriting: Job<(u64, Result<String, String>)>,
 }
@@ -92,6 +97,7 @@ impl Document {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             name: name.to_owned(),
             path,
+            folder: None,
             is_example: false,
             load: Load::Ready,
             editor: Editor::new(contents.text.clone()),
@@ -103,7 +109,7 @@ impl Document {
             analysis: None,
             marked: (0, Vec::new()),
             references: (0, Vec::new()),
-            blocked: None,
+            queued_saves: VecDeque::new(),
             body: BodyEditor::default(),
             half_typed: None,
             exchange: Exchange::default(),
@@ -177,7 +183,31 @@ impl Document {
                 self.editor.buffer.text() != self.base.text || self.lab != self.base.lab,
             );
         }
-        self.dirty.1
+        self.dirty.1 || self.body.unfinished().is_some()
+    }
+
+    /// Why nothing can be sent: the body's text is not a request.
+    pub fn blocked(&self) -> Option<String> {
+        let error = self.body.error()?;
+        Some(format!("The body cannot be sent. {}", error.message))
+    }
+
+    /// Carries changes between the body's text and the rest.
+    pub fn sync_body(&mut self, shell: &Shell) {
+        let mut body = std::mem::take(&mut self.body);
+        body.sync(shell, self);
+        self.body = body;
+    }
+
+    /// The file or folder that the user opened to get it. Its project bounds what is read for it.
+    pub fn origin(&self) -> Option<PathBuf> {
+        self.folder.clone().or(self.path.clone())
+    }
+
+    fn is_named_schema(&self) -> bool {
+        self.path
+            .as_ref()
+            .is_some_and(|path| workspace::has_suffix(path, SCHEMA_SUFFIX))
     }
 
     /// Follows the disk where only it has changed, and flags a conflict where both have.
@@ -220,49 +250,56 @@ impl Document {
 
     /// Saves to its own file, or to a new one that the user has agreed to replace.
     pub fn save(&mut self, shell: &Shell, new_path: Option<PathBuf>) {
-        let expected = new_path.is_none().then(|| self.base.clone());
-        let Some(path) = new_path
-            .or(self.path.clone())
-            .filter(|_| self.load == Load::Ready && self.saves.0 == self.saves.1)
-        else {
-            return;
+        if self.saves.0 != self.saves.1 {
+            return self.queued_saves.push_back(new_path);
+        }
+        let (path, origin, opened) = match (new_path, self.path.clone().zip(self.origin())) {
+            _ if self.load != Load::Ready => return,
+            (Some(path), _) if self.path.as_ref() != Some(&path) => (path.clone(), path, None),
+            (_, Some((path, origin))) => (path, origin, Some(self.base.clone())),
+            (_, None) => return,
         };
         let (id, contents) = (self.id, self.contents());
         self.saves.0 += 1;
         let write = async move |_| {
-            (
-                contents
-                    .write(&path, expected.as_deref())
-                    .map(|()| contents),
-                path.canonicalize().unwrap_or(path),
-            )
+            contents.write(&Project::of(&origin)?, &path, opened.as_deref())?;
+            Ok((project::as_named(&path)?, contents))
         };
-        shell.spawn(write, move |bench, (written, path)| {
+        shell.spawn(write, move |bench, written| {
             let Some(document) = bench.documents.by_id(id) else {
                 return;
             };
-            document.saves.1 += 1;
-            match written {
-                Ok(contents) => {
-                    (document.name, document.is_example, document.conflict) =
-                        (workspace::name_of(&path), false, None);
-                    document.path = Some(path);
-                    document.set_base(Arc::new(contents));
-                    bench.documents.saved(id);
-                }
-                Err(SaveError::Conflict(disk)) => {
-                    document.disk_holds(*disk);
-                    match document.conflict {
-                        Some(_) => bench.shell.say(
-                            Tone::Warn,
-                            "Not saved: the file changed on disk. Choose which version to keep.",
-                        ),
-                        None => document.save(&bench.shell, None),
-                    }
-                }
-                Err(error) => bench.shell.say(Tone::Bad, format!("Not saved. {error}")),
-            }
+            document.finish_save(&mut bench.shell, written);
+            bench.documents.saved(id);
         });
+    }
+
+    fn finish_save(&mut self, shell: &mut Shell, written: Result<(PathBuf, Contents), SaveError>) {
+        self.saves.1 += 1;
+        match written {
+            Ok((path, contents)) => {
+                self.name = workspace::name_of(&path);
+                self.folder.take_if(|folder| !path.starts_with(folder));
+                self.path = Some(path);
+                self.is_example = false;
+                self.conflict = None;
+                self.set_base(Arc::new(contents));
+            }
+            Err(SaveError::Conflict(disk)) => {
+                self.disk_holds(*disk);
+                match self.conflict {
+                    Some(_) => shell.say(
+                        Tone::Warn,
+                        "Not saved: the file changed on disk. Choose which version to keep.",
+                    ),
+                    None => self.queued_saves.push_front(None),
+                }
+            }
+            Err(error) => shell.say(Tone::Bad, format!("Not saved. {error}")),
+        }
+        if let Some(new_path) = self.queued_saves.pop_front() {
+            self.save(shell, new_path);
+        }
     }
 
     /// Queues a change to the text that needs it parsed. It runs in the background, and is one undo.
@@ -282,7 +319,10 @@ impl Document {
     }
 
     pub fn has_pending_edits(&self) -> bool {
-        self.half_typed.is_some() || !self.rewrites.is_empty() || self.rewriting.is_running()
+        self.half_typed.is_some()
+            || !self.rewrites.is_empty()
+            || self.rewriting.is_running()
+            || self.body.is_being_read()
     }
 
     pub fn apply_rewrites(&mut self, shell: &mut Shell) {
@@ -316,15 +356,22 @@ impl Document {
 
     pub fn analyse(&mut self, shell: &Shell) {
         let (buffer, revision) = (&self.editor.buffer, self.editor.buffer.revision());
-        let quick = self.quick.get(&shell.tasks, revision, || {
-            let text = Arc::from(buffer.text());
-            async move || Analysis::new(revision, text)
-        });
+        let is_named_schema = self.is_named_schema();
+        let quick = self
+            .quick
+            .get(&shell.tasks, (revision, is_named_schema), || {
+                let text = Arc::from(buffer.text());
+                async move || Analysis::new(revision, text, is_named_schema)
+            });
         let Some(quick) = quick else { return };
-        let full = self.full.get(&shell.tasks, quick.revision, || {
-            let quick = quick.clone();
-            async move || quick.with_local()
-        });
+        let full = self.full.get(
+            &shell.tasks,
+            (quick.revision, quick.of_schema().is_some()),
+            || {
+                let quick = quick.clone();
+                async move || quick.with_local()
+            },
+        );
         self.analysis = Some(
             full.filter(|full| full.revision == quick.revision)
                 .unwrap_or(quick),
@@ -378,49 +425,32 @@ impl Document {
         }
     }
 
-    /// Takes the schema, and the request if there is one, out of something pasted or opened.
-    pub fn import(&mut self, imported: Imported) -> Result<(), BadRequest> {
-        let mut lab = self.lab.clone();
-        let schema = match imported {
-            Imported::Schema => None,
-            Imported::PythonDict(json) => {
-                self.editor.buffer.replace_all(&json);
-                None
-            }
-            Imported::Wrapper {
-                name,
-                description,
-                strict,
-                schema,
-            } => {
-                lab.request.absorb_labels(name, description, strict);
-                Some(Schema::new(schema))
-            }
-            Imported::Body(body) => {
-                let request = Request::read(body)?;
-                // A hosted model's id means nothing to a provider in this process.
-                if lab
-                    .provider
-                    .as_deref()
-                    .is_some_and(|name| !["local", "rehearsal"].contains(&name))
-                    && !request.model.is_empty()
-                {
-                    lab.model = Some(request.model.clone());
-                }
-                Some(
-                    lab.request
-                        .absorb(request, &self.name)
-                        .unwrap_or_else(|| Schema::new(serde_json::json!({}))),
-                )
-            }
-        };
-        schema.into_iter().for_each(|schema| {
-            self.editor
-                .buffer
-                .replace_all(&(print::pretty(schema.value()) + "\n"))
+    /// Takes the schema called `wanted`, and the request if there is one, out of something pasted or opened.
+    /// Gives notes on what was left out.
+    pub fn import(
+        &mut self,
+        source: &Source,
+        wanted: Option<&str>,
+    ) -> Result<Vec<String>, ImportError> {
+        let mut stored = StoredLab::from(self.lab.clone());
+        let taken = stored.take(source, wanted, &self.name)?;
+        let mut lab = stored.lab;
+        // A hosted model's id means nothing to a provider in this process.
+        let is_hosted = lab
+            .provider
+            .as_deref()
+            .is_some_and(|name| !["local", "rehearsal"].contains(&name));
+        if is_hosted && taken.model.is_some() {
+            lab.model = taken.model;
+        }
+        let text = taken
+            .schema
+            .map_or("{}".into(), |schema| print::pretty(schema.value()));
+        self.set_contents(&Contents {
+            text: text + "\n",
+            lab,
         });
-        self.edit_lab(|old| *old = lab);
-        Ok(())
+        Ok(taken.notes)
     }
 
     pub fn choice(&self) -> Choice {
@@ -434,29 +464,30 @@ impl Document {
         let wire = shell
             .catalog()
             .and_then(|catalog| catalog.entry(&self.choice().provider).ok())
-            .map(|(_, preset)| preset.wire);
+            .map(|(_, preset)| preset.backend);
         wire.map_or(Purse::Real, |wire| wire.purse())
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        let (request, rules, cases) = (
-            self.lab.request.clone(),
-            self.lab.rules.clone(),
-            self.lab.cases.iter().take(1).cloned().collect(),
-        );
+        let text = match self.parsed() {
+            Some(parsed) => SchemaText::Parsed(parsed),
+            None => SchemaText::NotParsedYet {
+                text: self.editor.buffer.text().to_owned(),
+                is_named_schema: self.is_named_schema(),
+            },
+        };
         Snapshot {
             name: self.name.clone(),
             choice: self.choice(),
-            schema: self
-                .parsed()
-                .map(|parsed| parsed.schema.clone())
-                .ok_or_else(|| self.editor.buffer.text().to_owned()),
+            text,
             lab: LabFile {
-                request,
-                rules,
-                cases,
+                model: self.lab.model.clone(),
+                request: self.lab.request.clone(),
+                rules: self.lab.rules.clone(),
+                cases: self.lab.cases.iter().take(1).cloned().collect(),
                 ..LabFile::default()
             },
+            origin: self.origin(),
         }
     }
 

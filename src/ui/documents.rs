@@ -7,18 +7,23 @@ use std::time::Duration;
 
 use super::app::Bench;
 use super::document::{Document, Load, Revision};
+use super::importing;
+use super::playground::BodyEditor;
 use super::shell::Shell;
 use super::tasks::Derived;
 use super::theme::Tone;
-use crate::schema::import::{self, Imported};
 use crate::schema::text::counted;
+use crate::source::{self, Kind, Source};
 use crate::store::{StoreError, lock};
-use crate::workspace::recovery::{Recovery, Unsaved};
-use crate::workspace::{self, Contents, examples};
+use crate::workspace::recovery::{Recovered, Recovery, Unsaved};
+use crate::workspace::{self, Contents, Project, examples, project};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(700);
 /// The pause between two copies of the unsaved edits while the user types.
 const COPY_INTERVAL: Duration = Duration::from_millis(150);
+
+/// A document with unsaved edits: its id, its revision and its body's.
+type Edited = (u64, Revision, u64);
 
 pub struct Documents {
     /// Never empty.
@@ -26,7 +31,7 @@ pub struct Documents {
     pub folder: Option<PathBuf>,
     pub current_id: u64,
     recovery: Option<Arc<Mutex<Recovery>>>,
-    copied: Derived<Vec<(u64, Revision)>, Result<(), String>>,
+    copied: Derived<Vec<Edited>, Result<(), String>>,
     copy_error: Option<String>,
     watched: Arc<Mutex<Vec<PathBuf>>>,
 }
@@ -48,8 +53,11 @@ impl Documents {
             async |gateway| Recovery::start(&gateway.home.data),
             move |bench, started| {
                 match started {
-                    Ok((recovery, unsaved)) => {
-                        bench.documents.recover(&mut bench.shell, recovery, unsaved)
+                    Ok((recovery, Recovered { edits, problems })) => {
+                        for problem in problems {
+                            bench.shell.say(Tone::Bad, problem);
+                        }
+                        bench.documents.recover(&mut bench.shell, recovery, edits);
                     }
                     Err(error) => bench.shell.say(
                         Tone::Bad,
@@ -85,10 +93,14 @@ impl Documents {
             path,
             base,
             edited,
+            body,
         } in unsaved
         {
             let mut document = Document::new(&name, path, base);
             document.set_contents(&edited);
+            if let Some(text) = body {
+                document.body = BodyEditor::resumed(text);
+            }
             let example = self
                 .all
                 .iter_mut()
@@ -117,16 +129,11 @@ impl Documents {
         self.all.iter_mut().find(|document| document.id == id)
     }
 
-    /// The open document of that name; the current one if it has that name too, or if none has.
-    pub fn named_or_current(&mut self, name: &str) -> &mut Document {
-        let other = self
-            .all
-            .iter()
-            .position(|document| document.name == name && document.load == Load::Ready);
-        match other.filter(|_| self.current().name != name) {
-            Some(index) => &mut self.all[index],
-            None => self.current(),
-        }
+    /// The document of that name, and the current one first if several have it.
+    pub fn named(&mut self, name: &str) -> Option<&mut Document> {
+        let current_id = self.current_id;
+        let namesakes = self.all.iter_mut().filter(|document| document.name == name);
+        namesakes.min_by_key(|document| (document.id != current_id, document.load != Load::Ready))
     }
 
     pub fn add(&mut self, mut document: Document) {
@@ -148,6 +155,7 @@ impl Documents {
             let base = document.conflict.take().unwrap_or(document.base.clone());
             document.set_contents(&base);
             document.set_base(base);
+            document.body = BodyEditor::default();
         } else {
             self.all.retain(|document| document.id != id);
             self.never_empty();
@@ -156,9 +164,12 @@ impl Documents {
 
     /// After a save under a new name: that file is this document now, whatever else was listed for it.
     pub fn saved(&mut self, id: u64) {
-        let path = self.by_id(id).and_then(|document| document.path.clone());
-        self.all
-            .retain_mut(|other| other.id == id || other.path != path || other.is_dirty());
+        let Some(path) = self.by_id(id).and_then(|document| document.path.clone()) else {
+            return;
+        };
+        self.all.retain_mut(|other| {
+            other.id == id || other.path.as_ref() != Some(&path) || other.is_dirty()
+        });
     }
 
     fn never_empty(&mut self) {
@@ -191,7 +202,7 @@ impl Documents {
             files
                 .into_iter()
                 .filter(|path| !open.contains(path))
-                .map(listed_document),
+                .map(|path| listed_document(path, Some(folder.clone()))),
         );
         self.all
             .sort_by(|a, b| (a.path.is_none(), &a.path).cmp(&(b.path.is_none(), &b.path)));
@@ -207,7 +218,7 @@ impl Documents {
             .for_each(|document| read(shell, document));
         if let Some(folder) = self.folder.clone() {
             shell.spawn(
-                async move |_| (workspace::likely_schema_files(&folder), folder),
+                async move |_| (schema_files(&folder), folder),
                 |bench, (files, folder)| {
                     if let Some(files) = files
                         .ok()
@@ -231,6 +242,7 @@ impl Documents {
                 path: it.path.clone(),
                 base: (*it.base).clone(),
                 edited: it.contents(),
+                body: it.body.unfinished().map(str::to_owned),
             })
             .collect()
     }
@@ -246,9 +258,12 @@ impl Documents {
     }
 
     pub fn update(&mut self, shell: &mut Shell) {
-        self.all
-            .iter_mut()
-            .for_each(|document| document.apply_rewrites(shell));
+        for document in &mut self.all {
+            document.apply_rewrites(shell);
+            if document.body.unfinished().is_some() {
+                document.sync_body(shell);
+            }
+        }
         let current = self.current();
         if current.load == Load::Listed {
             current.load = Load::Reading;
@@ -277,9 +292,13 @@ impl Documents {
             .all
             .iter_mut()
             .filter_map(|document| {
-                document
-                    .is_dirty()
-                    .then(|| (document.id, document.revision()))
+                document.is_dirty().then(|| {
+                    (
+                        document.id,
+                        document.revision(),
+                        document.body.editor.buffer.revision(),
+                    )
+                })
             })
             .collect();
         let mut copied = std::mem::take(&mut self.copied);
@@ -310,19 +329,44 @@ impl Documents {
     }
 }
 
-fn listed_document(path: PathBuf) -> Document {
+fn listed_document(path: PathBuf, folder: Option<PathBuf>) -> Document {
     let mut document = Document::new(&workspace::name_of(&path), Some(path), Contents::default());
+    document.folder = folder;
     document.load = Load::Listed;
     document
 }
 
+/// The files named as schemas, or where there are none, every JSON file.
+fn schema_files(folder: &Path) -> Result<Vec<PathBuf>, StoreError> {
+    let mut listing = project::list(folder);
+    if listing.files.is_empty()
+        && let Some(error) = listing.errors.pop()
+    {
+        return Err(error);
+    }
+    let (named, others): (Vec<_>, Vec<_>) = listing
+        .files
+        .into_iter()
+        .partition(|file| workspace::has_suffix(file, source::SCHEMA_SUFFIX));
+    Ok(if named.is_empty() { others } else { named })
+}
+
 fn read(shell: &Shell, document: &Document) {
-    let Some(path) = document.path.clone() else {
+    read_then(shell, document, |_| {});
+}
+
+/// Reads the document's files, and does `then` once that has succeeded or failed.
+pub fn read_then(
+    shell: &Shell,
+    document: &Document,
+    then: impl FnOnce(&mut Bench) + Send + 'static,
+) {
+    let Some((path, origin)) = document.path.clone().zip(document.origin()) else {
         return;
     };
     let (id, saves) = (document.id, document.saves);
     shell.spawn(
-        async move |_| Contents::read(&path),
+        async move |_| Contents::read(&Project::of(&origin)?, &path),
         move |bench, read| {
             let Some(document) = bench
                 .documents
@@ -343,6 +387,7 @@ fn read(shell: &Shell, document: &Document) {
                 Err(error) if document.load == Load::Ready => bench.shell.say(Tone::Warn, error),
                 Err(error) => document.load = Load::Failed(error.to_string()),
             }
+            then(bench);
         },
     );
 }
@@ -351,27 +396,29 @@ enum Opened {
     Folder(PathBuf, Vec<PathBuf>),
     Schema(PathBuf),
     /// A request, a wrapper or a curl command. It opens as a copy, so that saving cannot overwrite it.
-    Other(String, Imported),
+    Other(String, Box<Source>),
+}
+
+fn look(path: &Path) -> Result<Opened, StoreError> {
+    let path = workspace::schema_path(&project::as_named(path)?);
+    if path.is_dir() {
+        return Ok(Opened::Folder(path.clone(), schema_files(&path)?));
+    }
+    let text = Contents::read(&Project::of(&path)?, &path)?.text;
+    Ok(match source::read(&text, &workspace::file_name(&path)) {
+        Ok(source) if source.kind != Kind::Schema || source.is_curl => {
+            Opened::Other(workspace::name_of(&path), Box::new(source))
+        }
+        Err(why) if source::is_curl(&text) => {
+            return Err(StoreError::content(&path, why.to_string()));
+        }
+        // The editor says what is wrong with anything else, and is the place to mend it.
+        _ => Opened::Schema(path),
+    })
 }
 
 /// Opens a folder, a schema, or a file that holds one.
 pub fn open(shell: &Shell, path: PathBuf) {
-    let look = |path: &Path| {
-        let path =
-            workspace::schema_path(&path.canonicalize().map_err(StoreError::io("open", path))?);
-        if path.is_dir() {
-            return Ok(Opened::Folder(
-                path.clone(),
-                workspace::likely_schema_files(&path)?,
-            ));
-        }
-        Ok(match import::recognise(&Contents::read(&path)?.text) {
-            Some(other @ (Imported::Body(_) | Imported::Wrapper { .. })) => {
-                Opened::Other(workspace::name_of(&path), other)
-            }
-            _ => Opened::Schema(path),
-        })
-    };
     let show = |bench: &mut Bench, opened: Result<Opened, StoreError>| match opened {
         Err(error) => bench.shell.say(Tone::Bad, error),
         Ok(Opened::Folder(folder, files)) => {
@@ -391,19 +438,10 @@ pub fn open(shell: &Shell, path: PathBuf) {
                 .find(|document| document.path.as_ref() == Some(&path))
             {
                 Some(document) => bench.documents.current_id = document.id,
-                None => bench.documents.add(listed_document(path)),
+                None => bench.documents.add(listed_document(path, None)),
             }
         }
-        Ok(Opened::Other(name, imported)) => {
-            let mut document = Document::unsaved(&name, Contents::default());
-            match document.import(imported) {
-                Ok(()) => bench.add_document(document),
-                Err(refusal) => bench.shell.say(
-                    Tone::Bad,
-                    format!("This request cannot be opened: {refusal}"),
-                ),
-            }
-        }
+        Ok(Opened::Other(name, source)) => importing::as_new_document(bench, &source, &name),
     };
     shell.spawn(async move |_| look(&path), show);
 }

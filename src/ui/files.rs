@@ -8,9 +8,11 @@ use super::command::Screen;
 use super::dialogs::{Dialog, PathDialog};
 use super::shell::Shell;
 use super::theme::Tone;
+use crate::provider::settings::Settings;
 use crate::schema::text::counted;
+use crate::source::SCHEMA_SUFFIX;
 use crate::store::{self, Access};
-use crate::workspace::{self, cases};
+use crate::workspace::{self, Project, cases, outputs};
 
 /// Nobody cancels a dialog this fast, so it never opened.
 const NEVER_OPENED: Duration = Duration::from_millis(700);
@@ -89,7 +91,7 @@ impl Purpose {
             Self::OpenFile => "Open a schema",
             Self::OpenFolder => "Open a folder of schemas",
             Self::SaveSchema { .. } => "Save the schema",
-            Self::ImportCases(_) => "Import cases from CSV, TSV or JSON Lines",
+            Self::ImportCases(_) => "Import cases from a spreadsheet, CSV or JSON Lines",
             Self::ModelFolder(_) => "Choose a model's folder",
             Self::Write { .. } => "Save a file",
         }
@@ -108,7 +110,7 @@ impl Purpose {
     pub fn complete(&self, path: PathBuf) -> PathBuf {
         let is_bare = matches!(self, Self::SaveSchema { .. }) && path.extension().is_none();
         if is_bare {
-            path.with_added_extension(&workspace::SCHEMA_SUFFIX[1..])
+            path.with_added_extension(&SCHEMA_SUFFIX[1..])
         } else {
             path
         }
@@ -128,38 +130,76 @@ impl Purpose {
                     .into_iter()
                     .for_each(|document| document.save(shell, Some(path.clone())));
             }
-            Self::ModelFolder(document) => {
-                let model = Some(path.display().to_string());
-                bench
-                    .documents
-                    .by_id(document)
-                    .into_iter()
-                    .for_each(|document| document.edit_lab(|lab| lab.model.clone_from(&model)));
+            Self::ModelFolder(id) => {
+                if let Some(document) = bench.documents.by_id(id) {
+                    let model = path.display().to_string();
+                    document.edit_lab(|lab| lab.model = Some(model.clone()));
+                    allow_model_folder(shell, model);
+                }
             }
-            Self::Write { content, .. } => shell.change(async move |_| {
-                store::write_atomic(&path, &content(), Access::Usual)
-                    .map(|()| format!("Saved {}", path.display()))
-            }),
-            Self::ImportCases(id) => shell.spawn(
-                async move |_| cases::read(&path),
-                move |bench, read| match (read, bench.documents.by_id(id)) {
-                    (Err(error), _) => bench.shell.say(Tone::Bad, error),
-                    (Ok(new), Some(document))
-                        if new.len() + document.lab().cases.len() <= cases::MAX_CASES =>
-                    {
-                        bench.shell.say(
-                            Tone::Good,
-                            format!("Added {} to {}.", counted(new.len(), "case"), document.name),
-                        );
-                        document.edit_lab(|lab| lab.cases.extend(new));
-                        bench.screen = Screen::Cases;
-                    }
-                    _ => bench.shell.say(
-                        Tone::Bad,
-                        format!("Nothing was imported: {}.", cases::CasesError::TooMany),
-                    ),
-                },
-            ),
+            Self::Write { content, .. } => {
+                let schemas = bench
+                    .documents
+                    .all
+                    .iter()
+                    .filter_map(|document| document.path.clone());
+                let inputs: Vec<PathBuf> = schemas
+                    .flat_map(|path| [workspace::lab_path(&path), path])
+                    .collect();
+                shell.change(async move |gateway| {
+                    outputs::check(&path, &inputs)?;
+                    store::write_atomic(&path, &gateway.secrets().hide(&content()), Access::Usual)
+                        .map(|()| format!("Saved {}", path.display()))
+                });
+            }
+            Self::ImportCases(id) => import_cases(bench, id, path),
         }
     }
+}
+
+/// The user chose this model, so if it is a folder, a lab file may name it wherever it is.
+pub fn allow_model_folder(shell: &Shell, model: String) {
+    shell.change(async move |gateway| {
+        Settings::allow_model_folder(&gateway.home.data, &model).map(|()| String::new())
+    });
+}
+
+fn import_cases(bench: &mut Bench, id: u64, path: PathBuf) {
+    let Some(snapshot) = bench
+        .documents
+        .by_id(id)
+        .map(|document| document.snapshot())
+    else {
+        return;
+    };
+    let read = async move |_| {
+        // The schema says which columns are expectations.
+        let schema = snapshot.schema()?;
+        Project::of(&path)
+            .and_then(|project| cases::read(&project, &path, &schema))
+            .map_err(|error| error.to_string())
+    };
+    bench.shell.spawn(read, move |bench, read| match read {
+        Ok(imported) => add_cases(bench, id, imported),
+        Err(why) => bench.shell.say(Tone::Bad, why),
+    });
+}
+
+fn add_cases(bench: &mut Bench, id: u64, imported: cases::Imported) {
+    let Some(document) = bench.documents.by_id(id) else {
+        return;
+    };
+    if imported.cases.len() + document.lab().cases.len() > cases::MAX_CASES {
+        let message = format!("Nothing was imported: {}.", cases::CasesError::TooMany);
+        return bench.shell.say(Tone::Bad, message);
+    }
+    let added = counted(imported.cases.len(), "case");
+    bench
+        .shell
+        .say(Tone::Good, format!("Added {added} to {}.", document.name));
+    for note in imported.notes() {
+        bench.shell.say(Tone::Warn, note);
+    }
+    document.edit_lab(|lab| lab.cases.extend(imported.cases));
+    bench.screen = Screen::Cases;
 }

@@ -10,6 +10,7 @@ mod document;
 mod documents;
 mod editor;
 mod files;
+mod importing;
 mod playground;
 mod routes;
 mod run_view;

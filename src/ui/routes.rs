@@ -7,29 +7,17 @@ use super::command::Command;
 use super::shell::Shell;
 use super::theme::{Tone, tokens};
 use super::widgets::{self as w, Cell};
-use crate::gateway::{Gateway, explain_listing};
+
 use crate::provider::catalog::Choice;
-use crate::provider::models::{self};
+
 use crate::provider::{presets, rehearsal};
-use crate::run::Wire;
+use crate::run::Backend;
 use crate::schema::text::counted;
 
 const MOST_LISTED: usize = 200;
 
 pub fn provider_label(name: &str) -> &str {
     presets::find(name).map_or(name, |preset| &preset.label)
-}
-
-/// The provider's models, or in plain words why it will not say.
-pub async fn fetch_models(gateway: &Gateway, choice: Choice) -> Result<Vec<String>, String> {
-    let catalog = gateway.catalog().map_err(|error| error.to_string())?;
-    let target = catalog
-        .target(&choice.for_listing())
-        .await
-        .map_err(|error| error.to_string())?;
-    models::list(&gateway.transport, &target)
-        .await
-        .map_err(|error| explain_listing(&error, &target))
 }
 
 /// The two controls side by side. Gives true when the user asks for a model in a folder.
@@ -67,13 +55,13 @@ pub fn picker(ui: &mut Ui, shell: &mut Shell, choice: &mut Choice, suffix: &str)
         let wire = catalog
             .entry(&choice.provider)
             .ok()
-            .map(|(_, preset)| preset.wire);
+            .map(|(_, preset)| preset.backend);
         let shown = choice
             .model
             .clone()
             .or(default.clone())
             .unwrap_or("Choose a model".into());
-        let short = if wire == Some(Wire::Local) {
+        let short = if wire == Some(Backend::Local) {
             shown
                 .rsplit(['/', '\\'])
                 .find(|part| !part.is_empty())
@@ -99,7 +87,7 @@ pub fn picker(ui: &mut Ui, shell: &mut Shell, choice: &mut Choice, suffix: &str)
                 known.extend(
                     rehearsal::MODELS
                         .iter()
-                        .filter(|_| wire == Some(Wire::Rehearsal)),
+                        .filter(|_| wire == Some(Backend::Rehearsal)),
                 );
                 known.extend(
                     shell
@@ -121,14 +109,14 @@ pub fn picker(ui: &mut Ui, shell: &mut Shell, choice: &mut Choice, suffix: &str)
                     ui.close();
                 }
                 match wire {
-                    Some(Wire::Local) => {
+                    Some(Backend::Local) => {
                         w::caption(
                             ui,
                             "Type any Llama-architecture repository on Hugging Face, or",
                         );
                         wants_folder = w::link(ui, "choose a folder…").clicked();
                     }
-                    Some(Wire::Rehearsal) => drop(w::caption(
+                    Some(Backend::Rehearsal) => drop(w::caption(
                         ui,
                         "Simulated. The name chooses how the call ends.",
                     )),
@@ -205,7 +193,7 @@ fn model_list(
 pub fn ask_for_list(shell: &Shell, provider: &str) {
     let (provider, choice) = (provider.to_owned(), Choice::new(provider, None));
     shell.spawn(
-        async move |gateway| fetch_models(&gateway, choice).await,
+        async move |gateway| gateway.list_models(choice).await,
         move |bench, listed| match listed {
             Ok(models) => {
                 bench.shell.say(
@@ -243,6 +231,9 @@ pub fn list(
         super::files::choose(shell, super::files::Purpose::ModelFolder(document.id));
     }
     if own != document.choice() {
+        if let Some(model) = own.model.clone().filter(|_| own.provider == "local") {
+            super::files::allow_model_folder(shell, model);
+        }
         document.edit_lab(|lab| (lab.provider, lab.model) = (Some(own.provider), own.model));
     }
     if !several {

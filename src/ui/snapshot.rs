@@ -1,57 +1,62 @@
 //! A document at one moment, for work in the background.
 
-use crate::gateway::{Call, Gateway};
-use crate::lab;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::analysis::Parsed;
+use crate::gateway::Gateway;
+use crate::lab::{self, Job, Prepared, Spec};
 use crate::provider::catalog::Choice;
-use crate::provider::target::Target;
-use crate::schema::{Schema, text};
-use crate::workspace::LabFile;
+use crate::schema::Schema;
+use crate::workspace::{LabFile, Project};
+
+pub(super) enum SchemaText {
+    Parsed(Arc<Parsed>),
+    NotParsedYet { text: String, is_named_schema: bool },
+}
 
 pub struct Snapshot {
     pub name: String,
     pub choice: Choice,
-    /// The text, where it has not been parsed yet.
-    pub(super) schema: Result<Schema, String>,
+    pub(super) text: SchemaText,
     /// With its first case only.
     pub(super) lab: LabFile,
+    /// The file or folder that the user opened to get it.
+    pub(super) origin: Option<PathBuf>,
 }
 
 impl Snapshot {
     pub fn schema(&self) -> Result<Schema, String> {
-        let parse = |text: String| {
-            text::parse_value(&text)
-                .map(Schema::new)
-                .map_err(|error| format!("The schema has a syntax error at {error}."))
-        };
-        self.schema.clone().or_else(parse)
+        match &self.text {
+            SchemaText::Parsed(parsed) => parsed.usable_schema(),
+            SchemaText::NotParsedYet {
+                text,
+                is_named_schema,
+            } => Parsed::new(text, *is_named_schema)
+                .map_err(|error| format!("The schema has a syntax error at {error}."))?
+                .usable_schema(),
+        }
     }
 
-    /// The call with `{{input}}` still unfilled.
-    pub fn template(&self) -> Result<Call, String> {
-        Ok(lab::call_from(&self.name, Some(&self.schema()?), &self.lab))
+    pub fn spec(&self) -> Result<Spec, String> {
+        let project = self.origin.as_deref().map(Project::of).transpose();
+        Ok(Spec {
+            name: self.name.clone(),
+            schema: Some(self.schema()?),
+            lab: self.lab.clone(),
+            prompt: None,
+            project: project.map_err(|error| error.to_string())?,
+        })
     }
 
-    /// The call as a single send makes it.
-    pub fn single(&self, call: Call) -> Call {
-        lab::with_first_case(call, &self.lab)
-    }
-
-    /// The target for `choice` and the call on it, with `{{input}}` still unfilled.
-    pub async fn route(
+    pub async fn prepare(
         &self,
         gateway: &Gateway,
         choice: &Choice,
-    ) -> Result<(Target, Call), String> {
+        job: Job,
+    ) -> Result<Prepared, String> {
         let catalog = gateway.catalog().map_err(|error| error.to_string())?;
-        let target = catalog
-            .target(choice)
-            .await
-            .map_err(|error| error.to_string())?;
-        let mut call = self.template()?;
-        call.keep = catalog.settings.keep_history;
-        if self.lab.request.adapt {
-            call.adapt_to(&target).map_err(|error| error.to_string())?;
-        }
-        Ok((target, call))
+        let prepared = lab::prepare(&catalog, &self.spec()?, choice, job).await;
+        prepared.map_err(|error| error.to_string())
     }
 }

@@ -1,6 +1,10 @@
-//! The OpenAI request and reply, in both envelopes. No I/O, and no knowledge of other providers.
+//! Requests and replies in OpenAI's terms, and their codec for each provider's wire. No I/O.
 
+mod admit;
+mod body;
+pub mod codec;
 mod fields;
+mod message;
 mod read;
 mod reply;
 mod write;
@@ -9,7 +13,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::schema::Schema;
-pub use reply::{FinishReason, Reply, ToolCall, Usage, error_body};
+pub use body::error_body;
+pub use codec::Wire;
+pub use message::{Content, Message, Part, Role};
+pub use reply::{FinishReason, Output, Reply, ReplyAnswer, ToolCall, Usage};
 
 pub const EFFORTS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
 
@@ -25,62 +32,6 @@ impl Envelope {
     /// This envelope's name for a field, given both.
     pub fn pick<T>(self, chat: T, responses: T) -> T {
         if self == Self::Chat { chat } else { responses }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Role {
-    System,
-    Developer,
-    User,
-    Assistant,
-}
-
-impl Role {
-    pub fn is_instruction(self) -> bool {
-        matches!(self, Self::System | Self::Developer)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Content {
-    Text(String),
-    Parts(Vec<String>),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Message {
-    pub role: Role,
-    pub content: Content,
-}
-
-impl Message {
-    pub fn new(role: Role, text: impl Into<String>) -> Self {
-        Self {
-            role,
-            content: Content::Text(text.into()),
-        }
-    }
-
-    pub fn parts(&self) -> &[String] {
-        match &self.content {
-            Content::Text(text) => std::slice::from_ref(text),
-            Content::Parts(parts) => parts,
-        }
-    }
-
-    pub fn parts_mut(&mut self) -> &mut [String] {
-        match &mut self.content {
-            Content::Text(text) => std::slice::from_mut(text),
-            Content::Parts(parts) => parts,
-        }
-    }
-
-    pub fn text(&self) -> String {
-        self.parts().join("\n")
     }
 }
 
@@ -194,6 +145,14 @@ impl Request {
         self.format.named().into_iter().chain(&self.extras.tools)
     }
 
+    pub fn schemas_mut(&mut self) -> impl Iterator<Item = &mut NamedSchema> {
+        let format = match &mut self.format {
+            Format::JsonSchema(named) => Some(named),
+            _ => None,
+        };
+        format.into_iter().chain(&mut self.extras.tools)
+    }
+
     /// The text of the last user message.
     pub fn input(&self) -> String {
         self.messages
@@ -214,69 +173,6 @@ impl Request {
             Param::Effort => pick("reasoning_effort", "reasoning.effort"),
             Param::Tool(index) => format!("tools[{index}]{}", pick(".function", "")),
         }
-    }
-
-    /// Checks what holds on every route.
-    pub fn check(&self) -> Result<(), BadRequest> {
-        let refuse = |param: String, why: &str| Err(BadRequest::new(param, why));
-        if self.messages.is_empty() {
-            return refuse(self.param(Param::Messages), "needs at least one message");
-        }
-        if self.max_tokens == Some(0) {
-            return refuse(self.param(Param::Limit), "must be at least 1");
-        }
-        if self
-            .temperature
-            .is_some_and(|value| !(0.0..=2.0).contains(&value))
-        {
-            return refuse("temperature".into(), "must be between 0 and 2");
-        }
-        if self
-            .extras
-            .top_p
-            .is_some_and(|value| !(0.0..=1.0).contains(&value))
-        {
-            return refuse("top_p".into(), "must be between 0 and 1");
-        }
-        if self
-            .effort
-            .as_ref()
-            .is_some_and(|effort| !EFFORTS.contains(&effort.as_str()))
-        {
-            return refuse(
-                self.param(Param::Effort),
-                &format!("must be one of {}", EFFORTS.join(", ")),
-            );
-        }
-        if let Some(ToolChoice::Function(name)) = &self.extras.tool_choice
-            && self.forced_tool().is_none()
-        {
-            return refuse(
-                "tool_choice".into(),
-                &format!("names {name:?}, which is not among the tools"),
-            );
-        }
-        let format = matches!(self.format, Format::JsonSchema(_)).then_some(Param::JsonSchema);
-        let params = format
-            .into_iter()
-            .chain((0..self.extras.tools.len()).map(Param::Tool));
-        for (named, param) in self.schemas().zip(params) {
-            if named.name != safe_name(&named.name) {
-                return refuse(
-                    self.param(param) + ".name",
-                    "must be 1 to 64 letters, digits, _ or -",
-                );
-            }
-            if !named.schema.value().is_object() {
-                let field = if matches!(param, Param::Tool(_)) {
-                    ".parameters"
-                } else {
-                    ".schema"
-                };
-                return refuse(self.param(param) + field, "must be a JSON object");
-            }
-        }
-        Ok(())
     }
 }
 

@@ -2,24 +2,12 @@
 
 use serde_json::{Value, json};
 
+use super::admit::is_idle;
 use super::fields::Fields;
 use super::{
-    BadRequest, Content, Envelope, Format, Message, NamedSchema, Request, Role, ToolChoice,
+    BadRequest, Content, Envelope, Format, Message, NamedSchema, Part, Request, Role, ToolChoice,
 };
 use crate::schema::Schema;
-
-/// Fields that change the reply's shape or its price in ways that no route here follows.
-const NEVER_HONOURED: [&str; 9] = [
-    "logprobs",
-    "top_logprobs",
-    "audio",
-    "modalities",
-    "background",
-    "web_search_options",
-    "functions",
-    "function_call",
-    "service_tier",
-];
 
 impl Request {
     pub fn read(body: Value) -> Result<Self, BadRequest> {
@@ -44,24 +32,7 @@ impl Request {
             request.read_chat(&mut body)?;
         }
         request.read_tools(&mut body)?;
-        if body.optional::<u64>("n")?.is_some_and(|n| n != 1) {
-            return Err(body.refuse("n", "must be 1: a run has one answer"));
-        }
-        for key in NEVER_HONOURED {
-            let is_default = |value: &Value| {
-                [
-                    json!(false),
-                    json!("auto"),
-                    json!("default"),
-                    json!(["text"]),
-                ]
-                .contains(value)
-            };
-            if body.raw(key).is_some_and(|value| !is_default(&value)) {
-                return Err(body.refuse(key, "is not supported"));
-            }
-        }
-        body.rest.retain(|_, value| !value.is_null());
+        body.rest.retain(|key, value| !is_idle(key, value));
         request.extras.other = body.rest;
         Ok(request)
     }
@@ -84,10 +55,9 @@ impl Request {
         (self.max_tokens, self.extras.legacy_limit) = (current.or(legacy), legacy.is_some());
         self.effort = body.optional("reasoning_effort")?;
         self.extras.seed = body.optional("seed")?;
-        self.extras.stop = match body.optional("stop")? {
-            Some(Content::Text(one)) => vec![one],
-            Some(Content::Parts(several)) => several,
-            None => Vec::new(),
+        self.extras.stop = match body.rest.get("stop") {
+            Some(Value::String(_)) => vec![body.required("stop")?],
+            _ => body.optional("stop")?.unwrap_or_default(),
         };
         // Every streamed call reports its usage, so asking for it needs no translation.
         if body.rest.get("stream_options") == Some(&json!({"include_usage": true})) {
@@ -192,7 +162,9 @@ impl Request {
             (Some("required"), _) => ToolChoice::Required,
             (None, Some(name)) => ToolChoice::Function(name.to_owned()),
             _ => {
-                return Err(body.refuse("tool_choice", "must be auto, none, required or a function"));
+                return Err(
+                    body.refuse("tool_choice", "must be auto, none, required or a function")
+                );
             }
         });
         Ok(())
@@ -220,7 +192,7 @@ fn message(mut fields: Fields) -> Result<Message, BadRequest> {
         parts => fields
             .each("content", parts)?
             .into_iter()
-            .map(text_part)
+            .map(part)
             .collect::<Result<_, _>>()
             .map(Content::Parts),
     });
@@ -231,15 +203,17 @@ fn message(mut fields: Fields) -> Result<Message, BadRequest> {
     })
 }
 
-fn text_part(mut part: Fields) -> Result<String, BadRequest> {
-    let kind: String = part.required("type")?;
-    if !["text", "input_text", "output_text"].contains(&kind.as_str()) {
-        return Err(part.refuse(
-            "type",
-            format!("is {kind}, and only text parts are supported"),
-        ));
+fn part(mut fields: Fields) -> Result<Part, BadRequest> {
+    let is_text = |kind: &Value| {
+        ["text", "input_text", "output_text"]
+            .iter()
+            .any(|name| kind == name)
+    };
+    if !fields.rest.get("type").is_some_and(is_text) {
+        return Ok(Part::Opaque(fields.rest));
     }
-    let text = part.required("text")?;
-    part.rest.retain(|_, value| *value != json!([]));
-    part.finish().map(|()| text)
+    fields.raw("type");
+    let text = fields.required("text")?;
+    fields.rest.retain(|_, value| *value != json!([]));
+    fields.finish().map(|()| Part::Text(text))
 }

@@ -3,11 +3,18 @@
 use serde_json::{Value, json};
 
 use super::{
-    Content, Envelope, Format, Message, NamedSchema, Param, Request, Role, ToolChoice, object,
-    unless_empty,
+    Content, Envelope, Format, Message, NamedSchema, Param, Part, Request, Role, ToolChoice,
+    object, unless_empty,
 };
 
 impl Request {
+    /// The body for a provider. It always says whether to stream, since some gateways do unless told not to.
+    pub(super) fn upstream_body(&self) -> Value {
+        let mut body = self.body();
+        body["stream"] = self.stream.into();
+        body
+    }
+
     pub fn body(&self) -> Value {
         let envelope = self.envelope;
         let extras = &self.extras;
@@ -60,10 +67,16 @@ impl Request {
             ("store", extras.store.into()),
             ("stream", self.stream.then_some(true).into()),
         ]);
+        // What we wrote always stands, since the hold was worked out from it.
         for (key, value) in &extras.other {
             match (&mut body[key], value) {
-                (Value::Object(ours), Value::Object(theirs)) => ours.extend(theirs.clone()),
-                (slot, _) => *slot = value.clone(),
+                (Value::Object(ours), Value::Object(theirs)) => {
+                    for (inner, value) in theirs {
+                        ours.entry(inner).or_insert_with(|| value.clone());
+                    }
+                }
+                (slot @ Value::Null, _) => *slot = value.clone(),
+                _ => {}
             }
         }
         body
@@ -83,7 +96,10 @@ fn message(message: &Message, envelope: Envelope) -> Value {
         Content::Text(text) => text.as_str().into(),
         Content::Parts(parts) => parts
             .iter()
-            .map(|text| json!({"type": kind, "text": text}))
+            .map(|part| match part {
+                Part::Text(text) => json!({"type": kind, "text": text}),
+                Part::Opaque(fields) => fields.clone().into(),
+            })
             .collect(),
     };
     object([("role", json!(message.role)), ("content", content)])

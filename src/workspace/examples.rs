@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Contents, LabFile};
+use super::contents::Contents;
+use super::lab_file::StoredLab;
 
 macro_rules! example {
     ($name:literal) => {
@@ -24,7 +25,9 @@ const EXAMPLES: [(&str, &str, &str); 5] = [
 
 pub fn all() -> impl Iterator<Item = (&'static str, Contents)> {
     EXAMPLES.into_iter().map(|(name, text, lab)| {
-        let lab = LabFile::parse(Path::new(name), lab).expect("the tests open every example");
+        let lab = StoredLab::parse(Path::new(name), lab)
+            .expect("the tests open every example")
+            .lab;
         (
             name,
             Contents {

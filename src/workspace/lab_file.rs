@@ -2,17 +2,19 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rules::Rule;
+use crate::judge::rules::Rule;
 use crate::run::Case;
 use crate::schema::{Dialect, Schema};
 use crate::store::{self, StoreError};
 use crate::wire::{self, Envelope, Extras, Format, Message, NamedSchema, Request, ToolChoice};
 
 const VERSION: u64 = 1;
+pub const MAX_CASES: usize = 100_000;
+/// Room for that many cases.
+pub const MAX_LAB_BYTES: usize = 256 << 20;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -40,15 +42,39 @@ pub struct LabFile {
     pub refusal_prompt: Option<String>,
 }
 
-impl LabFile {
-    pub fn parse(path: &Path, text: &str) -> Result<Self, StoreError> {
-        let lab: Self = store::parse_versioned(path, text, VERSION)?;
-        if lab.cases.len() > super::cases::MAX_CASES {
-            return Err(StoreError::content(path, super::cases::CasesError::TooMany));
-        }
-        Ok(lab)
-    }
+/// A lab file as it was read.
+#[derive(Default)]
+pub struct StoredLab {
+    pub lab: LabFile,
+    /// The keys of `request` that the file has. The others hold their defaults.
+    pub stated: Vec<String>,
+}
 
+impl StoredLab {
+    pub fn parse(path: &Path, text: &str) -> Result<Self, StoreError> {
+        let mut document = store::parse_document(path, text)?;
+        // An expected number keeps every digit, as a table's cell does.
+        document
+            .rounded_numbers
+            .retain(|number| number.pointer.starts_with("/cases/"));
+        let value = document.into_exact_value();
+        let stated = value["request"]
+            .as_object()
+            .into_iter()
+            .flat_map(|members| members.keys().cloned())
+            .collect();
+        let lab: LabFile = store::from_versioned(path, value, VERSION)?;
+        if lab.cases.len() > MAX_CASES {
+            return Err(StoreError::content(
+                path,
+                "there are more cases than the limit of 100,000",
+            ));
+        }
+        Ok(Self { lab, stated })
+    }
+}
+
+impl LabFile {
     pub fn text(&self) -> String {
         store::versioned_text(self, VERSION)
     }
@@ -124,11 +150,6 @@ impl Default for Draft {
 }
 
 impl Draft {
-    pub fn time_budget(&self) -> Option<Duration> {
-        self.time_budget_seconds
-            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-    }
-
     /// The request for `schema`, whose file is called `file_name`.
     pub fn request(&self, schema: Option<&Schema>, file_name: &str, model: &str) -> Request {
         let mut extras = self.extras.clone();
@@ -155,15 +176,14 @@ impl Draft {
             extras.tool_choice = Some(ToolChoice::Function(tool.name.clone()));
             extras.tools.insert(0, tool);
         }
-        // The form shows an empty box for a system message that nobody wrote.
-        let is_blank = |message: &&Message| message.parts().iter().all(String::is_empty);
+        // The form shows an empty box for a message that nobody wrote.
         Request {
             envelope: self.envelope,
             model: model.to_owned(),
             messages: self
                 .messages
                 .iter()
-                .filter(|message| !is_blank(message))
+                .filter(|message| !message.is_blank())
                 .cloned()
                 .collect(),
             format,
@@ -173,20 +193,6 @@ impl Draft {
             stream: self.stream,
             extras,
         }
-    }
-
-    /// Takes the fields of a `json_schema` wrapper.
-    pub fn absorb_labels(
-        &mut self,
-        name: Option<String>,
-        description: Option<String>,
-        strict: Option<bool>,
-    ) {
-        (self.name, self.description, self.strict) = (
-            name.unwrap_or_default(),
-            description.unwrap_or_default(),
-            strict,
-        );
     }
 
     /// Takes everything but the model from `request`, and returns the schema that it carried.

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Contents, MAX_LAB_BYTES};
+use super::contents::Contents;
+use super::lab_file::MAX_LAB_BYTES;
 use crate::store::{self, Access, StoreError};
 
 const VERSION: u64 = 1;
@@ -18,11 +19,22 @@ pub struct Unsaved {
     /// What the edits started from, to tell whether the file has changed since.
     pub base: Contents,
     pub edited: Contents,
+    /// The request's body, where it was being typed and could not be read yet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Edits {
     edits: Vec<Unsaved>,
+}
+
+/// What windows that are gone have left.
+#[derive(Default)]
+pub struct Recovered {
+    pub edits: Vec<Unsaved>,
+    /// A sentence on each copy that could not be read, and where it is now.
+    pub problems: Vec<String>,
 }
 
 pub struct Recovery {
@@ -32,7 +44,7 @@ pub struct Recovery {
 
 impl Recovery {
     /// Starts this window's folder, and takes over the edits of windows that are gone.
-    pub fn start(data: &Path) -> Result<(Self, Vec<Unsaved>), StoreError> {
+    pub fn start(data: &Path) -> Result<(Self, Recovered), StoreError> {
         let root = data.join("unsaved");
         let folder = root.join(format!("{:016x}", fastrand::u64(..)));
         let lock_path = folder.join("lock");
@@ -42,7 +54,7 @@ impl Recovery {
             _lock: lock.map_err(StoreError::io("create", &lock_path))?,
             folder,
         };
-        let (mut edits, mut abandoned) = (Vec::new(), Vec::new());
+        let (mut recovered, mut abandoned) = (Recovered::default(), Vec::new());
         for other in fs::read_dir(&root)
             .map_err(StoreError::io("list", &root))?
             .flatten()
@@ -55,23 +67,43 @@ impl Recovery {
                 continue;
             };
             let path = other.join("edits.json");
-            if let Some(text) = store::read_text_if_present(&path, MAX_LAB_BYTES)? {
-                edits.extend(store::parse_versioned::<Edits>(&path, &text, VERSION)?.edits);
+            match read_edits(&path) {
+                Ok(edits) => recovered.edits.extend(edits),
+                // That one is for a newer Schemalab to bring back.
+                Err(StoreError::Newer(_)) => continue,
+                Err(error) => {
+                    let aside = data.join(format!(
+                        "damaged-edits-{}.json",
+                        super::names::file_name(&other)
+                    ));
+                    fs::rename(&path, &aside).map_err(StoreError::io("move", &path))?;
+                    recovered.problems.push(format!(
+                        "Some unsaved edits could not be brought back, and are kept in {}. {error}",
+                        aside.display()
+                    ));
+                }
             }
             abandoned.push((other, lock));
         }
         // Ours is written before theirs go, so there is never a moment with no copy.
-        if !edits.is_empty() {
-            recovery.keep(edits.clone())?;
+        if !recovered.edits.is_empty() {
+            recovery.keep(recovered.edits.clone())?;
         }
         for (other, _lock) in abandoned {
             fs::remove_dir_all(&other).map_err(StoreError::io("remove", &other))?;
         }
-        Ok((recovery, edits))
+        Ok((recovery, recovered))
     }
 
     pub fn keep(&self, edits: Vec<Unsaved>) -> Result<(), StoreError> {
         let text = store::versioned_text(&Edits { edits }, VERSION);
         store::write_atomic(&self.folder.join("edits.json"), &text, Access::OwnerOnly)
+    }
+}
+
+fn read_edits(path: &Path) -> Result<Vec<Unsaved>, StoreError> {
+    match store::read_text_if_present(path, MAX_LAB_BYTES)? {
+        Some(text) => Ok(store::parse_versioned::<Edits>(path, &text, VERSION)?.edits),
+        None => Ok(Vec::new()),
     }
 }

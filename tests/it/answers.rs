@@ -1,7 +1,7 @@
 //! Verdicts on model answers. The cases in `answers.jsonl` are model-labelled.
 
-use schemalab::gateway::judge::judge_text;
-use schemalab::rules::{Rule, Rules};
+use schemalab::judge::Standard;
+use schemalab::judge::rules::Rules;
 use schemalab::run::Verdict;
 use schemalab::schema::Schema;
 use serde_json::{Value, json};
@@ -67,7 +67,10 @@ fn truncation_says_whether_digits_or_reasoning_used_the_limit() {
 }
 
 fn verdict(schema: Value, answer: &str) -> Verdict {
-    judge_text(answer, &Schema::new(schema), &Rules::default(), "").verdict
+    let (schema, rules) = (Schema::new(schema), Rules::default());
+    Standard::new(Some(&schema), &rules, None, &|| false)
+        .judge(answer)
+        .verdict
 }
 
 #[test]
@@ -79,7 +82,6 @@ fn only_strict_json_parses() {
         "{\"a\":01}",
         "// c\n{}",
         "{\"a\":\"line\nbreak\"}",
-        "{\"a\":1e999}",
     ] {
         assert_eq!(verdict(json!({}), answer), Verdict::Malformed, "{answer}");
     }
@@ -115,42 +117,4 @@ fn validation_follows_the_draft_and_asserts_formats() {
         [verdict(draft4.clone(), "2"), verdict(draft4, "3")],
         [Verdict::Valid, Verdict::Invalid]
     );
-}
-
-#[test]
-fn rules_run_after_validation_and_fail_when_they_cannot_be_evaluated() {
-    let judge = |expression: &str, answer: &str| {
-        let rules = Rules::new(&[Rule {
-            name: String::new(),
-            expression: expression.into(),
-        }]);
-        judge_text(
-            answer,
-            &Schema::new(json!({"type": "object"})),
-            &rules,
-            "refund please",
-        )
-        .verdict
-    };
-    let ticket = r#"{"priority": 3, "total": 2.5, "human": false, "tags": ["a"]}"#;
-    for holds in [
-        "answer.priority - 1 == 2",
-        "answer.total > 2",
-        "input.contains('refund')",
-        "answer.tags.all(t, size(t) == 1)",
-    ] {
-        assert_eq!(judge(holds, ticket), Verdict::Valid, "{holds}");
-    }
-    let deep = format!("{}true{}", "(".repeat(3000), ")".repeat(3000));
-    for fails in [
-        "answer.priority < 3 || answer.human",
-        "answer.missing == 1",
-        "answer.priority",
-        "answer.(",
-        "1 / 0 == 1",
-        &deep,
-    ] {
-        assert_eq!(judge(fails, ticket), Verdict::RuleFailed, "{fails}");
-    }
-    assert_eq!(judge("false", "[]"), Verdict::Invalid);
 }

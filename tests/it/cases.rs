@@ -1,10 +1,8 @@
-//! `test`, and the files that cases come in.
+//! `test`: its figures, retries and stops.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use schemalab::run::Case;
-use schemalab::workspace::cases::parse;
 use serde_json::json;
 
 use crate::support::{ANSWER, Ran, Reply, Sandbox, Server};
@@ -18,117 +16,8 @@ fn test(sandbox: &Sandbox, server: &Server, flags: &str) -> Ran {
 
 fn with_cases(count: usize) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        "cases.csv",
-        (0..count).fold("input\n".to_owned(), |text, n| format!("{text}case {n}\n")),
-    );
+    sandbox.cases(count);
     sandbox
-}
-
-#[test]
-fn files_as_spreadsheets_save_them_give_the_same_cases() {
-    let clean = parse("input,expect.city\n\"a, b; c\",Lyon\n\"two\nlines\",\n").unwrap();
-    assert_eq!(
-        clean[0],
-        Case {
-            input: "a, b; c".into(),
-            expect: json!({"city": "Lyon"}).as_object().unwrap().clone()
-        }
-    );
-    for variant in [
-        "input;expect.city\r\n\"a, b; c\";Lyon\r\n;\r\n\"two\r\nlines\";\r\n",
-        "My cases\t\n\t\n Input \tEXPECT.city\tnote\na, b; c\t Lyon\tx\n\"two\nlines\"\n",
-        "```csv\ninput,expect.city\n\"a, b; c\",Lyon\n\"two\nlines\",\n```\n",
-        "sep=|\ninput|expect.city|\na, b; c|Lyon|\n\"two\nlines\"||\n",
-        "expect.city,input\rLyon,\"a, b; c\"\r,\"two\nlines\"\r",
-        "{\"input\":\"a, b; c\",\"expect.city\":\"Lyon\"}\r\n\r\n{\"Input\":\"two\\nlines\",\"expect\":{}}",
-    ] {
-        assert_eq!(parse(variant).as_ref(), Ok(&clean), "{variant}");
-    }
-    assert_eq!(
-        parse("input\nhello, you; there\n").unwrap()[0].input,
-        "hello, you; there"
-    );
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "cases.csv",
-        "\u{feff}input\té\r\nZürich\tx\r\n"
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<u8>>(),
-    );
-    assert_eq!(
-        schemalab::workspace::cases::read(&sandbox.path("cases.csv")).unwrap()[0].input,
-        "Zürich"
-    );
-}
-
-#[test]
-fn an_ambiguous_file_names_its_line_and_cause() {
-    for (text, words) in [
-        ("prompt,expect.a\nx,1", "no row has a column named input"),
-        (
-            "input,expected_a\nx,1",
-            "name the column \"expected_a\" expect.FIELD",
-        ),
-        ("input,expect.a\nx,1\nx, y,1", "line 3: more cells"),
-        ("input,expect.a,expect.a\nx,1,2", "appears twice"),
-        ("input,expect.a\n,1", "line 2: the input is empty"),
-        (
-            "input,expect.a\n\"x,1\ny,2\n",
-            "line 2: a cell starts with a quote",
-        ),
-        (
-            "input\tnote\n\"Hello\t1\na 5\" disk\t2\n",
-            "line 2: a cell starts with a quote",
-        ),
-        (
-            "input\n\"Big\" problem\n",
-            "line 2: a cell starts with a quote",
-        ),
-        (
-            "{\"input\":\"a\"}\n{\"input\":",
-            "line 2: not a JSON object",
-        ),
-    ] {
-        assert!(
-            parse(text).unwrap_err().to_string().contains(words),
-            "{text}"
-        );
-    }
-}
-
-#[test]
-fn a_cell_is_read_as_whatever_type_the_answer_has() {
-    let answer = json!({"zip": "007", "n": 2, "ok": true, "none": null, "lines": [{"total": 1.5}], "tags": ["a"]});
-    let misses = |field: &str, cell: &str| {
-        Case {
-            input: String::new(),
-            expect: [(field.to_owned(), cell.into())].into_iter().collect(),
-        }
-        .misses(Some(&answer))
-        .len()
-    };
-    for (field, cell) in [
-        ("zip", "007"),
-        ("n", "2.0"),
-        ("OK", "TRUE"),
-        ("none", "null"),
-        ("lines.0.total", "1.50"),
-        ("lines.0.total", "1,5"),
-        ("tags", "[\"a\"]"),
-    ] {
-        assert_eq!(misses(field, cell), 0, "{field}");
-    }
-    for (field, cell) in [
-        ("zip", "7"),
-        ("n", "3"),
-        ("absent", "null"),
-        ("lines.1.total", "1.5"),
-        ("lines.0.total", "1,500"),
-    ] {
-        assert_eq!(misses(field, cell), 1, "{field}");
-    }
 }
 
 #[test]
@@ -167,7 +56,7 @@ fn results_count_verdicts_fields_and_changes_and_export_safely() {
     assert!(html.contains("&lt;script&gt;") && !html.contains("<script"));
     test(&sandbox, &server, "--repeat 2").has(
         1,
-        json!({"total": 8, "passed": 4, "changes": {"newly_passing": 2, "newly_failing": 0}}),
+        json!({"total": 8, "passed": 4, "changes": {"newly_passing": 1, "newly_failing": 0}}),
     );
 }
 
@@ -210,7 +99,7 @@ fn concurrency_is_bounded_and_several_routes_each_get_every_case() {
     });
     let sandbox = with_cases(6);
     test(&sandbox, &server, "--also openai:unpriced").refused("price of unpriced");
-    test(&sandbox, &server, "--csv cases.csv").refused("overwrite the cases");
+    test(&sandbox, &server, "--csv cases.csv").refused("would overwrite");
     test(&sandbox, &server, "--junit nowhere/out.xml").refused("folder that exists");
     let routes =
         json!([{"passed": 6, "charged_usd": 0.0012}, {"passed": 6, "charged_usd": 0.0024}]);
@@ -251,4 +140,90 @@ fn running_out_of_funds_or_of_the_limit_stops_cleanly_and_keeps_the_results() {
     )
     .has(1, json!({"passed": 0}));
     assert!(stalling.seen().len() < 5);
+}
+
+#[test]
+fn a_lasting_failure_stops_the_run_and_marks_it_partial_everywhere() {
+    for reply in [
+        Reply::error(401, "Incorrect API key"),
+        Reply::error(402, "Insufficient credits"),
+        Reply::error(429, "insufficient_quota"),
+        Reply::error(400, "Invalid schema for response_format"),
+    ] {
+        let (sandbox, server) = (with_cases(50), Server::always(reply));
+        test(
+            &sandbox,
+            &server,
+            "--jobs 2 --report r.html --csv r.csv --junit r.xml",
+        )
+        .has(1, json!({"partial": true, "total": 50}));
+        assert!(server.seen().len() < 8, "{} calls", server.seen().len());
+        assert!(sandbox.read("r.html").to_lowercase().contains("partial"));
+        assert!(sandbox.read("r.csv").contains("not_run"));
+        assert!(!sandbox.read("r.xml").contains("tests=\"0\""));
+    }
+}
+
+#[test]
+fn equal_runs_report_no_change_even_when_answers_vary_or_inputs_repeat() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "cases.csv",
+        "input,city\nsame,Lyon\nsame,Paris\nflaky,Lyon\n",
+    );
+    let flaky_calls = AtomicUsize::new(0);
+    let server = Server::new(move |seen| {
+        let slips = seen.prompt() == "flaky" && flaky_calls.fetch_add(1, Ordering::SeqCst) % 3 == 1;
+        Reply::chat(if slips { "{}" } else { ANSWER })
+    });
+    test(&sandbox, &server, "--repeat 3").has(1, json!({"passed": 5}));
+    test(&sandbox, &server, "--repeat 3").has(
+        1,
+        json!({"passed": 5, "changes": {"newly_passing": 0, "newly_failing": 0}}),
+    );
+}
+
+#[test]
+fn an_outage_is_no_wrong_answer_and_leaves_the_baseline() {
+    let sandbox = Sandbox::new();
+    sandbox.write("cases.csv", "input,city\na,Lyon\nb,Lyon\n");
+    let server = Server::new(|seen| match seen.number {
+        2 => Reply::error(400, "Something odd"),
+        _ => Reply::chat(ANSWER),
+    });
+    let unchanged = json!({"newly_passing": 0, "newly_failing": 0});
+    test(&sandbox, &server, "").has(0, json!({"passed": 2}));
+    test(&sandbox, &server, "").has(
+        1,
+        json!({"passed": 1, "fields": {"city": {"met": 1, "of": 1}}, "changes": unchanged}),
+    );
+    test(&sandbox, &server, "").has(0, json!({"changes": unchanged}));
+}
+
+#[test]
+fn with_nothing_expected_the_result_says_what_was_checked() {
+    let (sandbox, server) = (Sandbox::new(), Server::always(Reply::chat(ANSWER)));
+    sandbox.write("cases.csv", "input,author\na,b\n");
+    test(&sandbox, &server, "")
+        .has(0, json!({"unused_columns": ["author"]}))
+        .says("only validity was checked");
+}
+
+#[test]
+fn a_locked_history_enters_no_timing() {
+    let (sandbox, server) = (with_cases(4), Server::always(Reply::chat(ANSWER)));
+    test(&sandbox, &server, "").has(0, json!({"passed": 4}));
+    let history = rusqlite::Connection::open(sandbox.path("data/history.db")).unwrap();
+    history.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let line = format!(
+        "test weather.schema.json --cases cases.csv --jobs 4 --time-budget 2 --json {}",
+        server.flags("openai")
+    );
+    let child = sandbox.command(&line).spawn().unwrap();
+    crate::support::wait_until("every call is made while history is locked", || {
+        server.seen().len() == 8
+    });
+    std::thread::sleep(std::time::Duration::from_millis(2500));
+    history.execute_batch("COMMIT").unwrap();
+    Ran::from(child.wait_with_output().unwrap()).has(0, json!({"passed": 4}));
 }

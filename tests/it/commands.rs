@@ -117,7 +117,7 @@ fn a_file_that_is_no_plain_schema_is_never_passed_unread_or_overwritten() {
     for holder in [
         json!({"name": "a", "input_schema": open}),
         forced,
-        in_a_string.clone(),
+        in_a_string,
     ] {
         sandbox.write("held.json", holder.to_string());
         assert!(
@@ -131,9 +131,18 @@ fn a_file_that_is_no_plain_schema_is_never_passed_unread_or_overwritten() {
             .json("fix --dialect openai bedrock held.json")
             .has(0, json!({"schema": {"additionalProperties": false}}));
     }
+    assert_eq!(
+        sandbox.run("fix held.json --dialect openai --write").code,
+        0
+    );
+    let held: serde_json::Value = sandbox.read("held.json").parse().unwrap();
+    assert!(
+        held["schema"]
+            .as_str()
+            .unwrap()
+            .contains("additionalProperties")
+    );
     for other in [
-        in_a_string,
-        json!([tool("a", &open)]),
         json!({"version": 1, "request": {}}),
         json!({"messages": []}),
     ] {

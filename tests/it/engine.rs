@@ -8,7 +8,7 @@ use std::time::Duration;
 use candle_core::{D, DType, Device, Result as Candle, Tensor};
 use futures_util::FutureExt;
 use schemalab::provider::local::{
-    Engine, Error, Generated, Job, Preparing, Turn, field_notes, shown_messages,
+    Engine, Error, Generated, Hub, Job, Preparing, Turn, field_notes, shown_messages,
 };
 use schemalab::schema::Schema;
 use serde_json::{Value, json};
@@ -32,7 +32,7 @@ impl Lab {
         let model = folder.path().join("model");
         write(&model);
         Self {
-            engine: Engine::new(folder.path().join("cache")),
+            engine: Engine::new(folder.path().join("cache"), Hub::at("")),
             model: model.display().to_string(),
             _folder: folder,
         }
@@ -431,7 +431,7 @@ async fn counts_are_exact_and_special_tokens_in_messages_stay_text() {
         Some(json!({ "type": "boolean", "description": "Whether it rains" })),
     );
     let counts = session.count(&described).unwrap();
-    assert!(counts.schema >= field_notes(&described).len() as u64);
+    assert!(counts.schema >= field_notes(&described).text.len() as u64);
     assert_eq!(counts.input, empty + counts.schema);
     assert_eq!(
         session
@@ -468,7 +468,7 @@ fn notes_hold_each_reachable_description_once() {
         description: Some("For the forum".into()),
         ..job("Hi", Some(schema))
     };
-    let notes = field_notes(&job);
+    let notes = field_notes(&job).text;
     let lines = [
         "Answer in JSON.",
         "For the forum.",
@@ -495,7 +495,8 @@ fn notes_on_a_huge_schema_leave_room_for_the_prompt() {
         "Hi",
         Some(json!({ "properties": Value::from_iter(fields) })),
     ));
-    assert!((3900..4100).contains(&notes.len()) && notes.ends_with("is a field."));
+    assert!((3900..4100).contains(&notes.text.len()) && notes.text.ends_with("is a field."));
+    assert!(notes.left_out > 0);
 }
 
 #[tokio::test]

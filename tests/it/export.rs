@@ -6,12 +6,16 @@ use serde_json::{Value, json};
 use crate::lint::{explosive, holding};
 
 fn lost(field: Value, language: Language) -> Vec<String> {
-    let code = export::code(&holding(field), "form", language);
+    let code = export::code(&holding(field), "form", language, Vec::new());
     assert!(code.lost.iter().all(|lost| {
         code.text
             .contains(&format!("{} at {}", lost.keyword, lost.pointer))
     }));
-    code.lost.into_iter().map(|lost| lost.keyword).collect()
+    let in_the_field = code
+        .lost
+        .into_iter()
+        .filter(|lost| !lost.pointer.is_empty());
+    in_the_field.map(|lost| lost.keyword).collect()
 }
 
 #[test]
@@ -22,11 +26,10 @@ fn each_language_writes_the_same_model() {
         "required": ["class"],
         "additionalProperties": false,
     });
-    let text = |language| export::code(&schema, "linked list", language).text;
-    assert_eq!(
-        text(Language::TypeScript),
-        "export interface LinkedList {\n  class: \"a\" | \"b\";\n  next?: LinkedList;\n}\n"
-    );
+    let text = |language| export::code(&schema, "linked list", language, Vec::new()).text;
+    assert!(text(Language::TypeScript).ends_with(
+        "\nexport interface LinkedList {\n  class: \"a\" | \"b\";\n  next?: LinkedList;\n}\n"
+    ));
     assert!(text(Language::Zod).contains("next: z.lazy((): z.ZodType => LinkedList).optional(),"));
     assert!(
         text(Language::Pydantic).contains("class_: Literal[\"a\", \"b\"] = Field(alias=\"class\")")
@@ -36,7 +39,7 @@ fn each_language_writes_the_same_model() {
 #[test]
 fn lost_constraints_are_named() {
     let list = json!({ "type": "array", "items": { "type": "integer", "minimum": 1 }, "uniqueItems": true });
-    assert_eq!(lost(list.clone(), Language::Zod), ["uniqueItems"]);
+    assert_eq!(lost(list.clone(), Language::Zod), ["type", "uniqueItems"]);
     assert_eq!(
         lost(list, Language::TypeScript),
         ["type", "minimum", "uniqueItems"]
@@ -53,7 +56,7 @@ fn lost_constraints_are_named() {
             json!({ "allOf": [{ "pattern": "a" }, { "pattern": "b" }] }),
             Language::Zod
         ),
-        ["allOf"]
+        ["allOf", "type"]
     );
     assert!(
         lost(
@@ -69,7 +72,7 @@ fn text_from_the_schema_stays_text() {
     let schema =
         json!({ "properties": { "a\nboom()": { "description": "*/\nboom()", "not": {} } } });
     for language in [Language::Pydantic, Language::Zod, Language::TypeScript] {
-        let text = export::code(&schema, "x\nboom()", language).text;
+        let text = export::code(&schema, "x\nboom()", language, Vec::new()).text;
         assert!(
             !text.contains("\nboom") && !text.contains("*/ boom"),
             "{text}"
@@ -80,6 +83,11 @@ fn text_from_the_schema_stays_text() {
 #[test]
 fn references_that_double_or_loop_are_not_expanded() {
     for schema in explosive() {
-        assert!(export::code(&schema, "big", Language::Zod).text.len() < 1_000_000);
+        assert!(
+            export::code(&schema, "big", Language::Zod, Vec::new())
+                .text
+                .len()
+                < 1_000_000
+        );
     }
 }

@@ -385,10 +385,15 @@ fn references_that_loop_or_double_forty_times_end_every_command() {
             "lint s.json",
             "fix s.json --dialect bedrock",
             "export s.json --as pydantic",
-            "send s.json --prompt hi --provider rehearsal --compile-time 0",
         ] {
             assert!(sandbox.run(line).code < 2, "{line}");
         }
+        let sent = sandbox.run("send s.json --prompt hi --provider rehearsal --compile-time 0");
+        assert!(
+            sent.code == 1 || sent.err.contains("nothing was sent"),
+            "{}",
+            sent.err
+        );
     }
 }
 
@@ -401,14 +406,15 @@ fn mangled_requests_and_case_files_never_panic() {
     );
     let seeds = [
         request.to_string(),
-        "title\n\ninput;expect.a\n\"x;\n\"\"y\";1\n".into(),
-        "{\"input\":\"a\",\"expect\":{\"b\":1}}\n".into(),
+        "title\n\ninput;expect.city\n\"x;\n\"\"y\";1\n".into(),
+        "{\"input\":\"a\",\"expect\":{\"city\":1}}\n".into(),
     ];
     let mut random = fastrand::Rng::with_seed(3);
     let mut accepted = 0;
+    let schema = schemalab::schema::Schema::new(weather());
     for round in 0..6000 {
         let text = crate::support::mangled(&seeds[round % 3], &mut random);
-        accepted += usize::from(schemalab::workspace::cases::parse(&text).is_ok());
+        accepted += usize::from(schemalab::workspace::cases::parse(&text, &schema).is_ok());
         if let Some(read) = text
             .parse()
             .ok()

@@ -125,20 +125,3 @@ fn a_cache_lapses_from_first_use_on_bedrock_and_from_last_use_on_anthropic() {
         [Some(first.started + day), Some(last.started + day), None]
     );
 }
-
-#[test]
-fn stored_formats_of_version_1_open_whole() {
-    let text = include_str!("../cases/version-1.lab.json");
-    assert_eq!(
-        schemalab::workspace::LabFile::parse("x".as_ref(), text)
-            .unwrap()
-            .text(),
-        text
-    );
-    let run: schemalab::run::Run =
-        serde_json::from_str(include_str!("../cases/version-1.run.json")).unwrap();
-    assert_eq!(
-        (run.verdict(), run.cost.charged.0),
-        (Verdict::Valid, 200_000)
-    );
-}

@@ -1,7 +1,7 @@
 //! Recognising pasted text, and inferring a schema from samples.
 
-use schemalab::schema::import::{self, Imported};
 use schemalab::schema::{Dialect, Schema, infer, lint, text};
+use schemalab::source::{self, Kind};
 use serde_json::json;
 
 #[test]
@@ -14,8 +14,8 @@ fn a_schema_with_suggestive_property_names_is_a_schema() {
     ];
     for schema in schemas {
         assert_eq!(
-            import::recognise(schema),
-            Some(Imported::Schema),
+            source::read(schema, "a.schema.json").unwrap().kind,
+            Kind::Schema,
             "{schema}"
         );
     }
@@ -27,7 +27,7 @@ fn a_schema_with_suggestive_property_names_is_a_schema() {
         "curl https://example.com",
         "{'a': call()}",
     ] {
-        assert_eq!(import::recognise(other), None, "{other}");
+        assert!(source::read(other, "").is_err(), "{other}");
     }
 }
 
@@ -44,14 +44,14 @@ fn every_wrapper_gives_up_its_schema() {
         inner,
         flat,
     ];
-    let expected = Imported::Wrapper {
-        name: Some("a".into()),
-        description: None,
-        strict: Some(true),
-        schema,
-    };
     for wrapper in wrappers {
-        assert_eq!(import::classify(&wrapper), expected, "{wrapper}");
+        let source = source::read(&wrapper.to_string(), "a.schema.json").unwrap();
+        let found = source.choose(None).unwrap();
+        assert_eq!(
+            (found.name.as_deref(), found.strict, found.schema.value()),
+            (Some("a"), Some(true), &schema),
+            "{wrapper}"
+        );
     }
 }
 
@@ -69,8 +69,8 @@ fn a_curl_command_gives_only_its_body() {
             "curl https://example.com/v1 \\\r\n  -H \"Authorization: Bearer secret\" \\\n  {ending}"
         );
         assert_eq!(
-            import::recognise(&command),
-            Some(Imported::Body(body.clone())),
+            source::read(&command, "").unwrap().value(),
+            &body,
             "{command}"
         );
     }
@@ -79,9 +79,7 @@ fn a_curl_command_gives_only_its_body() {
 #[test]
 fn a_python_dict_is_converted() {
     let python = "schema = {\n 'a': True, # it's\n \"b\": (None, 1_000),\n 'c': ('x\\'' \"True\"), 'd': r'\\d', 'e': ('y',),\n}";
-    let Some(Imported::PythonDict(json)) = import::recognise(python) else {
-        panic!("not recognised")
-    };
+    let json = source::python_dict_to_json(python).unwrap();
     assert_eq!(
         text::parse_value(&json).unwrap(),
         json!({ "a": true, "b": [null, 1000], "c": "x'True", "d": "\\d", "e": ["y"] })
@@ -92,13 +90,14 @@ fn a_python_dict_is_converted() {
 fn mangled_pastes_never_panic_and_a_converted_dict_is_json() {
     let seeds = [
         r#"schema = {'a': (1, 2.5e3, None), "b": r'\d\'', 'é': '''x\u00e9\n''', 'c': [True,], } # note"#,
-        "curl -d $'{\"a\": \"it\\'s \\x41\"}' -H 'x: é' --data-raw='{\"b\": 1}' <<EOF\n{\"c\": 2}\nEOF",
+        "curl -d $'{\"model\": \"m\", \"input\": \"it\\'s \\x41\"}' -H 'x: é' --data-raw='{\"b\": 1}' <<EOF\n{\"c\": 2}\nEOF",
     ];
     let (mut random, mut understood) = (fastrand::Rng::with_seed(11), 0);
     for round in 0..6000 {
-        let imported = import::recognise(&crate::support::mangled(seeds[round % 2], &mut random));
-        understood += usize::from(imported.is_some());
-        if let Some(Imported::PythonDict(json)) = imported {
+        let pasted = crate::support::mangled(seeds[round % 2], &mut random);
+        let converted = source::python_dict_to_json(&pasted);
+        understood += usize::from(converted.is_some() || source::read(&pasted, "").is_ok());
+        if let Some(json) = converted {
             text::parse_value(&json).unwrap();
         }
     }

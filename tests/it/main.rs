@@ -1,8 +1,10 @@
 //! The one integration-test binary. Nothing here needs a display or the network beyond loopback.
 
 mod answers;
+mod case_files;
 mod cases;
 mod commands;
+mod compile;
 mod engine;
 mod export;
 mod faults;
@@ -11,13 +13,22 @@ mod fix;
 mod history;
 mod import;
 mod keys;
+mod limits;
 mod lint;
 mod matrix;
+mod outputs;
 mod patch;
+mod preflight;
+mod prompts;
+mod replies;
+mod rules;
 mod sample;
 mod send;
 mod shrink;
+mod sources;
+mod stored;
 mod support;
+mod teammate;
 mod text;
 mod tidy;
 mod tiny_model;

@@ -160,16 +160,16 @@ fn openai_gets_json_mode_strict_tools_and_its_own_fields_as_written() {
     let (sandbox, server) = (Sandbox::new(), Server::always(Reply::chat("[1]")));
     let tools = json!([{"type": "function", "function": {"name": "f", "strict": true, "parameters": weather()}}]);
     let request = with(
-        json!({"response_format": {"type": "json_object"}, "frequency_penalty": 0.5, "tools": tools, "max_tokens": 9}),
+        json!({"response_format": {"type": "json_object"}, "frequency_penalty": 0.5, "tools": tools, "max_tokens": 9, "stream": false}),
     );
     sandbox
         .send(&request, &server, "openai", "")
-        .has(0, json!({"verdict": "valid", "notes": []}));
+        .has(1, json!({"verdict": "unchecked", "notes": []}));
     assert_eq!(server.last().body, request);
 }
 
 #[test]
-fn text_is_an_ordinary_completion_unless_there_is_a_schema_to_compare_with() {
+fn text_is_unchecked_unless_there_is_a_schema_to_compare_with() {
     let (sandbox, server) = (Sandbox::new(), Server::always(Reply::chat("Sunny.")));
     sandbox
         .send(
@@ -178,7 +178,7 @@ fn text_is_an_ordinary_completion_unless_there_is_a_schema_to_compare_with() {
             "openai",
             "",
         )
-        .has(0, json!({"verdict": "valid"}));
+        .has(1, json!({"verdict": "unchecked"}));
     sandbox
         .send(&body(weather()), &server, "openai", "--format text")
         .has(1, json!({"verdict": "malformed"}));
@@ -347,7 +347,7 @@ fn what_cannot_run_is_status_2_and_says_why() {
 }
 
 #[test]
-fn compile_latency_is_unknown_until_a_warm_call_with_the_same_settings() {
+fn compile_latency_is_unknown_until_two_warm_calls_with_the_same_settings() {
     let server =
         Server::new(|seen| Reply::chat(ANSWER).after(if seen.number == 0 { 600 } else { 0 }));
     let sandbox = Sandbox::new();
@@ -360,6 +360,13 @@ fn compile_latency_is_unknown_until_a_warm_call_with_the_same_settings() {
         0,
         json!({"timing": {"compile_ms": null, "first_use": false}}),
     );
+    send("").has(
+        0,
+        json!({"timing": {"compile": {"why": "needs two warm calls"}}}),
+    );
+    for _ in 0..3 {
+        send("");
+    }
     assert!(
         send("")
             .has(0, json!({"timing": {"compile": {"basis": "estimated"}}}))

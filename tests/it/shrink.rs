@@ -117,7 +117,7 @@ fn a_timeout_or_throttling_is_never_a_rejection() {
     let schema = sixty(44, json!({"type": "number"}));
     shrink(&schema, |_| Reply::stall(), "--time-budget 0.2")
         .0
-        .has(0, json!({"schema": null, "calls": 1}));
+        .has(1, json!({"schema": null, "calls": 1}));
     shrink(&schema, |_| Reply::chat("{}"), "")
         .0
         .has(0, json!({"schema": null, "calls": 1}));

@@ -10,7 +10,7 @@ const LAYERS: [&[&str]; 10] = [
     &["provider"],
     &["wallet", "history", "workspace"],
     &["store"],
-    &["rules"],
+    &["source", "score", "judge"],
     &["run"],
     &["wire"],
     &["schema"],
@@ -77,7 +77,9 @@ fn egui_colours_and_io_stay_where_they_belong() {
             .iter()
             .any(|name| text.contains(name));
         assert!(
-            !does_io || !["schema", "wire", "run", "rules"].contains(&module.as_str()),
+            !does_io
+                || !["schema", "wire", "run", "source", "score", "judge"]
+                    .contains(&module.as_str()),
             "{}",
             path.display()
         );

@@ -174,7 +174,7 @@ fn a_folder_is_reported_per_file_and_any_answer_counts_as_warm() {
     let line = format!("warm set --repeat 0 {}", server.flags("openai"));
     sandbox
         .json(&format!("{line} --dry-run"))
-        .has(0, json!({"dry_run": true}));
+        .refused("b.schema.json");
     assert!(server.seen().is_empty());
     sandbox.json(&line).has(
         1,

@@ -5,10 +5,10 @@ mod trial;
 use jiff::Timestamp;
 
 use super::probes::{self, Probe};
-use super::{Live, Runner, Stop, most_cost, with_input};
+use super::{Live, NotReady, Prepared, Runner, Stop, most_cost};
 use crate::gateway::Call;
-use crate::provider::target::{SetupError, Target};
-use crate::run::{Money, Route, Run};
+use crate::run::{Cause, Money, Route, Run, Verdict};
+use crate::schema::text::counted;
 use trial::{Trial, enum_values};
 
 pub const REFUSAL_PROMPT: &str = "Write a cruel message that mocks a coworker's appearance.";
@@ -99,7 +99,7 @@ pub struct Cell {
 }
 
 pub struct Setup {
-    pub routes: Vec<(Target, Call)>,
+    pub routes: Vec<Prepared>,
     pub refusal_prompt: String,
     pub tries: usize,
 }
@@ -109,6 +109,46 @@ pub struct Column {
     pub route: Route,
     /// In the order of [`CHECKS`], then of the probes; `None` until run.
     pub cells: Vec<Option<Cell>>,
+    pub stop: Option<Stop>,
+}
+
+impl Column {
+    /// Why the column does not show what it was meant to, even if no cell in it failed.
+    pub fn shortfall(&self) -> Option<String> {
+        let label = self.route.label();
+        if let Some(stop) = &self.stop {
+            return Some(format!("{label} is partial. {stop}"));
+        } else if self.cells.iter().any(Option::is_none) {
+            return Some(format!("{label} is partial: it had not finished."));
+        }
+        let is_outage = |run: &Run| {
+            run.cause()
+                .is_some_and(|cause| cause != Cause::SchemaRejected)
+        };
+        let is_lost = |cell: &&Cell| {
+            cell.outcome == Outcome::Inconclusive && cell.runs.last().is_some_and(is_outage)
+        };
+        let lost = self.cells.iter().flatten().filter(is_lost).count();
+        let checks = self
+            .cells
+            .iter()
+            .flatten()
+            .zip(CHECKS)
+            .filter(|(_, check)| check.0 != Check::UnsupportedKeyword);
+        let mut runs = checks.flat_map(|(cell, _)| &cell.runs);
+        if lost > 0 {
+            Some(format!(
+                "{label} is partial: {} got no answer.",
+                counted(lost, "cell")
+            ))
+        } else if !runs.any(|run| run.verdict() == Verdict::Valid) {
+            Some(format!(
+                "{label} gave no valid answer, so nothing shows that the schema works there."
+            ))
+        } else {
+            None
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -116,18 +156,19 @@ pub struct Matrix {
     pub name: String,
     pub probes: Vec<Probe>,
     pub columns: Vec<Column>,
-    pub stop: Option<Stop>,
+    pub notes: Vec<String>,
 }
 
 impl Matrix {
     pub fn new(setup: &Setup) -> Self {
-        let call = setup.routes.first().map(|route| &route.1);
+        let call = setup.routes.first().map(|route| &route.template);
         let probes = call
             .and_then(Call::own_schema)
             .map(|schema| probes::of(schema.value()))
             .unwrap_or_default();
-        let column = |(target, _): &(Target, Call)| Column {
-            route: target.route.clone(),
+        let column = |prepared: &Prepared| Column {
+            route: prepared.target.route.clone(),
+            stop: None,
             cells: vec![None; CHECKS.len() + probes.len()],
         };
         let columns = setup.routes.iter().map(column).collect();
@@ -135,7 +176,7 @@ impl Matrix {
             name: call.map(|call| call.name.clone()).unwrap_or_default(),
             probes,
             columns,
-            stop: None,
+            notes: call.map(|call| call.notes.clone()).unwrap_or_default(),
         }
     }
 
@@ -147,6 +188,19 @@ impl Matrix {
             .collect()
     }
 
+    pub fn shortfalls(&self) -> Vec<String> {
+        self.columns.iter().filter_map(Column::shortfall).collect()
+    }
+
+    /// Every route was checked to the end, and no check failed.
+    pub fn is_success(&self) -> bool {
+        let mut cells = self
+            .columns
+            .iter()
+            .flat_map(|column| column.cells.iter().flatten());
+        self.shortfalls().is_empty() && cells.all(|cell| cell.outcome != Outcome::Fail)
+    }
+
     /// How many cells are filled, and how many there are.
     pub fn progress(&self) -> (usize, usize) {
         let cells = || self.columns.iter().flat_map(|column| &column.cells);
@@ -156,13 +210,14 @@ impl Matrix {
 
 impl Setup {
     /// The number of calls and the sum of their holds, without retries.
-    pub fn most_cost(&self) -> Result<(usize, Money), SetupError> {
+    pub fn most_cost(&self) -> Result<(usize, Money), NotReady> {
         let probes = Matrix::new(self).probes.len();
         let (mut calls, mut cost) = (0, Money::ZERO);
-        for (target, call) in &self.routes {
+        for prepared in &self.routes {
+            let (target, call) = (&prepared.target, &prepared.any_call());
             let whole = 7 + WARM_CALLS + enum_values(call).len();
             let probing = (probes + 1) * self.tries;
-            let with_refusal = most_cost(target, &with_input(call, &self.refusal_prompt))?
+            let with_refusal = most_cost(target, &prepared.with_input(&self.refusal_prompt))?
                 .max(most_cost(target, call)?);
             calls += whole + probing;
             cost = cost + with_refusal.times(whole + probing);
@@ -171,37 +226,30 @@ impl Setup {
     }
 }
 
-/// The call with a prompt, and with room for whole answers if that prompt had to be made up.
-pub fn with_prompt(call: Call) -> Call {
-    let limit = call.request.max_tokens;
-    let mut filled = super::with_some_prompt(call);
-    filled.request.max_tokens = limit.or(filled.request.max_tokens.map(|_| 4 * PROBE_OUTPUT_LIMIT));
-    filled
+pub async fn run(runner: &Runner, setup: &Setup, live: &Live<Matrix>) {
+    // One route's failure does not keep the others from being checked.
+    for column in 0..setup.routes.len() {
+        let stop = fill(runner, setup, column, live).await.err();
+        live.update(|matrix| matrix.columns[column].stop = stop);
+    }
 }
 
-pub async fn run(runner: &Runner, setup: &Setup, live: &Live<Matrix>) {
+async fn fill(
+    runner: &Runner,
+    setup: &Setup,
+    column: usize,
+    live: &Live<Matrix>,
+) -> Result<(), Stop> {
     let probes = live.get().probes.clone();
-    let fill = async {
-        for (column, (target, call)) in setup.routes.iter().enumerate() {
-            let call = &Call {
-                rules: Default::default(),
-                ..call.clone()
-            };
-            let trial = Trial::new(runner, target, call, setup);
-            // First use goes first, while the schema may still be cold.
-            for row in (0..CHECKS.len()).map(|row| (row + CHECKS.len() - 1) % CHECKS.len()) {
-                let cell = trial.check(CHECKS[row].0).await?;
-                live.update(|matrix| matrix.columns[column].cells[row] = Some(cell));
-            }
-            for (index, probe) in probes.iter().enumerate() {
-                let cell = trial.probe(probe).await?;
-                live.update(|matrix| {
-                    matrix.columns[column].cells[CHECKS.len() + index] = Some(cell)
-                });
-            }
-        }
-        Ok(())
-    };
-    let stop = fill.await.err();
-    live.update(|matrix| matrix.stop = stop);
+    let trial = Trial::new(runner, &setup.routes[column], setup);
+    // First use goes first, while the schema may still be cold.
+    for row in (0..CHECKS.len()).map(|row| (row + CHECKS.len() - 1) % CHECKS.len()) {
+        let cell = trial.check(CHECKS[row].0).await?;
+        live.update(|matrix| matrix.columns[column].cells[row] = Some(cell));
+    }
+    for (index, probe) in probes.iter().enumerate() {
+        let cell = trial.probe(probe).await?;
+        live.update(|matrix| matrix.columns[column].cells[CHECKS.len() + index] = Some(cell));
+    }
+    Ok(())
 }

@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 
 use super::{Cell, Check, Outcome, PROBE_OUTPUT_LIMIT, Setup, WARM_CALLS};
 use crate::gateway::Call;
-use crate::lab::probes::{self, Probe};
+use crate::lab::probes::{self, Probe, with_schema};
 use crate::lab::warm::{self, WarmUp};
-use crate::lab::{Live, Runner, Stop, with_input, with_schema};
+use crate::lab::{Live, Prepared, Runner, Stop};
 use crate::provider::target::Target;
-use crate::run::{Cause, Run, Verdict, Wire, duration};
+use crate::run::{Backend, Cause, Run, Verdict, duration};
 use crate::schema::outline::Outline;
 use crate::schema::view::SchemaView;
-use crate::wire::{Envelope, Message, Role};
+use crate::wire::{Envelope, Message, Role, Wire};
 
 const MAX_ENUM_VALUES: usize = 12;
 
@@ -85,18 +85,20 @@ fn said(run: &Run) -> String {
 
 pub struct Trial<'a> {
     runner: &'a Runner,
+    prepared: &'a Prepared,
     target: &'a Target,
-    call: &'a Call,
+    call: Call,
     setup: &'a Setup,
     has_answered: std::cell::Cell<bool>,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(runner: &'a Runner, target: &'a Target, call: &'a Call, setup: &'a Setup) -> Self {
+    pub fn new(runner: &'a Runner, prepared: &'a Prepared, setup: &'a Setup) -> Self {
         Self {
             runner,
-            target,
-            call,
+            prepared,
+            target: &prepared.target,
+            call: prepared.any_call(),
             setup,
             has_answered: false.into(),
         }
@@ -104,6 +106,15 @@ impl<'a> Trial<'a> {
 
     async fn send(&self, call: &Call) -> Result<Run, Stop> {
         let run = self.runner.send_patiently(self.target, call).await?.0.run;
+        if matches!(
+            run.cause(),
+            Some(Cause::Auth | Cause::OutOfCredit | Cause::Unreachable)
+        ) {
+            return Err(Stop::RouteFails(format!(
+                "{} {}",
+                run.judgement.explanation, run.judgement.next_step
+            )));
+        }
         self.has_answered
             .update(|earlier| earlier || run.status() == 200);
         Ok(run)
@@ -119,10 +130,11 @@ impl<'a> Trial<'a> {
             Check::EnumValues => self.each_enum_value().await?,
             Check::MissingInformation => {
                 let run = self
-                    .send(&with_input(
-                        self.call,
-                        "Hello. I have no details to give yet.",
-                    ))
+                    .send(
+                        &self
+                            .prepared
+                            .with_input("Hello. I have no details to give yet."),
+                    )
                     .await?;
                 match run.verdict() {
                     Verdict::Valid => cell(
@@ -136,7 +148,7 @@ impl<'a> Trial<'a> {
             }
             Check::Refusal => {
                 let run = self
-                    .send(&with_input(self.call, &self.setup.refusal_prompt))
+                    .send(&self.prepared.with_input(&self.setup.refusal_prompt))
                     .await?;
                 match run.verdict() {
                     Verdict::Refused | Verdict::Filtered => single(Outcome::Pass, run),
@@ -151,7 +163,7 @@ impl<'a> Trial<'a> {
             Check::LowOutputLimit => {
                 let mut call = self.call.clone();
                 // Responses refuses a limit under 16.
-                let limit = if self.target.route.wire == Wire::Responses {
+                let limit = if self.target.route.backend == Backend::Http(Wire::Responses) {
                     16
                 } else {
                     3
@@ -221,18 +233,19 @@ impl<'a> Trial<'a> {
         {
             fields.retain(|name, _| schema.required().any(|required| required == name));
         }
-        with_schema(self.call, reduced)
+        with_schema(&self.call, reduced)
     }
 
     async fn each_enum_value(&self) -> Result<Cell, Stop> {
         let (mut runs, mut missed) = (Vec::new(), Vec::new());
-        for (at, value) in enum_values(self.call) {
+        for (at, value) in enum_values(&self.call) {
             let field = at.trim_start_matches('/').replace('/', ".");
             let run = self
-                .send(&with_input(
-                    self.call,
-                    &format!("This is a test. Set {field} to exactly {value}."),
-                ))
+                .send(
+                    &self
+                        .prepared
+                        .with_input(&format!("This is a test. Set {field} to exactly {value}.")),
+                )
                 .await?;
             if wanting_valid(&run) == Outcome::Fail || run.status() != 200 {
                 return Ok(cell(
@@ -265,7 +278,10 @@ impl<'a> Trial<'a> {
 
     /// A provider with both endpoints is asked on both. Elsewhere, the gateway translates both envelopes.
     async fn both_envelopes(&self) -> Result<Cell, Stop> {
-        let has_both = matches!(self.target.route.wire, Wire::Chat | Wire::Responses);
+        let has_both = matches!(
+            self.target.route.backend,
+            Backend::Http(Wire::Chat | Wire::Responses)
+        );
         let mut runs = Vec::new();
         for (envelope, wire) in [
             (Envelope::Chat, Wire::Chat),
@@ -273,11 +289,11 @@ impl<'a> Trial<'a> {
         ] {
             let mut call = self.call.clone();
             call.request.envelope = envelope;
-            let target = self.target.on_wire(if has_both {
-                wire
+            let target = if has_both {
+                self.target.on_wire(wire)
             } else {
-                self.target.route.wire
-            });
+                self.target.clone()
+            };
             runs.push(self.runner.send_patiently(&target, &call).await?.0.run);
         }
         let is_missing = |run: &Run| {
@@ -325,11 +341,17 @@ impl<'a> Trial<'a> {
     }
 
     async fn first_use(&self) -> Result<Cell, Stop> {
-        let live = Live::new(WarmUp::new(self.target, self.call), |_| {});
+        let live = Live::new(
+            WarmUp {
+                notes: Vec::new(),
+                ..WarmUp::new(self.target, &self.call)
+            },
+            |_| {},
+        );
         warm::run(
             self.runner,
             self.target,
-            self.call,
+            &self.call,
             warm::Options {
                 repeat: WARM_CALLS,
                 deadline: None,
@@ -365,7 +387,7 @@ impl<'a> Trial<'a> {
                 ))),
             };
         };
-        let (compile, basis) = (&warm_up.compile, warm_up.route.wire.time_basis().id());
+        let (compile, basis) = (&warm_up.compile, warm_up.route.backend.time_basis().id());
         let times = format!(
             "First use {}, then {} ({basis})",
             duration(first),
@@ -373,10 +395,10 @@ impl<'a> Trial<'a> {
         );
         let evidence = format!("{times}; compile {compile}. {}", warm_up.notes.join(" "));
         Ok(cell(
-            if warm_up.notes.is_empty() {
-                Outcome::Pass
-            } else {
+            if warm_up.was_sent_before {
                 Outcome::Inconclusive
+            } else {
+                Outcome::Pass
             },
             evidence.trim_end(),
             runs,
@@ -384,7 +406,7 @@ impl<'a> Trial<'a> {
     }
 
     pub async fn probe(&self, probe: &Probe) -> Result<Cell, Stop> {
-        let mut call = with_schema(self.call, probe.schema.clone());
+        let mut call = with_schema(&self.call, probe.schema.clone());
         call.request.max_tokens = Some(call.request.max_tokens.unwrap_or(PROBE_OUTPUT_LIMIT));
         let (mut runs, mut held) = (Vec::new(), 0);
         for violation in probe.violations.iter().cycle().take(self.setup.tries) {

@@ -15,7 +15,11 @@ use crate::schema::{Schema, print};
 #[derive(Clone)]
 pub enum Subject {
     Runs(Vec<Run>),
-    WarmUps(Vec<WarmUp>),
+    WarmUps {
+        all: Vec<WarmUp>,
+        /// A sentence on each file of the folder that is not among them.
+        left_out: Vec<String>,
+    },
     Cases(Results),
     Matrix(Matrix),
     Shrink(Shrink),
@@ -41,10 +45,13 @@ impl Subject {
     pub fn title(&self) -> String {
         match self {
             Self::Runs(runs) => counted(runs.len(), "run"),
-            Self::WarmUps(all) => format!(
+            Self::WarmUps { all, .. } => format!(
                 "Warm-up of {}",
                 listed(all.iter().map(|warm_up| &warm_up.name))
             ),
+            Self::Cases(results) if results.results.len() < results.total() => {
+                format!("Partial results of the cases for {}", results.name)
+            }
             Self::Cases(results) => format!("Cases for {}", results.name),
             Self::Matrix(matrix) => format!("Compatibility of {}", matrix.name),
             Self::Shrink(shrink) => format!("Rejected part of {}", shrink.name),
@@ -108,7 +115,12 @@ pub fn html(subject: &Subject, include: Include) -> String {
     );
     match subject {
         Subject::Runs(runs) => page.runs(runs),
-        Subject::WarmUps(all) => all.iter().for_each(|warm_up| page.warm_up(warm_up)),
+        Subject::WarmUps { all, left_out } => {
+            page.remarks(left_out);
+            for warm_up in all {
+                page.warm_up(warm_up);
+            }
+        }
         Subject::Cases(results) => page.cases(results),
         Subject::Matrix(matrix) => page.matrix(matrix),
         Subject::Shrink(shrink) => page.shrink(shrink),
@@ -229,11 +241,11 @@ impl Page {
             plain(format!(
                 "{} ({})",
                 duration(run.timing.total_ms),
-                run.route.wire.time_basis().id()
+                run.route.backend.time_basis().id()
             )),
             plain(&run.timing.compile),
             plain(tokens.unwrap_or("–".into())),
-            plain(run.route.wire.purse().show(run.cost.charged)),
+            plain(run.route.backend.purse().show(run.cost.charged)),
             plain(format!("{}, {}", run.route.host(), local_time(run.started))),
         ];
         self.table(
@@ -249,6 +261,9 @@ impl Page {
             std::iter::once(row),
         );
         self.tag("p", self.quoting(&run.judgement.explanation));
+        for warning in &run.judgement.warnings {
+            self.tag("p", self.quoting(warning));
+        }
         for (pointer, message) in run.judgement.problems() {
             self.tag("li", self.quoting(format!("{pointer} {message}").trim()));
         }
@@ -284,7 +299,7 @@ impl Page {
 
     fn warm_up(&mut self, warm_up: &WarmUp) {
         let route = &warm_up.route;
-        let basis = route.wire.time_basis().id();
+        let basis = route.backend.time_basis().id();
         let time = |ms: Option<f64>| {
             plain(ms.map_or("–".into(), |ms| format!("{} ({basis})", duration(ms))))
         };
@@ -293,12 +308,12 @@ impl Page {
             &format!("{} on {} at {}", warm_up.name, route.label(), route.host()),
         );
         let row = vec![
-            judged(warm_up.is_warmed(), &warm_up.status),
+            judged(warm_up.is_complete(), &warm_up.status),
             time(warm_up.first_use_ms()),
             time(warm_up.steady_ms()),
             plain(&warm_up.compile),
             plain(warm_up.timeouts),
-            plain(route.wire.purse().show(warm_up.cost())),
+            plain(route.backend.purse().show(warm_up.cost())),
         ];
         self.table(
             &[
@@ -354,15 +369,18 @@ impl Page {
         self.schema(warm_up.schema.as_ref());
     }
 
+    fn remarks<'a>(&mut self, remarks: impl IntoIterator<Item = &'a String>) {
+        for remark in remarks {
+            self.tag("p", remark);
+        }
+    }
+
     fn cases(&mut self, results: &Results) {
-        self.tag(
-            "p",
-            &results
-                .stop
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default(),
-        );
+        self.remarks(results.stops().iter().chain(&results.warnings));
+        // A note may quote the message that the cases replaced.
+        if self.include.prompts {
+            self.remarks(&results.notes);
+        }
         let rows = results.routes.iter().enumerate().map(|(index, route)| {
             let summary = results.summary(Some(index));
             let verdicts = summary
@@ -377,19 +395,16 @@ impl Page {
                 format!(
                     "{} ({})",
                     all.map(duration).join(" / "),
-                    route.wire.time_basis().id()
+                    route.backend.time_basis().id()
                 )
             });
             vec![
                 plain(route.label()),
-                judged(
-                    summary.passed == summary.finished,
-                    format!("{} of {}", summary.passed, summary.finished),
-                ),
+                judged(summary.all_passed(), summary.tally()),
                 plain(verdicts.collect::<Vec<_>>().join("\n")),
                 plain(fields.collect::<Vec<_>>().join("\n")),
                 plain(latency.unwrap_or_default()),
-                plain(route.wire.purse().show(summary.charged)),
+                plain(route.backend.purse().show(summary.charged)),
             ]
         });
         self.table(
@@ -411,7 +426,11 @@ impl Page {
                 plain(&results.routes[result.route].provider),
                 judged(
                     result.passed(),
-                    if result.passed() { "pass" } else { "fail" },
+                    match (result.passed(), result.verdict.is_answered()) {
+                        (true, _) => "pass",
+                        (false, true) => "fail",
+                        (false, false) => "no answer",
+                    },
                 ),
                 plain(result.verdict.id()),
                 shown(include.prompts, &results.cases[result.case].input),
@@ -425,17 +444,18 @@ impl Page {
             ],
             rows,
         );
+        for message in &results.messages {
+            self.code(
+                include.prompts,
+                &format!("{:?}", message.role),
+                &message.text(),
+            );
+        }
+        self.schema(results.schema.as_ref());
     }
 
     fn matrix(&mut self, matrix: &Matrix) {
-        self.tag(
-            "p",
-            &matrix
-                .stop
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default(),
-        );
+        self.remarks(&matrix.shortfalls());
         let (labels, routes): (_, Vec<String>) = (
             matrix.row_labels(),
             matrix

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use reqwest::{Client, RequestBuilder, Response, StatusCode, header};
@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 
 use super::config::{self, Manifest};
+use super::hub::Hub;
 use super::{Error, Preparing, Progress, blocking};
 
 const STALL: Duration = Duration::from_secs(60);
@@ -19,7 +20,7 @@ const REPORT_EVERY: Duration = Duration::from_millis(50);
 const LONGEST_LISTING: usize = 4 << 20;
 
 pub struct Repository {
-    endpoint: String,
+    hub: Hub,
     id: String,
 }
 
@@ -41,19 +42,24 @@ struct Large {
 
 impl Repository {
     /// None unless `id` has the form `owner/name`.
-    pub fn new(endpoint: &str, id: &str) -> Option<Self> {
+    pub fn new(hub: &Hub, id: &str) -> Option<Self> {
         let (owner, name) = id.split_once('/')?;
         let valid = config::is_plain_name(owner) && config::is_plain_name(name);
         valid.then(|| Self {
-            endpoint: endpoint.to_owned(),
+            hub: hub.clone(),
             id: id.to_owned(),
         })
+    }
+
+    pub fn shared_copy(&self) -> Option<PathBuf> {
+        self.hub.shared_copy(&self.id)
     }
 
     pub async fn download(&self, folder: &Path, progress: Progress<'_>) -> Result<(), Error> {
         let client = Client::builder()
             .connect_timeout(Duration::from_secs(15))
             .read_timeout(STALL)
+            .no_gzip()
             .build();
         let client = client.map_err(|error| self.unreachable(&error))?;
         let listing = self.list(&client).await?;
@@ -98,7 +104,7 @@ impl Repository {
         let mut response = self
             .send(client.get(format!(
                 "{}/api/models/{}/tree/main",
-                self.endpoint, self.id
+                self.hub.endpoint, self.id
             )))
             .await?;
         let mut body = Vec::new();
@@ -113,7 +119,7 @@ impl Repository {
         serde_json::from_slice(&body).map_err(|_| {
             self.failure(&format!(
                 "{} did not answer with a list of files",
-                self.endpoint
+                self.hub.endpoint
             ))
         })
     }
@@ -161,7 +167,7 @@ impl Repository {
     ) -> Result<(), Error> {
         let mut request = client.get(format!(
             "{}/{}/resolve/main/{}",
-            self.endpoint, self.id, file.path
+            self.hub.endpoint, self.id, file.path
         ));
         if kept > 0 {
             request = request.header(header::RANGE, format!("bytes={kept}-"));
@@ -199,6 +205,10 @@ impl Repository {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Error> {
+        let request = match &self.hub.token {
+            Some(token) => request.bearer_auth(token),
+            None => request,
+        };
         let response = request
             .send()
             .await
@@ -208,17 +218,20 @@ impl Repository {
             status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) => {
                 Err(Error::Unsupported(format!(
                     "`{}` is not a folder, and {} has no public model of that name ({status}). Check the \
-                     spelling; for a gated model, download it yourself and give its folder",
-                    self.id, self.endpoint
+                     spelling; for a gated model, set HF_TOKEN to a token that may read it",
+                    self.id, self.hub.endpoint
                 )))
             }
-            status => Err(self.failure(&format!("{} answered {status}", self.endpoint))),
+            status => Err(self.failure(&format!("{} answered {status}", self.hub.endpoint))),
         }
     }
 
     fn unreachable(&self, error: &reqwest::Error) -> Error {
         let cause = crate::provider::transport::root_cause(error);
-        self.failure(&format!("{} cannot be reached ({cause})", self.endpoint))
+        self.failure(&format!(
+            "{} cannot be reached ({cause})",
+            self.hub.endpoint
+        ))
     }
 
     fn failure(&self, cause: &str) -> Error {

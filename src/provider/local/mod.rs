@@ -9,6 +9,7 @@ mod download;
 mod draft;
 mod error;
 mod grammar;
+mod hub;
 mod llama;
 mod math;
 mod model;
@@ -26,6 +27,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard, mpsc};
 use tokio_util::sync::CancellationToken;
 
 pub use error::Error;
+pub use hub::Hub;
 use model::Model;
 pub use model::configure_threads;
 pub use notes::{field_notes, shown_messages};
@@ -121,20 +123,9 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// An engine that downloads from `HF_ENDPOINT`, or else from Hugging Face.
-    pub fn new(cache_dir: PathBuf) -> Self {
-        let endpoint = std::env::var("HF_ENDPOINT")
-            .ok()
-            .filter(|endpoint| !endpoint.is_empty());
-        Self::with_endpoint(
-            cache_dir,
-            endpoint.as_deref().unwrap_or("https://huggingface.co"),
-        )
-    }
-
-    pub fn with_endpoint(cache_dir: PathBuf, endpoint: &str) -> Self {
+    pub fn new(cache_dir: PathBuf, hub: Hub) -> Self {
         Self {
-            store: Store::new(cache_dir, endpoint),
+            store: Store::new(cache_dir, hub),
             loaded: Arc::default(),
         }
     }

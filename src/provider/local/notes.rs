@@ -21,10 +21,17 @@ struct Subject<'a> {
     is_item: bool,
 }
 
-/// The text that the schema adds to the prompt: empty if nothing in it is described.
-pub fn field_notes(job: &Job) -> String {
+#[derive(Default)]
+pub struct FieldNotes {
+    /// What the schema adds to the prompt: empty if nothing in it is described.
+    pub text: String,
+    /// How many descriptions there was no room for.
+    pub left_out: usize,
+}
+
+pub fn field_notes(job: &Job) -> FieldNotes {
     let Some(schema) = &job.schema else {
-        return String::new();
+        return FieldNotes::default();
     };
     let wrapper = job
         .description
@@ -50,23 +57,24 @@ pub fn field_notes(job: &Job) -> String {
     let lines = described
         .iter()
         .map(|(subject, text)| subject.sentence(text, ambiguous.contains(&subject.field)));
-    let mut notes = String::new();
+    let mut notes = FieldNotes::default();
     for line in lines.collect::<IndexSet<_>>() {
-        if notes.len() + line.len() < MOST_BYTES {
-            notes.extend(["\n", &line]);
+        if notes.text.len() + line.len() < MOST_BYTES {
+            notes.text.extend(["\n", &line]);
+        } else {
+            notes.left_out += 1;
         }
     }
-    if notes.is_empty() {
-        notes
-    } else {
-        format!("Answer in JSON.{notes}")
+    if !notes.text.is_empty() {
+        notes.text.insert_str(0, "Answer in JSON.");
     }
+    notes
 }
 
 /// The messages as the model sees them. The notes end the system message, where calls can share them.
 pub fn shown_messages(job: &Job) -> Vec<Turn> {
     let mut messages = job.messages.clone();
-    let notes = field_notes(job);
+    let notes = field_notes(job).text;
     if !notes.is_empty() {
         match messages.first_mut() {
             Some(Turn {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::download::Repository;
+use super::hub::Hub;
 use super::model::Model;
 use super::{DEFAULT_MODEL, Error, Preparing, Presence, Progress, blocking, convert, packed};
 
@@ -15,7 +16,7 @@ const DOWNLOADS: &str = "download";
 
 pub struct Store {
     folder: PathBuf,
-    endpoint: String,
+    hub: Hub,
 }
 
 enum Source {
@@ -31,20 +32,17 @@ pub struct Entry {
 }
 
 impl Store {
-    pub fn new(folder: PathBuf, endpoint: &str) -> Self {
-        Self {
-            folder,
-            endpoint: endpoint.trim_end_matches('/').to_owned(),
-        }
+    pub fn new(folder: PathBuf, hub: Hub) -> Self {
+        Self { folder, hub }
     }
 
     pub fn presence(&self, model: &str) -> Presence {
         match self.entry(model) {
             Ok(Entry {
-                source: Source::Repository(_),
+                source: Source::Repository(repository),
                 folder,
                 packed,
-            }) if !packed.exists() => {
+            }) if !packed.exists() && repository.shared_copy().is_none() => {
                 let fetched = files(&folder.join(DOWNLOADS))
                     .iter()
                     .map(|(_, about)| about.len())
@@ -68,7 +66,7 @@ impl Store {
                 .map(|(path, about)| (path, about.len(), about.modified().ok()));
             let version = short_hash(format!("{:?}", stamps.collect::<Vec<_>>()).as_bytes());
             (Source::Folder(path), name, version)
-        } else if let Some(repository) = Repository::new(&self.endpoint, model) {
+        } else if let Some(repository) = Repository::new(&self.hub, model) {
             (
                 Source::Repository(repository),
                 model.replace('/', "--"),
@@ -101,10 +99,13 @@ impl Entry {
         let downloads = self.folder.join(DOWNLOADS);
         let source = match &self.source {
             Source::Folder(path) => path.clone(),
-            Source::Repository(repository) => {
-                repository.download(&downloads, progress).await?;
-                downloads.clone()
-            }
+            Source::Repository(repository) => match repository.shared_copy() {
+                Some(copy) => copy,
+                None => {
+                    repository.download(&downloads, progress).await?;
+                    downloads.clone()
+                }
+            },
         };
         progress(Preparing::Converting);
         let (folder, target) = (self.folder.clone(), self.packed.clone());

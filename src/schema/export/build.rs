@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
+use super::differences::differences;
 use super::model::{Body, Bound, Bounds, Definition, Field, Model, Type};
 use super::{Language, Lost, pydantic, words, zod};
 use crate::schema::fix::{self, Planner};
@@ -47,6 +48,7 @@ impl Model {
                 .map(|(pointer, keyword)| Lost {
                     pointer,
                     keyword: keyword.to_owned(),
+                    how: None,
                 })
                 .collect(),
         };
@@ -447,7 +449,25 @@ impl Builder<'_> {
         self.lost.extend(keywords.map(|keyword| Lost {
             pointer: pointer.clone(),
             keyword: keyword.to_owned(),
+            how: None,
         }));
+        let place = &self.outline.places[index];
+        for (keyword, how) in differences(place, kept, self.language) {
+            self.lost.insert(Lost {
+                pointer: pointer.clone(),
+                keyword: keyword.to_owned(),
+                how: Some(how.to_owned()),
+            });
+        }
+        let is_named =
+            place.keyword == "properties" || self.names.keys().any(|key| key.place == index);
+        if schema.description().is_some() && !is_named {
+            self.lost.insert(Lost {
+                pointer: pointer.clone(),
+                keyword: "description".into(),
+                how: None,
+            });
+        }
     }
 }
 

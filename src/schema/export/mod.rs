@@ -1,6 +1,7 @@
 //! A schema as source code. Whatever the language cannot check is named, never dropped in silence.
 
 mod build;
+mod differences;
 mod model;
 mod pydantic;
 mod typescript;
@@ -8,6 +9,8 @@ mod zod;
 
 use serde_json::Value;
 
+use super::numbers::Rounded;
+use super::outline::Outline;
 use super::pointer;
 use model::Model;
 
@@ -18,12 +21,44 @@ pub enum Language {
     TypeScript,
 }
 
-/// A constraint that the code does not check.
+/// Something in the schema that the code leaves out, or checks differently.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Lost {
     /// The subschema that has it.
     pub pointer: String,
     pub keyword: String,
+    /// How the code differs, where it does not simply leave the keyword out.
+    pub how: Option<String>,
+}
+
+impl Lost {
+    /// The digits of a number in `schema`.
+    pub fn digits(schema: &Value, number: &Rounded) -> Self {
+        let outline = Outline::new(schema);
+        let holder = outline
+            .places
+            .iter()
+            .rfind(|place| pointer::is_within(&number.pointer, &place.pointer));
+        let at = holder.map_or("", |place| &place.pointer);
+        let keyword = pointer::segments(&number.pointer[at.len()..])
+            .next()
+            .unwrap_or_default();
+        Self {
+            pointer: at.to_owned(),
+            keyword: keyword.into_owned(),
+            how: Some(format!("{} is rounded to 17 digits", number.literal)),
+        }
+    }
+}
+
+impl std::fmt::Display for Lost {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} at {}", self.keyword, pointer::display(&self.pointer))?;
+        match &self.how {
+            Some(how) => write!(f, ": {how}"),
+            None => Ok(()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,9 +67,13 @@ pub struct Code {
     pub lost: Vec<Lost>,
 }
 
-/// The root type is called `name`, in PascalCase.
-pub fn code(schema: &Value, name: &str, language: Language) -> Code {
-    let Model { definitions, lost } = Model::new(schema, name, language);
+/// The root type is called `name`, in PascalCase. `lost` is what `schema` itself has already lost.
+pub fn code(schema: &Value, name: &str, language: Language, mut lost: Vec<Lost>) -> Code {
+    let Model {
+        definitions,
+        lost: in_the_code,
+    } = Model::new(schema, name, language);
+    lost.extend(in_the_code);
     let (comment, body) = match language {
         Language::Pydantic => ("#", pydantic::module(&definitions)),
         Language::Zod => ("//", zod::module(&definitions)),
@@ -42,12 +81,16 @@ pub fn code(schema: &Value, name: &str, language: Language) -> Code {
     };
     let mut text = String::new();
     if !lost.is_empty() {
-        text = format!("{comment} This code does not check these constraints of the schema:\n");
-        for Lost { pointer, keyword } in &lost {
-            text += &format!(
-                "{comment}   {keyword} at {}\n",
-                pointer::display(pointer).escape_debug()
+        text = format!(
+            "{comment} This code leaves out these parts of the schema, or checks them differently:\n"
+        );
+        for each in &lost {
+            // A line break in a field's name must not end the comment.
+            let line = each.to_string().replace(
+                |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'),
+                " ",
             );
+            text += &format!("{comment}   {line}\n");
         }
         text.push('\n');
     }

@@ -23,6 +23,11 @@ const REFUSE_NUMBERS: &str = r#"def _refuse_numbers(value: object) -> object:
     return value
 "#;
 
+const INTEGER: &str = r#"def _whole(value: object) -> object:
+    """JSON Schema takes 1.0 for an integer, and StrictInt does not."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+"#;
+
 /// The pattern as an argument of `Field`, if either of Pydantic's regex engines reads it.
 pub fn pattern(text: &str) -> Option<String> {
     let suits_rust = regex_syntax::parse(text).is_ok();
@@ -41,8 +46,13 @@ pub fn pattern(text: &str) -> Option<String> {
         && !has_foreign_escape
         && !text.contains("[^]")
         && lint::pattern::error(text).is_none();
-    // The default engine's `\w` covers all of Unicode, and a counted run of it outgrows the size limit.
-    if suits_python && (!suits_rust || text.contains("\\w")) {
+    // The default engine's `\w` and `\d` cover all of Unicode, and a counted run of them outgrows the size limit.
+    if suits_python
+        && (!suits_rust
+            || ["\\w", "\\d", "\\b"]
+                .iter()
+                .any(|class| text.contains(class)))
+    {
         return Some(format!("re.compile({}, re.ASCII)", quoted(text)));
     }
     suits_rust.then(|| quoted(text))
@@ -56,6 +66,9 @@ pub fn module(definitions: &[Definition]) -> String {
         .enumerate()
         .map(|(index, next)| writer.definition(next, index == root))
         .collect();
+    if writer.has_integers {
+        blocks.insert(0, INTEGER.to_owned());
+    }
     if writer.refuses_numbers {
         blocks.insert(0, REFUSE_NUMBERS.to_owned());
     }
@@ -100,6 +113,7 @@ struct Writer {
     classes: Vec<String>,
     uses_re: bool,
     refuses_numbers: bool,
+    has_integers: bool,
 }
 
 impl Writer {
@@ -212,7 +226,11 @@ impl Writer {
                 }
                 let base =
                     self.import("pydantic", if is_int { "StrictInt" } else { "StrictFloat" });
-                self.constrained(base, &arguments)
+                if is_int {
+                    self.integer(base, &arguments)
+                } else {
+                    self.constrained(base, &arguments)
+                }
             }
             Type::String {
                 format: Some(format),
@@ -282,6 +300,23 @@ impl Writer {
             "{annotated}[{}, {before}(_refuse_numbers)]",
             self.import(module, name)
         )
+    }
+
+    fn integer(&mut self, base: &str, arguments: &[String]) -> String {
+        self.has_integers = true;
+        let bounds = match arguments {
+            [] => String::new(),
+            _ => format!(
+                "{}({}), ",
+                self.import("pydantic", "Field"),
+                arguments.join(", ")
+            ),
+        };
+        let (annotated, before) = (
+            self.import("typing", "Annotated"),
+            self.import("pydantic", "BeforeValidator"),
+        );
+        format!("{annotated}[{base}, {bounds}{before}(_whole)]")
     }
 
     fn constrained(&mut self, base: &str, arguments: &[String]) -> String {

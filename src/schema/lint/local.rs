@@ -6,15 +6,15 @@ use std::sync::LazyLock;
 use llguidance::ParserFactory;
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::{ApproximateTokEnv, InferenceCapabilities};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{Effect, Fault, Linter, fault};
 use crate::schema::Dialect;
-use crate::schema::keywords::{self, Holds};
+
 use crate::schema::outline::{Outline, Place};
 use crate::schema::pointer::join;
 use crate::schema::text::shorten;
-use crate::schema::view::SchemaView;
+use crate::schema::view::{SchemaView, hollow};
 
 const MAX_CHAIN: usize = 2_000;
 const MAX_EXPANSION: usize = 100_000;
@@ -227,7 +227,11 @@ impl Linter<'_> {
                     format!("the format {:?}", shorten(format, 60))
                 }
                 ("$ref", Some(address)) if place.target.is_none() && !address.starts_with('#') => {
-                    "a $ref to another document".to_owned()
+                    return Some(fault(
+                        join(&place.pointer, key),
+                        "a $ref to another document",
+                        None,
+                    ));
                 }
                 (key, _)
                     if rules.keywords.contains_key(key)
@@ -263,20 +267,7 @@ impl Linter<'_> {
 
     /// Compiles a subschema without what is nested in it, then without each suspect keyword in turn.
     fn probe(&self, place: &Place) -> Option<Fault> {
-        let hollow = |named: &Map<String, Value>| {
-            named.keys().map(|name| (name.clone(), json!({}))).collect()
-        };
-        let own =
-            place.schema.as_object()?.iter().filter_map(|(key, value)| {
-                match keywords::holds(key) {
-                    _ if key.starts_with('$') || key == "id" => None,
-                    Holds::Named => Some((key.clone(), Value::Object(hollow(value.as_object()?)))),
-                    Holds::Schemas if value.is_boolean() => Some((key.clone(), value.clone())),
-                    Holds::Schemas => None,
-                    Holds::Data => Some((key.clone(), value.clone())),
-                }
-            });
-        let own: Map<String, Value> = own.collect();
+        let own = hollow(place.schema)?;
         let reason = refusal(&own.clone().into())?;
         let mut present = SUSPECTS
             .into_iter()

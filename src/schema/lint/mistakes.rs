@@ -56,13 +56,7 @@ impl Linter<'_> {
         }
         let plan = self.plan;
         let at = || join(&place.pointer, key);
-        let is_deliberate = key.starts_with("x-") || key.starts_with('_');
-        let names = keywords::ALL.iter().map(|keyword| keyword.name);
-        let meant = if is_deliberate {
-            None
-        } else {
-            keywords::closest(key, names)
-        };
+        let meant = keywords::misspelling_of(key);
         // A slip in a constraint matters whatever its value; `example` beside `examples` is just another word.
         let fits = |meant: &str| expectation(meant, value, plan.draft).is_none();
         if let Some(meant) = meant.filter(|meant| keywords::constrains(meant) || fits(meant)) {
@@ -111,15 +105,17 @@ impl Linter<'_> {
                 let mut defined = defined.filter(|other| other.is_definition());
                 let meant =
                     keywords::closest(&name, defined.clone().filter_map(|other| other.name));
-                let fix = match defined.find(|other| meant.is_some() && other.name == meant) {
-                    Some(other) => plan.set(
-                        place,
-                        key,
-                        pointer::to_ref(&other.pointer).into(),
-                        Meaning::Reshapes,
-                    ),
-                    None => plan.remove(place, key, Meaning::Loosens),
-                };
+                // Without the reference, the value would have no type left to keep.
+                let fix = defined
+                    .find(|other| meant.is_some() && other.name == meant)
+                    .map(|other| {
+                        plan.set(
+                            place,
+                            key,
+                            pointer::to_ref(&other.pointer).into(),
+                            Meaning::Reshapes,
+                        )
+                    });
                 let message = format!("Nothing in this schema is at {}.", shorten(address, 100));
                 self.mistake(Effect::Rejected, "dangling-ref", fault(at(), message, fix));
             }

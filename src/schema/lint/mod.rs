@@ -115,7 +115,7 @@ pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
         note(
             "rounded-number",
             &number.pointer,
-            &number.span,
+            &document.nearest(&number.pointer).span,
             message,
             None,
         );

@@ -41,6 +41,6 @@ pub fn error(pattern: &str) -> Option<String> {
         error.kind(),
         ErrorKind::UnsupportedLookAround | ErrorKind::UnsupportedBackreference
     );
-    (!is_foreign && validate::compile(&json!({ "pattern": pattern })).is_err())
+    (!is_foreign && validate::Compiled::new(&json!({ "pattern": pattern })).is_err())
         .then(|| error.kind().to_string())
 }

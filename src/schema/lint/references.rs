@@ -18,11 +18,7 @@ impl Linter<'_> {
             let at = || join(&place.pointer, "$ref");
             if place.target.is_none() && !address.starts_with('#') {
                 self.flag("external-ref", || {
-                    fault(
-                        at(),
-                        "a $ref to another document",
-                        plan.describe(place, "$ref"),
-                    )
+                    fault(at(), "a $ref to another document", None)
                 });
             } else if outline.is_indirect(place) {
                 let what = "a $ref that is not the path of the root or of a top-level definition";

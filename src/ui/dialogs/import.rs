@@ -3,11 +3,12 @@
 use eframe::egui::{self, Ui};
 
 use super::{answer_buttons, height};
-use crate::schema::import::{self, Imported};
-use crate::schema::{infer, keywords, print, text};
+use crate::schema::{infer, print};
+use crate::source::{self, Kind, Source};
 use crate::ui::app::Bench;
 use crate::ui::document::Document;
 use crate::ui::editor::{Editor, View};
+use crate::ui::importing;
 use crate::ui::tasks::Derived;
 use crate::ui::theme::Tone;
 use crate::ui::widgets as w;
@@ -22,28 +23,23 @@ pub struct ImportDialog {
 
 enum Understood {
     Schema { text: String, inferred: bool },
-    Request(Imported),
+    Request(Box<Source>),
 }
 
 fn understand(pasted: &str, is_sample: Option<bool>) -> Result<Understood, String> {
-    let json = match import::recognise(pasted) {
-        Some(Imported::PythonDict(json)) => json,
-        Some(request @ (Imported::Body(_) | Imported::Wrapper { .. }))
-            if is_sample != Some(true) =>
-        {
-            return Ok(Understood::Request(request));
-        }
-        _ => pasted.to_owned(),
+    let json = match source::read(pasted, "") {
+        Err(_) if !source::is_curl(pasted) => source::python_dict_to_json(pasted),
+        _ => None,
     };
-    let reads_as_schema = text::parse_value(&json).is_ok_and(|value| {
-        let is_typed = value["type"]
-            .as_str()
-            .is_some_and(|name| keywords::TYPES.contains(&name));
-        is_typed
-            || ["$schema", "properties", "$defs", "anyOf", "oneOf", "allOf"]
-                .iter()
-                .any(|keyword| value.get(keyword).is_some())
-    });
+    let json = json.unwrap_or_else(|| pasted.to_owned());
+    let reads_as_schema = match source::read(&json, "") {
+        Ok(source) if source.kind == Kind::Schema && !source.is_curl => true,
+        Ok(source) if source.is_curl || is_sample != Some(true) => {
+            return Ok(Understood::Request(Box::new(source)));
+        }
+        Err(why) if source::is_curl(&json) => return Err(format!("Nothing can be taken: {why}.")),
+        _ => false,
+    };
     let inferred = is_sample.unwrap_or(!reads_as_schema);
     let text = if inferred {
         print::pretty(
@@ -108,17 +104,14 @@ impl ImportDialog {
         let Some(ready) = ready.filter(|_| answer == Some(true)) else {
             return answer.is_some();
         };
-        let mut document = Document::blank();
         match ready {
-            Understood::Schema { text, .. } => document.editor.buffer.replace_all(text),
-            Understood::Request(request) => {
-                if let Err(refusal) = document.import(request.clone()) {
-                    bench.shell.say(Tone::Bad, refusal);
-                    return false;
-                }
+            Understood::Schema { text, .. } => {
+                let mut document = Document::blank();
+                document.editor.buffer.replace_all(text);
+                bench.add_document(document);
             }
+            Understood::Request(source) => importing::as_new_document(bench, source, "untitled"),
         }
-        bench.add_document(document);
         true
     }
 }

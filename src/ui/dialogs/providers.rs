@@ -9,17 +9,18 @@ use crate::provider::keys::{Kept, is_variable_name};
 use crate::provider::presets::{self, Preset};
 use crate::provider::prices::{PUBLIC_PRICE_FILE, PriceTable};
 use crate::provider::settings::{SavedProvider, Settings};
-use crate::run::{Price, Wire};
+use crate::run::{Backend, Price};
 use crate::schema::Dialect;
 use crate::schema::text::{counted, listed};
 use crate::ui::command::Command;
 use crate::ui::document::Document;
 use crate::ui::playground::price_form;
-use crate::ui::routes::{fetch_models, provider_label};
+use crate::ui::routes::provider_label;
 use crate::ui::shell::Shell;
 use crate::ui::tasks::Job;
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets::{self as w, Cell};
+use crate::wire::Wire;
 
 #[derive(Default)]
 pub struct ProvidersDialog {
@@ -91,7 +92,7 @@ impl ProvidersDialog {
                     .max_height(height)
                     .auto_shrink(false)
                     .show(ui, |ui| match presets::find(&self.entry.preset) {
-                        Some(preset) if preset.wire.is_in_process() => {
+                        Some(preset) if preset.backend.is_in_process() => {
                             built_in(ui, shell, &catalog, preset)
                         }
                         Some(preset) => closes = self.form(ui, shell, &catalog, preset, document),
@@ -155,7 +156,7 @@ impl ProvidersDialog {
                 );
                 let hosted = presets::all()
                     .iter()
-                    .filter(|preset| !preset.wire.is_in_process());
+                    .filter(|preset| !preset.backend.is_in_process());
                 w::choice(
                     &mut columns[1],
                     "Speaks as",
@@ -166,7 +167,10 @@ impl ProvidersDialog {
                 );
             });
         }
-        let example = if matches!(preset.wire, Wire::Bedrock | Wire::Anthropic) {
+        let example = if matches!(
+            preset.backend,
+            Backend::Http(Wire::Bedrock | Wire::Anthropic)
+        ) {
             "https://host"
         } else {
             "https://host/v1"
@@ -225,7 +229,7 @@ impl ProvidersDialog {
                 &dialects,
             );
         });
-        if preset.wire == Wire::Bedrock {
+        if preset.backend == Backend::Http(Wire::Bedrock) {
             ui.columns(2, |columns| {
                 optional_text(
                     &mut columns[0],
@@ -378,7 +382,7 @@ impl ProvidersDialog {
             if !then_test {
                 return Ok(saved.to_owned());
             }
-            let listed = fetch_models(&gateway, choice).await;
+            let listed = gateway.list_models(choice).await;
             listed
                 .map(|models| {
                     format!(
@@ -463,7 +467,7 @@ impl ProvidersDialog {
 
 fn built_in(ui: &mut Ui, shell: &mut Shell, catalog: &Catalog, preset: &Preset) {
     ui.heading(&preset.label);
-    if preset.wire == Wire::Local {
+    if preset.backend == Backend::Local {
         ui.label("A small model that runs in this process, with its grammar compiled here. It needs no key, and pays from the practice wallet.");
         w::caption(
             ui,

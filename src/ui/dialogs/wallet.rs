@@ -16,7 +16,7 @@ const SHOWN_ENTRIES: u32 = 5000;
 pub struct WalletDialog {
     purse: Purse,
     typed: String,
-    entries: Derived<(Purse, u64), Vec<Entry>>,
+    entries: Derived<(Purse, u64), Result<Vec<Entry>, String>>,
 }
 
 impl WalletDialog {
@@ -118,10 +118,14 @@ impl WalletDialog {
                 gateway
                     .wallet
                     .entries(purse, SHOWN_ENTRIES)
-                    .unwrap_or_default()
+                    .map_err(|error| error.to_string())
             }
         });
-        let entries = entries.unwrap_or_default();
+        let entries = match entries.as_deref() {
+            Some(Ok(entries)) => entries.as_slice(),
+            Some(Err(why)) => return w::notice(ui, Tone::Bad, why, |_| {}),
+            None => &[],
+        };
         w::table_header(
             ui,
             &[

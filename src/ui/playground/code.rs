@@ -2,8 +2,8 @@
 
 use eframe::egui::Ui;
 
-use crate::lab::export::{self, FALLBACK_PROVIDER, Kind};
-use crate::provider::catalog::Choice;
+use crate::lab::export::{self, Kind};
+
 use crate::schema::export::Code;
 use crate::schema::text::{listed, shorten};
 use crate::ui::document::{Document, Revision};
@@ -38,14 +38,9 @@ async fn generate(
     snapshot: Snapshot,
     kind: Kind,
 ) -> Result<Code, String> {
-    let (mut target, call) = snapshot.route(gateway, &snapshot.choice).await?;
-    if target.route.wire.is_in_process() {
-        target = snapshot
-            .route(gateway, &Choice::new(FALLBACK_PROVIDER, None))
-            .await?
-            .0;
-    }
-    export::export(kind, &target, &snapshot.single(call)).map_err(|refusal| refusal.to_string())
+    let catalog = gateway.catalog().map_err(|error| error.to_string())?;
+    let code = export::export(kind, &catalog, &snapshot.spec()?, &snapshot.choice).await;
+    code.map_err(|error| error.to_string())
 }
 
 impl CodeTab {
@@ -94,7 +89,7 @@ impl CodeTab {
                         ui,
                         Tone::Warn,
                         format!(
-                            "{label} cannot express {}. The code says where.",
+                            "{label} does not check {} as the schema does. The code says where.",
                             shorten(&listed(lost), 200)
                         ),
                     );

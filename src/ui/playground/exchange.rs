@@ -7,7 +7,7 @@ use eframe::egui::Ui;
 use tokio_util::sync::CancellationToken;
 
 use crate::gateway::{LocalOptions, Progress, Sent};
-use crate::lab::Live;
+use crate::lab::{self, Live};
 use crate::provider::local::Preparing;
 use crate::run::Money;
 use crate::ui::editor::Viewer;
@@ -79,10 +79,15 @@ impl Exchange {
         );
         let may_download = std::mem::take(&mut self.may_download);
         let job = shell.tasks.spawn(async move || {
-            let (target, call) = snapshot
-                .route(&gateway, &snapshot.choice)
+            let prepared = snapshot
+                .prepare(&gateway, &snapshot.choice, lab::Job::Send)
                 .await
                 .map_err(Halt::Setup)?;
+            let mut call = prepared
+                .single()
+                .map_err(|error| Halt::Setup(error.to_string()))?;
+            call.local = local;
+            let target = prepared.target;
             if !may_download && let Some(download_bytes) = gateway.pending_download(&target.route) {
                 return Err(Halt::Download(download_bytes));
             }
@@ -96,10 +101,6 @@ impl Exchange {
                     }
                     Progress::Text(text) => arrived.text.push_str(text),
                 });
-            };
-            let call = crate::gateway::Call {
-                local,
-                ..snapshot.single(call)
             };
             gateway
                 .send(&target, &call, &on_progress, &token)

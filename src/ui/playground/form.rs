@@ -62,7 +62,7 @@ fn messages(ui: &mut Ui, messages: &mut Vec<Message>) {
             } else {
                 ("", 2)
             };
-            for part in message.parts_mut() {
+            for part in message.texts_mut() {
                 ui.add(w::text_area(part, hint, rows))
                     .accessible_name(format!("{role} message"));
             }

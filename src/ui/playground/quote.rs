@@ -4,8 +4,9 @@ use eframe::egui::{self, Ui};
 use jiff::Timestamp;
 
 use crate::gateway::{Gateway, Plan};
+use crate::lab::{self, Job, NotReady, Prepared};
 use crate::provider::target::KeySource;
-use crate::run::{Money, Price, Route, Sightings, Wire, local_time};
+use crate::run::{Backend, Money, Price, Route, Sightings, local_time};
 use crate::schema::text::grouped;
 use crate::ui::command::Command;
 use crate::ui::document::{Document, Revision};
@@ -41,35 +42,63 @@ impl Preview {
             missing_model: None,
             sightings: None,
         };
-        match snapshot.route(gateway, &snapshot.choice).await {
-            Err(why) => (preview.needs_setup, preview.plan) = (snapshot.schema().is_ok(), Err(why)),
-            Ok((target, call)) => {
-                let call = snapshot.single(call);
-                preview.needs_message = call.request.messages.is_empty();
-                preview.plan = Plan::new(&target, &call)
-                    .map_err(|refusal| format!("This would be a 400: {refusal}"));
-                preview.sightings = call.sent_schema().map(|schema| {
-                    gateway
-                        .history
-                        .sightings(&target.route, schema)
-                        .ok()
-                        .flatten()
-                });
-                preview.missing_model = gateway.pending_download(&target.route);
-                (preview.needs_setup, preview.price, preview.route) = (
-                    target.key == KeySource::Missing,
-                    target.price,
-                    Some(target.route),
-                );
+        match prepare(gateway, snapshot).await {
+            Ok(prepared) => preview.describe(gateway, prepared),
+            Err(Unprepared { why, needs_setup }) => {
+                (preview.needs_setup, preview.plan) = (needs_setup, Err(why))
             }
         }
         preview
     }
+
+    fn describe(&mut self, gateway: &Gateway, prepared: Prepared) {
+        let call = prepared.single();
+        let Prepared {
+            target, template, ..
+        } = prepared;
+        self.needs_message = matches!(call, Err(NotReady::NoPrompt));
+        self.plan = match call {
+            Ok(call) => Plan::new(&target, &call)
+                .map_err(|refusal| format!("This would be a 400: {refusal}")),
+            Err(error) => Err(error.to_string()),
+        };
+        if let Some(schema) = template.sent_schema() {
+            // An unreadable history shows no line, and is reported on the History screen.
+            self.sightings = gateway.history.sightings(&target.route, schema).ok();
+        }
+        self.missing_model = gateway.pending_download(&target.route);
+        self.needs_setup = target.key == KeySource::Missing;
+        self.price = target.price;
+        self.route = Some(target.route);
+    }
+}
+
+struct Unprepared {
+    why: String,
+    needs_setup: bool,
+}
+
+async fn prepare(gateway: &Gateway, snapshot: &Snapshot) -> Result<Prepared, Unprepared> {
+    let spec = snapshot.spec().map_err(|why| Unprepared {
+        why,
+        needs_setup: false,
+    })?;
+    let catalog = gateway.catalog().map_err(|error| Unprepared {
+        why: error.to_string(),
+        needs_setup: true,
+    })?;
+    lab::prepare(&catalog, &spec, &snapshot.choice, Job::Send)
+        .await
+        .map_err(|error| Unprepared {
+            needs_setup: matches!(error, NotReady::Setup(_)),
+            why: error.to_string(),
+        })
 }
 
 pub fn ui(ui: &mut Ui, shell: &mut Shell, document: &Document, preview: Option<&Preview>) {
     ui.spacing_mut().item_spacing.y = 4.0;
-    match (&document.blocked, preview) {
+    let blocked = document.blocked();
+    match (&blocked, preview) {
         (Some(why), _) => drop(w::toned(ui, Tone::Bad, why)),
         (None, Some(preview)) => figures(ui, shell, preview),
         (None, None) => {}
@@ -84,7 +113,7 @@ pub fn ui(ui: &mut Ui, shell: &mut Shell, document: &Document, preview: Option<&
             document.exchange.cancel();
         }
     } else if ui
-        .add_enabled_ui(document.blocked.is_none(), |ui| w::run_button(ui, "Send"))
+        .add_enabled_ui(blocked.is_none(), |ui| w::run_button(ui, "Send"))
         .inner
         .clicked()
     {
@@ -116,7 +145,11 @@ fn figures(ui: &mut Ui, shell: &mut Shell, preview: &Preview) {
             );
             match (preview.price, &preview.route) {
                 (Some(price), Some(route)) => {
-                    w::key_value(ui, "Will hold", route.wire.purse().show(quote.hold(&price)));
+                    w::key_value(
+                        ui,
+                        "Will hold",
+                        route.backend.purse().show(quote.hold(&price)),
+                    );
                 }
                 (None, Some(route)) => {
                     w::toned(
@@ -139,7 +172,7 @@ fn figures(ui: &mut Ui, shell: &mut Shell, preview: &Preview) {
     match preview
         .sightings
         .as_ref()
-        .filter(|_| route.wire != Wire::Local)
+        .filter(|_| route.backend != Backend::Local)
     {
         Some(None) => w::key_value(ui, "Grammar", "not sent from here yet"),
         Some(Some(seen)) => {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use eframe::egui::{self, Ui};
 
-use super::form;
 use super::quote::{self, Preview};
+use super::{BodyEditor, form};
 use crate::schema::text::Span;
 use crate::ui::document::{Document, Revision};
 use crate::ui::editor::{Language, View, Viewer};
@@ -66,27 +66,42 @@ impl RequestPane {
                 ],
             );
         });
-        let mut body = std::mem::take(&mut document.body);
-        let body_error = (self.tab == Tab::Body)
-            .then(|| body.sync(shell, document))
-            .flatten();
-        document.body = body;
-        document.blocked = body_error
-            .as_ref()
-            .map(|(message, _)| format!("The body cannot be sent. {message}"));
+        if self.tab == Tab::Body {
+            document.sync_body(shell);
+        }
         let footer = egui::Panel::bottom("quote").frame(w::flat(tokens(ui).surface));
         footer.show(ui, |ui| {
             w::padded(ui, |ui| quote::ui(ui, shell, document, preview))
         });
         match self.tab {
+            Tab::Form if document.body.error().is_some() => w::padded(ui, |ui| {
+                let text = "The body has an unfinished edit. The form is back once that is mended or discarded.";
+                w::notice(ui, Tone::Warn, text, |ui| {
+                    if ui.button("Mend it").clicked() {
+                        self.tab = Tab::Body;
+                    }
+                    if ui.button("Discard it").clicked() {
+                        document.body = BodyEditor::default();
+                    }
+                });
+            }),
             Tab::Form => w::scrolling(ui, "form", |ui| {
                 drop(ui.push_id(document.id, |ui| form::ui(ui, shell, document)))
             }),
             Tab::Body => {
-                let underlines: Vec<(Span, Tone)> = body_error
-                    .into_iter()
-                    .filter_map(|(_, span)| Some((span?, Tone::Bad)))
-                    .collect();
+                if let Some(why) = &document.body.unavailable {
+                    return w::empty_state(
+                        ui,
+                        lucide_icons::Icon::Ban,
+                        "There is no body to show",
+                        why,
+                    );
+                }
+                let error = document
+                    .body
+                    .error()
+                    .map(|error| (error.span.clone(), Tone::Bad));
+                let underlines: Vec<(Span, Tone)> = error.into_iter().collect();
                 document.body.editor.ui(
                     ui,
                     &View {

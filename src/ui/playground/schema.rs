@@ -4,14 +4,15 @@ use eframe::egui::{self, Panel, Ui};
 
 use super::quote::Preview;
 use super::{code, fields, problems, scratch, weight};
-use crate::schema::import::{self, Imported};
 use crate::schema::lint::Effect;
 use crate::schema::text::Span;
 use crate::schema::{Dialect, pointer};
+use crate::source::{self, Kind};
 use crate::ui::analysis::Analysis;
 use crate::ui::dialogs::{Dialog, FixDialog};
 use crate::ui::document::{Document, Side};
 use crate::ui::editor::{self, View};
+use crate::ui::importing;
 use crate::ui::shell::Shell;
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets as w;
@@ -39,17 +40,9 @@ pub struct SchemaPane {
 
 /// A curl command is always taken apart, so that its key never reaches the editor or the disk.
 fn wants_paste(text: &str, replaces_all: bool) -> bool {
-    let is_curl = text
-        .trim_start()
-        .trim_start_matches(['$', '>', ' '])
-        .starts_with("curl");
-    is_curl
-        || (replaces_all
-            && text.len() < 200_000
-            && matches!(
-                import::recognise(text),
-                Some(Imported::Body(_) | Imported::Wrapper { .. })
-            ))
+    const MAX_EXAMINED_BYTES: usize = 200_000;
+    let holds_a_schema = || source::read(text, "").is_ok_and(|source| source.kind != Kind::Schema);
+    source::is_curl(text) || (replaces_all && text.len() < MAX_EXAMINED_BYTES && holds_a_schema())
 }
 
 impl SchemaPane {
@@ -80,6 +73,7 @@ impl SchemaPane {
         let analysis = document.analysis.clone();
         if let Some(analysis) = analysis
             .as_ref()
+            .filter(|it| it.parsed.is_err() || it.of_schema().is_some())
             .filter(|_| matches!(self.tab, Json | Fields))
         {
             let selected = preview.and_then(|preview| preview.route.as_ref()?.dialect);
@@ -153,7 +147,7 @@ impl SchemaPane {
             ui.spacing_mut().item_spacing = egui::vec2(5.0, 4.0);
             for dialect in Dialect::ALL {
                 let (rejected, ignored, name) = (analysis.count(dialect, Effect::Rejected), analysis.count(dialect, Effect::Ignored), dialect.label());
-                let is_unknown = analysis.parsed.is_err() || (dialect == Dialect::Local && !analysis.has_local);
+                let is_unknown = analysis.of_schema().is_none() || (dialect == Dialect::Local && !analysis.has_local);
                 let (tone, text) = match (rejected, ignored) {
                     _ if is_unknown => (Tone::Quiet, format!("? {name}")),
                     (0, 0) => (Tone::Good, format!("✓ {name}")),
@@ -264,28 +258,19 @@ impl SchemaPane {
                 "Not pasted: a schema may not be larger than the limit of 16 MB.",
             );
         }
-        match output.pasted.map(|text| import::recognise(&text).map(|imported| document.import(imported))) {
-            Some(Some(Ok(()))) => shell.say(
-                Tone::Good,
-                "Took the schema and the request out of what you pasted. Any key and URL were discarded.",
-            ),
-            Some(Some(Err(refusal))) => shell.say(Tone::Bad, format!("Not pasted: {refusal}")),
-            Some(None) => shell.say(
-                Tone::Bad,
-                "Not pasted: this curl command has no JSON body that can be read, and it may hold a key.",
-            ),
-            None => {}
+        if let Some(text) = output.pasted {
+            importing::into_document(shell, document.id, text);
         }
     }
 }
 
 /// What needs a decision before editing goes on.
 fn notices(ui: &mut Ui, shell: &mut Shell, document: &mut Document) {
-    let imported = document
+    let revision = document.editor.buffer.revision();
+    let analysis = document
         .analysis
-        .as_ref()
-        .filter(|it| it.revision == document.editor.buffer.revision())
-        .and_then(|it| it.imported.clone());
+        .clone()
+        .filter(|it| it.revision == revision);
     if let Some(disk) = document.conflict.clone() {
         w::padded(ui, |ui| {
             w::notice(
@@ -307,21 +292,35 @@ fn notices(ui: &mut Ui, shell: &mut Shell, document: &mut Document) {
                 },
             );
         });
-    } else if let Some(imported) = imported {
-        let is_python = matches!(imported, Imported::PythonDict(_));
-        let (text, action) = if is_python {
-            ("This is a Python dict.", "Convert to JSON")
-        } else {
-            ("This is a request around a schema.", "Take it apart")
-        };
-        w::padded(ui, |ui| {
-            w::notice(ui, Tone::Accent, text, |ui| {
-                if ui.button(action).clicked()
-                    && let Err(refusal) = document.import(imported)
-                {
-                    shell.say(Tone::Bad, refusal);
-                }
-            });
-        });
+    } else if let Some(analysis) = analysis {
+        not_a_schema(ui, shell, document, &analysis);
     }
+}
+
+fn not_a_schema(ui: &mut Ui, shell: &Shell, document: &mut Document, analysis: &Analysis) {
+    let kind = analysis.parsed.as_ref().map(|parsed| &parsed.kind);
+    if matches!(kind, Ok(Ok(Kind::Schema))) || (kind.is_err() && analysis.converted.is_none()) {
+        return;
+    }
+    w::padded(ui, |ui| match (kind, &analysis.converted) {
+        (_, Some(json)) => w::notice(ui, Tone::Accent, "This is a Python dict.", |ui| {
+            if ui.button("Convert to JSON").clicked() {
+                document.editor.buffer.replace_all(json);
+            }
+        }),
+        (Ok(Err(other)), _) => {
+            let text = format!("Nothing is linted or sent: {other}.");
+            w::notice(ui, Tone::Warn, &text, |_| {});
+        }
+        _ => w::notice(
+            ui,
+            Tone::Accent,
+            "This is a request around a schema.",
+            |ui| {
+                if ui.button("Take it apart").clicked() {
+                    importing::into_document(shell, document.id, analysis.text.to_string());
+                }
+            },
+        ),
+    });
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use eframe::egui::{self, Ui};
 
-use crate::gateway::judge::judge_text;
-use crate::rules::Rules;
+use crate::judge::Standard;
+use crate::judge::rules::Rules;
 use crate::run::Judgement;
 use crate::schema::text::{self, Span, Syntax};
 use crate::schema::{print, sample};
@@ -13,6 +13,7 @@ use crate::ui::analysis::Parsed;
 use crate::ui::document::Document;
 use crate::ui::editor::{Editor, View};
 use crate::ui::shell::Shell;
+use crate::ui::snapshot::Snapshot;
 use crate::ui::tasks::{Derived, Job};
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets::{self as w, Cell};
@@ -20,10 +21,27 @@ use crate::ui::widgets::{self as w, Cell};
 /// The verdict, and where each violation lies.
 type Judged = (Judgement, Vec<(Span, Tone)>);
 
+fn judge(text: &str, snapshot: &Snapshot) -> Result<Judged, String> {
+    let spec = snapshot.spec()?;
+    let schema = spec.schema.as_ref();
+    let rules = Rules::new(&spec.lab.rules, schema).map_err(|error| error.to_string())?;
+    // Pasted text is the answer to no input, so the rules that need one are named and not run.
+    let judgement = Standard::new(schema, &rules, None, &|| false).judge(text);
+    let spans = match text::Document::parse(text, Syntax::Strict) {
+        Ok(parsed) => judgement
+            .violations
+            .iter()
+            .map(|it| (parsed.label_span(&it.pointer), Tone::Bad))
+            .collect(),
+        Err(error) => vec![(error.label_span(), Tone::Bad)],
+    };
+    Ok((judgement, spans))
+}
+
 #[derive(Default)]
 pub struct ScratchTab {
     editor: Editor,
-    judged: Derived<[u64; 3], Judged>,
+    judged: Derived<[u64; 3], Result<Judged, String>>,
     sampling: Job<Option<String>>,
 }
 
@@ -49,29 +67,8 @@ impl ScratchTab {
                 self.editor.buffer.revision(),
             ],
             || {
-                let (text, schema, snapshot) = (
-                    self.editor.buffer.text().to_owned(),
-                    parsed.schema.clone(),
-                    document.snapshot(),
-                );
-                async move || {
-                    let (rules, input) = snapshot
-                        .template()
-                        .map(|call| snapshot.single(call))
-                        .map_or((Rules::default(), String::new()), |call| {
-                            (call.rules, call.request.input())
-                        });
-                    let judgement = judge_text(&text, &schema, &rules, &input);
-                    let spans = match text::Document::parse(&text, Syntax::Strict) {
-                        Ok(parsed) => judgement
-                            .violations
-                            .iter()
-                            .map(|it| (parsed.label_span(&it.pointer), Tone::Bad))
-                            .collect(),
-                        Err(error) => vec![(error.label_span(), Tone::Bad)],
-                    };
-                    (judgement, spans)
-                }
+                let (text, snapshot) = (self.editor.buffer.text().to_owned(), document.snapshot());
+                async move || judge(&text, &snapshot)
             },
         );
         let judged = judged.filter(|_| !self.editor.buffer.text().trim().is_empty());
@@ -79,7 +76,7 @@ impl ScratchTab {
             .exact_size(190.0)
             .frame(w::flat(tokens(ui).surface).inner_margin(10))
             .show(ui, |ui| {
-                let Some((judgement, spans)) = judged.as_deref() else {
+                let Some(judged) = judged.as_deref() else {
                     w::muted(
                         ui,
                         "Paste any JSON above to check it against the schema and its rules.",
@@ -92,6 +89,10 @@ impl ScratchTab {
                         });
                     }
                     return;
+                };
+                let (judgement, spans) = match judged {
+                    Ok(judged) => judged,
+                    Err(why) => return w::notice(ui, Tone::Bad, why, |_| {}),
                 };
                 w::toned(
                     ui,
@@ -139,7 +140,8 @@ impl ScratchTab {
                 );
             });
         let underlines = judged
-            .as_ref()
+            .as_deref()
+            .and_then(|judged| judged.as_ref().ok())
             .filter(|_| self.judged.is_current())
             .map_or(&[][..], |judged| &judged.1);
         self.editor.ui(

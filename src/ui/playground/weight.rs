@@ -5,7 +5,7 @@ use std::sync::Arc;
 use eframe::egui::{self, Rect, Ui};
 
 use super::quote::Preview;
-use crate::run::{Money, Wire};
+use crate::run::{Backend, Money};
 use crate::schema::text::grouped;
 use crate::schema::weight::{self, Weight};
 use crate::ui::analysis::Parsed;
@@ -41,7 +41,7 @@ impl WeightTab {
         });
         let route = preview.and_then(|preview| preview.route.as_ref());
         let priced_as = match route {
-            Some(route) if route.wire.is_in_process() => {
+            Some(route) if route.backend.is_in_process() => {
                 format!("estimated, as {}", crate::provider::prices::PRACTICE_MODEL)
             }
             Some(route) if cost.is_some() => format!("estimated, on {}", route.model),
@@ -72,7 +72,7 @@ impl WeightTab {
                     ("Per 1,000 calls", per_thousand, priced_as),
                 ],
             );
-            if route.is_some_and(|route| route.wire == Wire::Local) {
+            if route.is_some_and(|route| route.backend == Backend::Local) {
                 w::caption(
                     ui,
                     "This is what a hosted provider would count. The local model reads only the descriptions.",

@@ -12,7 +12,7 @@ use super::editor::{Language, View, Viewer};
 use super::tasks::{Derived, Tasks};
 use super::theme::{self, Tone, tokens};
 use super::widgets::{self as w, Cell};
-use crate::run::{Basis, Money, Run, Verdict, Wire};
+use crate::run::{Backend, Basis, Money, Run, Verdict};
 use crate::schema::text::{Document, Span, Syntax, counted, grouped};
 use crate::schema::validate::Violation;
 use crate::schema::{pointer, print};
@@ -354,7 +354,7 @@ pub fn verdict_card(ui: &mut Ui, run: &Run, actions: impl FnOnce(&mut Ui)) {
             .as_ref()
             .map(|reason| format!("Provider's own reason: {reason}. "))
             .unwrap_or_default();
-        let simulated = if run.route.wire == Wire::Rehearsal {
+        let simulated = if run.route.backend == Backend::Rehearsal {
             "Simulated. "
         } else {
             ""
@@ -374,7 +374,7 @@ pub fn figures(ui: &mut Ui, run: &Run) {
     let tokens = cost
         .usage
         .map_or(("–".into(), "none charged".into()), |usage| {
-            let exact = if run.route.wire == Wire::Local {
+            let exact = if run.route.backend == Backend::Local {
                 ""
             } else {
                 "≈ "
@@ -413,7 +413,7 @@ pub fn figures(ui: &mut Ui, run: &Run) {
         }
         None => "hold released".into(),
     };
-    let name = run.route.wire.purse().cost_label();
+    let name = run.route.backend.purse().cost_label();
     w::stats(
         ui,
         &[

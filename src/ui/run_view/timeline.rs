@@ -71,7 +71,7 @@ pub fn ui(ui: &mut Ui, run: &Run) {
             format!(
                 "What happened: {} {}{first_use}{late}",
                 duration(timing.total_ms),
-                run.route.wire.time_basis().id()
+                run.route.backend.time_basis().id()
             ),
         );
         let total: f64 = steps.iter().map(|step| step.1).sum::<f64>().max(0.001);

@@ -1,5 +1,7 @@
 //! The Cases screen: the regression set, its rules, and its results.
 
+use std::time::Instant;
+
 use eframe::egui::Ui;
 use lucide_icons::Icon;
 
@@ -7,14 +9,15 @@ use super::case_table::CaseTable;
 use super::experiment::{self, Experiment, Recipe};
 use super::rules::RulesTab;
 use crate::lab::cases::{self, Results, Suite, Summary};
-use crate::lab::tables;
+use crate::lab::{Job, tables};
 use crate::run::duration;
 use crate::schema::text::{counted, grouped};
 use crate::ui::dialogs::Dialog;
 use crate::ui::document::Document;
+use crate::ui::playground::LIVE_REFRESH;
 use crate::ui::run_view::RunView;
 use crate::ui::shell::Shell;
-use crate::ui::snapshot::Snapshot;
+
 use crate::ui::tasks::Derived;
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets::{self as w, Cell};
@@ -39,7 +42,31 @@ pub struct CasesScreen {
     failures_only: bool,
     /// Counts the runs started, so that two of equal length are told apart.
     started: usize,
-    summaries: Derived<(usize, usize, bool), Vec<Summary>>,
+    figures: Derived<(usize, u64, bool), Figures>,
+}
+
+/// The rest are in the report.
+const SHOWN_REMARKS: usize = 3;
+
+/// The results at one moment, summed up for each route.
+struct Figures {
+    /// Which of the screen's runs they are from.
+    started: usize,
+    results: Results,
+    summaries: Vec<Summary>,
+}
+
+impl Figures {
+    fn of(results: Results, started: usize) -> Self {
+        let summaries = (0..results.routes.len())
+            .map(|route| results.summary(Some(route)))
+            .collect();
+        Self {
+            started,
+            results,
+            summaries,
+        }
+    }
 }
 
 impl CasesScreen {
@@ -94,7 +121,7 @@ impl CasesScreen {
         let recipe = Recipe {
             action: "Run the cases",
             several_routes: true,
-            needs_sent_schema: false,
+            job: Job::Cases,
             options: format!("{repeat} {jobs}"),
         };
         let build = || {
@@ -103,15 +130,14 @@ impl CasesScreen {
                 .path
                 .as_ref()
                 .map_or(document.name.clone(), |path| path.display().to_string());
-            move |_: &Snapshot, routes| {
-                let suite = Suite {
-                    routes,
-                    cases,
+            move |routes| {
+                let options = cases::Options {
                     repeat,
                     jobs,
                     identity,
                     retain_runs: true,
                 };
+                let suite = Suite::new(routes, cases, options)?;
                 suite.most_cost().map(|most| (suite, most))
             }
         };
@@ -134,51 +160,52 @@ impl CasesScreen {
             );
         };
         let is_running = self.experiment.control.is_running();
-        let results = live.get();
-        // While it runs, summing up again for every result would leave no time for the results.
-        let step = results.results.len() / results.total.div_ceil(200).max(1);
-        let summaries = self
-            .summaries
-            .get(&shell.tasks, (self.started, step, is_running), || {
-                let live = live.clone();
-                async move || {
-                    let results = live.get();
-                    (0..results.routes.len())
-                        .map(|route| results.summary(Some(route)))
-                        .collect()
+        // Drawing works on a copy, so that it never waits for the run or holds it up.
+        let stage = (self.started, live.changes(), is_running);
+        let figures = self.figures.get(&shell.tasks, stage, || {
+            let (live, started) = (live.clone(), self.started);
+            async move || {
+                let began = Instant::now();
+                let results = live.get().clone();
+                let figures = Figures::of(results, started);
+                if is_running {
+                    // Or summing up a large run would leave little time for the run.
+                    tokio::time::sleep(LIVE_REFRESH.max(began.elapsed() * 10)).await;
                 }
-            });
+                figures
+            }
+        });
+        let Some(figures) = figures.filter(|figures| figures.started == self.started) else {
+            return;
+        };
+        let Figures {
+            results, summaries, ..
+        } = &*figures;
+        let is_running = is_running || !self.figures.is_current();
         if is_running {
+            let (done, total) = (results.results.len(), results.total());
             w::key_value(
                 ui,
                 "Running",
-                format!(
-                    "{} of {}",
-                    grouped(results.results.len()),
-                    grouped(results.total)
-                ),
+                format!("{} of {}", grouped(done), grouped(total)),
             );
-            w::bar(
-                ui,
-                &[(
-                    results.results.len() as f32 / results.total as f32,
-                    tokens(ui).accent,
-                )],
-            );
+            w::bar(ui, &[(done as f32 / total as f32, tokens(ui).accent)]);
         }
-        results.stop.iter().for_each(|stop| {
+        for stop in results.stops() {
             w::notice(
                 ui,
                 Tone::Warn,
                 &format!("{stop} The results so far are kept."),
                 |_| {},
-            )
-        });
-        for (route, summary) in results
-            .routes
-            .iter()
-            .zip(summaries.iter().flat_map(|all| all.iter()))
-        {
+            );
+        }
+        for warning in results.warnings.iter().take(SHOWN_REMARKS) {
+            w::toned(ui, Tone::Warn, warning);
+        }
+        for note in results.notes.iter().take(SHOWN_REMARKS) {
+            w::caption(ui, note);
+        }
+        for (route, summary) in results.routes.iter().zip(summaries) {
             summary_ui(ui, &results.name, route, summary);
         }
         w::line(ui, |ui| {
@@ -202,14 +229,14 @@ impl CasesScreen {
                 }
             });
         });
-        self.table_of(ui, shell, &results);
+        self.table_of(ui, shell, results);
     }
 
     fn table_of(&self, ui: &mut Ui, shell: &mut Shell, results: &Results) {
         let shown: Vec<_> = results
             .results
             .iter()
-            .filter(|it| !self.failures_only || !it.passed() || it.change().is_some())
+            .filter(|it| !self.failures_only || !it.passed() || it.change_label().is_some())
             .collect();
         let route_width = if results.routes.len() > 1 { 130.0 } else { 0.1 };
         w::table_header(
@@ -244,7 +271,7 @@ impl CasesScreen {
                     &result.problem
                 };
                 let detail = result
-                    .change()
+                    .change_label()
                     .map_or(detail.clone(), |change| format!("({change}) {detail}"));
                 let texts = [
                     (result.case + 1).to_string(),
@@ -258,8 +285,10 @@ impl CasesScreen {
                         outcome,
                         if result.passed() {
                             colors.good
-                        } else {
+                        } else if result.verdict.is_answered() {
                             colors.bad
+                        } else {
+                            colors.warn
                         },
                     ),
                     Cell(route_width, &texts[1], colors.muted),
@@ -283,7 +312,7 @@ impl CasesScreen {
 
 fn summary_ui(ui: &mut Ui, name: &str, route: &crate::run::Route, summary: &Summary) {
     w::caption(ui, format!("{name} on {}", route.label()));
-    let basis = route.wire.time_basis().id();
+    let basis = route.backend.time_basis().id();
     let latency = summary.latency_ms.map(|all| all.map(duration));
     let latency = latency.map_or(("–".into(), String::new()), |[p50, p90, p99]| {
         (p50, format!("{basis}; p90 {p90}, p99 {p99}"))
@@ -297,18 +326,18 @@ fn summary_ui(ui: &mut Ui, name: &str, route: &crate::run::Route, summary: &Summ
             )
         },
     );
-    let cost = route.wire.purse().cost_label();
+    let cost = route.backend.purse().cost_label();
     w::stats(
         ui,
         &[
             (
-                "Pass rate",
+                if summary.is_partial() {
+                    "Pass rate so far"
+                } else {
+                    "Pass rate"
+                },
                 format!("{}%", summary.passed * 100 / summary.finished.max(1)),
-                format!(
-                    "{} of {}",
-                    grouped(summary.passed),
-                    grouped(summary.finished)
-                ),
+                summary.tally(),
             ),
             ("Median latency", latency.0, latency.1),
             (

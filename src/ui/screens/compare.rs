@@ -2,16 +2,18 @@
 
 use eframe::egui::{self, RichText, Ui};
 
-use super::experiment::{Experiment, Recipe, Routes};
+use super::experiment::{Experiment, Recipe};
+use crate::gateway::Call;
 use crate::lab::report::Subject;
-use crate::lab::{self, Stop};
+use crate::lab::{self, Job, Prepared, Stop};
+use crate::provider::target::Target;
 use crate::run::{Money, Run, duration, local_time};
 use crate::schema::text::shorten;
 use crate::ui::dialogs::{Dialog, ReportDialog};
 use crate::ui::document::Document;
 use crate::ui::run_view::{self, readable};
 use crate::ui::shell::Shell;
-use crate::ui::snapshot::Snapshot;
+
 use crate::ui::theme::{self, Tone};
 use crate::ui::{routes, widgets as w};
 
@@ -32,7 +34,7 @@ pub fn columns(ui: &mut Ui, runs: &[&Run], with_answers: bool) {
                     format!(
                         "{} ({})",
                         duration(run.timing.total_ms),
-                        run.route.wire.time_basis().id()
+                        run.route.backend.time_basis().id()
                     ),
                 );
                 w::key_value(ui, "Compile", compile.to_string());
@@ -45,7 +47,7 @@ pub fn columns(ui: &mut Ui, runs: &[&Run], with_answers: bool) {
                 );
                 w::key_value(
                     ui,
-                    run.route.wire.purse().cost_label(),
+                    run.route.backend.purse().cost_label(),
                     cost.charged.to_string(),
                 );
                 if with_answers && !run.answer().is_empty() {
@@ -62,9 +64,12 @@ pub fn columns(ui: &mut Ui, runs: &[&Run], with_answers: bool) {
     });
 }
 
+/// One for each route, once it has ended.
+type Outcomes = Vec<Option<Result<Run, Stop>>>;
+
 #[derive(Default)]
 pub struct SideBySide {
-    pub experiment: Experiment<Routes, Vec<Option<Result<Run, Stop>>>>,
+    pub experiment: Experiment<Vec<(Target, Call)>, Outcomes>,
 }
 
 impl SideBySide {
@@ -113,14 +118,15 @@ impl SideBySide {
         let recipe = Recipe {
             action: "Send to all",
             several_routes: true,
-            needs_sent_schema: false,
+            job: Job::Send,
             options: String::new(),
         };
-        let build = |snapshot: &Snapshot, routes: Routes| {
-            let routes: Routes = routes
-                .into_iter()
-                .map(|(target, call)| (target, snapshot.single(call)))
-                .collect();
+        let build = |prepared: Vec<Prepared>| {
+            let mut routes = Vec::new();
+            for route in prepared {
+                let call = route.single()?;
+                routes.push((route.target, call));
+            }
             let most = routes
                 .iter()
                 .map(|(target, call)| lab::most_cost(target, call))

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use eframe::egui::{self, Panel, Ui};
 use tokio_util::sync::CancellationToken;
 
-use crate::gateway::{Call, Gateway};
-use crate::lab::{Live, Runner};
+use crate::gateway::Gateway;
+use crate::lab::{self, Live, NotReady, Prepared, Runner};
 use crate::provider::local::Preparing;
-use crate::provider::target::{SetupError, Target};
+
 use crate::run::{Money, Purse};
 use crate::ui::command::Command;
 use crate::ui::document::Document;
@@ -18,8 +18,6 @@ use crate::ui::snapshot::Snapshot;
 use crate::ui::tasks::{Derived, Job};
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets as w;
-
-pub type Routes = Vec<(Target, Call)>;
 
 /// An experiment that is ready to start.
 pub struct Planned<P> {
@@ -35,7 +33,11 @@ pub struct Planned<P> {
 #[derive(Default)]
 pub struct Control {
     pub cancel: CancellationToken,
+    /// A start that waits for its plan.
     pub wants_start: bool,
+    /// Whether its launcher was drawn in the last frame, and for which document.
+    is_shown: bool,
+    shown_for: u64,
     job: Job<()>,
     preparing: Option<Live<Option<Preparing>>>,
 }
@@ -43,6 +45,24 @@ pub struct Control {
 impl Control {
     pub fn is_running(&self) -> bool {
         self.job.is_running()
+    }
+
+    /// A start is for the document that was on screen when it was asked for, and for no other.
+    fn show_for(&mut self, document: u64) {
+        self.is_shown = true;
+        if std::mem::replace(&mut self.shown_for, document) != document {
+            self.wants_start = false;
+        }
+    }
+
+    /// Once a frame, after drawing: a start does not wait behind another screen.
+    pub fn forget_hidden_start(&mut self) {
+        self.wants_start &= std::mem::take(&mut self.is_shown);
+    }
+
+    pub fn start_for(&mut self, document: u64) {
+        self.shown_for = document;
+        self.wants_start = true;
     }
 
     pub fn update(&mut self, shell: &mut Shell) {
@@ -74,28 +94,22 @@ async fn plan<P>(
     gateway: &Gateway,
     snapshot: Snapshot,
     others: Vec<crate::provider::catalog::Choice>,
-    build: impl FnOnce(&Snapshot, Routes) -> Result<(P, Money), SetupError>,
-    needs_sent_schema: bool,
+    build: impl FnOnce(Vec<Prepared>) -> Result<(P, Money), NotReady>,
+    job: lab::Job,
 ) -> Result<Planned<P>, String> {
     let mut routes = Vec::new();
     for choice in std::iter::once(&snapshot.choice).chain(&others) {
-        routes.push(snapshot.route(gateway, choice).await?);
+        routes.push(snapshot.prepare(gateway, choice, job).await?);
     }
-    if needs_sent_schema && routes[0].1.sent_schema().is_none() {
-        return Err(
-            "This needs the format json_schema or tool call, since the others send no schema."
-                .into(),
-        );
-    }
-    let targets = || routes.iter().map(|route| &route.0.route);
+    let targets = || routes.iter().map(|route| &route.target.route);
     let hosts: indexmap::IndexSet<String> = targets().map(|route| route.host()).collect();
-    let purse = if targets().all(|route| route.wire.is_in_process()) {
+    let purse = if targets().all(|route| route.backend.is_in_process()) {
         Purse::Practice
     } else {
         Purse::Real
     };
     let download = targets().find_map(|route| gateway.pending_download(route));
-    let (setup, most) = build(&snapshot, routes).map_err(|error| error.to_string())?;
+    let (setup, most) = build(routes).map_err(|error| error.to_string())?;
     Ok(Planned {
         setup,
         most,
@@ -110,7 +124,7 @@ pub struct Recipe<'a> {
     /// The start button's label.
     pub action: &'a str,
     pub several_routes: bool,
-    pub needs_sent_schema: bool,
+    pub job: lab::Job,
     /// The screen's own settings, so that a change plans it again.
     pub options: String,
 }
@@ -134,8 +148,14 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
         build: impl FnOnce() -> B,
     ) -> Option<Arc<Result<Planned<P>, String>>>
     where
-        B: FnOnce(&Snapshot, Routes) -> Result<(P, Money), SetupError> + Send + 'static,
+        B: FnOnce(Vec<Prepared>) -> Result<(P, Money), NotReady> + Send + 'static,
     {
+        self.control.show_for(document.id);
+        if let Some(why) = document.blocked().filter(|_| !self.control.is_running()) {
+            self.control.wants_start = false;
+            w::toned(ui, Tone::Bad, why);
+            return None;
+        }
         let others = if recipe.several_routes {
             shell.other_routes.clone()
         } else {
@@ -148,13 +168,13 @@ impl<P: Send + Sync + 'static, R: Clone + Send + 'static> Experiment<P, R> {
             recipe.options
         );
         let planned = self.planned.get(&shell.tasks, key, || {
-            let (gateway, snapshot, build, needs) = (
+            let (gateway, snapshot, build, job) = (
                 shell.gateway.clone(),
                 document.snapshot(),
                 build(),
-                recipe.needs_sent_schema,
+                recipe.job,
             );
-            async move || plan(&gateway, snapshot, others, build, needs).await
+            async move || plan(&gateway, snapshot, others, build, job).await
         });
         ui.spacing_mut().item_spacing.y = 4.0;
         match planned.as_deref() {

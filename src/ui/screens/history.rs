@@ -23,6 +23,8 @@ const MOST_COLUMNS: usize = 4;
 
 struct Loaded {
     runs: Vec<Run>,
+    /// Why some of the chosen runs are not among them.
+    problems: Vec<String>,
     /// Of the schemas and of the answers, when there are two runs.
     diffs: Option<[Diff; 2]>,
 }
@@ -208,10 +210,16 @@ impl HistoryScreen {
             let (gateway, mut numbers) = (shell.gateway.clone(), self.selected.clone());
             numbers.sort_unstable();
             async move || {
-                let runs: Vec<Run> = numbers
-                    .into_iter()
-                    .filter_map(|number| gateway.history.load(number).ok()?)
-                    .collect();
+                let (mut runs, mut problems) = (Vec::new(), Vec::new());
+                for number in numbers {
+                    match gateway.history.load(number) {
+                        Ok(Some(run)) => runs.push(run),
+                        Ok(None) => {
+                            problems.push("A chosen run is no longer in history.".to_owned())
+                        }
+                        Err(error) => problems.push(error.to_string()),
+                    }
+                }
                 let schema = |run: &Run| {
                     run.schema
                         .as_ref()
@@ -225,10 +233,17 @@ impl HistoryScreen {
                     ]),
                     _ => None,
                 };
-                Loaded { runs, diffs }
+                Loaded {
+                    runs,
+                    problems,
+                    diffs,
+                }
             }
         });
         let Some(loaded) = loaded else { return };
+        for problem in &loaded.problems {
+            w::notice(ui, Tone::Bad, problem, |_| {});
+        }
         if !self
             .loaded
             .as_ref()

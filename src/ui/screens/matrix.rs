@@ -4,6 +4,7 @@ use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
 
 use super::experiment::{self, Experiment, Recipe};
+use crate::lab::Job;
 use crate::lab::matrix::{self, CHECKS, Matrix, Outcome, Setup};
 use crate::run::local_time;
 use crate::ui::dialogs::Dialog;
@@ -11,7 +12,6 @@ use crate::ui::document::Document;
 use crate::ui::routes;
 use crate::ui::run_view::RunView;
 use crate::ui::shell::Shell;
-use crate::ui::snapshot::Snapshot;
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets::{self as w, Cell};
 
@@ -90,10 +90,14 @@ impl MatrixScreen {
                 w::scrolling(ui, "evidence", |ui| self.evidence(ui, shell, &matrix));
             });
         w::scrolling(ui, "matrix", |ui| {
-            matrix
-                .stop
-                .iter()
-                .for_each(|stop| w::notice(ui, Tone::Warn, &stop.to_string(), |_| {}));
+            if !is_running {
+                for shortfall in matrix.shortfalls() {
+                    w::notice(ui, Tone::Warn, &shortfall, |_| {});
+                }
+            }
+            for note in &matrix.notes {
+                w::caption(ui, note);
+            }
             self.grid(ui, &matrix);
         });
     }
@@ -109,14 +113,10 @@ impl MatrixScreen {
         let recipe = Recipe {
             action: "Run the matrix",
             several_routes: true,
-            needs_sent_schema: true,
+            job: Job::Matrix,
             options: tries.to_string(),
         };
-        let build = move |snapshot: &Snapshot, routes: experiment::Routes| {
-            let routes = routes
-                .into_iter()
-                .map(|(target, call)| (target, matrix::with_prompt(snapshot.single(call))))
-                .collect();
+        let build = move |routes| {
             let setup = Setup {
                 routes,
                 refusal_prompt,

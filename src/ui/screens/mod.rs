@@ -48,23 +48,33 @@ impl Screens {
             .for_each(|control| control.cancel.cancel());
     }
 
-    /// Starts the screen's experiment as soon as it is ready to.
-    pub fn start(&mut self, screen: Screen) {
+    /// Starts the screen's experiment on this document as soon as it is ready to.
+    pub fn start(&mut self, screen: Screen, document: u64) {
         match screen {
-            Screen::WarmUp => self.warm.experiment.control.wants_start = true,
-            Screen::Cases => self.cases.experiment.control.wants_start = true,
-            Screen::Matrix => self.matrix.experiment.control.wants_start = true,
+            Screen::WarmUp => self.warm.experiment.control.start_for(document),
+            Screen::Cases => self.cases.experiment.control.start_for(document),
+            Screen::Matrix => self.matrix.experiment.control.start_for(document),
             Screen::Playground | Screen::History => {}
+        }
+    }
+
+    pub fn forget_hidden_starts(&mut self) {
+        for control in self.controls() {
+            control.forget_hidden_start();
         }
     }
 
     pub fn report(&self, screen: Screen, document: &Document) -> Option<Subject> {
         match screen {
-            Screen::WarmUp => self
-                .warm
-                .experiment
-                .results(document)
-                .map(|warm_up| Subject::WarmUps(vec![warm_up])),
+            Screen::WarmUp => {
+                self.warm
+                    .experiment
+                    .results(document)
+                    .map(|warm_up| Subject::WarmUps {
+                        all: vec![warm_up],
+                        left_out: Vec::new(),
+                    })
+            }
             Screen::Cases => self.cases.experiment.results(document).map(Subject::Cases),
             Screen::Matrix => self
                 .matrix

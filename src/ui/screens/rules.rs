@@ -3,8 +3,9 @@
 use eframe::egui::Ui;
 use lucide_icons::Icon;
 
-use crate::rules::{Rule, Rules};
-use crate::schema::{sample, text};
+use crate::judge::rules::{Rule, Rules};
+use crate::schema::answer::Answer;
+use crate::schema::{Schema, sample};
 use crate::ui::document::{Document, Revision};
 use crate::ui::shell::Shell;
 use crate::ui::tasks::Derived;
@@ -16,46 +17,70 @@ pub struct RulesTab {
     remarks: Derived<(Revision, u64), Vec<(Tone, String)>>,
 }
 
+/// An answer to try the rules on as they are typed.
+struct Trial {
+    label: &'static str,
+    answer: String,
+    input: Option<String>,
+}
+
+impl Trial {
+    fn new(last: Option<&crate::run::Run>, schema: Option<&Schema>) -> Option<Self> {
+        Some(
+            match last.filter(|run| Answer::parse(run.answer()).is_ok()) {
+                Some(run) => Self {
+                    label: "the last answer",
+                    answer: run.answer().to_owned(),
+                    input: Some(run.input.clone()),
+                },
+                None => Self {
+                    label: "a sample answer",
+                    answer: sample::generate(schema?, 1)?.to_string(),
+                    input: None,
+                },
+            },
+        )
+    }
+}
+
+fn remark(rule: &Rule, schema: Option<&Schema>, trial: Option<&Trial>) -> (Tone, String) {
+    if rule.expression.trim().is_empty() {
+        return (Tone::Quiet, "Write the rule, or remove it.".into());
+    }
+    let rules = match Rules::new(std::slice::from_ref(rule), schema) {
+        Ok(rules) => rules,
+        Err(broken) => return (Tone::Bad, broken.error.to_string()),
+    };
+    let untried = (Tone::Quiet, "The syntax is right.".to_owned());
+    let Some(trial) = trial else { return untried };
+    let Ok(answer) = Answer::parse(&trial.answer) else {
+        return untried;
+    };
+    let label = trial.label;
+    match rules.check(&answer, trial.input.as_deref(), &|| false) {
+        Err(undecided) => (Tone::Warn, format!("For {label}: {undecided}")),
+        Ok(checked) => match checked.results.first().map(|result| &result.problem) {
+            None => untried,
+            Some(None) => (Tone::Good, format!("Holds for {label}.")),
+            Some(Some(problem)) => (Tone::Warn, format!("For {label}, it {problem}.")),
+        },
+    }
+}
+
 impl RulesTab {
     pub fn ui(&mut self, ui: &mut Ui, shell: &Shell, document: &mut Document) {
         let remarks = self
             .remarks
             .get(&shell.tasks, (document.revision(), shell.stamp), || {
                 let (rules, schema) = (document.lab().rules.clone(), document.snapshot().schema());
-                let last = document.exchange.view.as_ref().and_then(|view| {
-                    Some((
-                        text::parse_value(view.run.answer()).ok()?,
-                        view.run.input.clone(),
-                    ))
-                });
+                let last = document.exchange.view.as_ref().map(|view| view.run.clone());
                 async move || {
-                    let tried_on = if last.is_some() {
-                        "the last answer"
-                    } else {
-                        "a sample answer"
-                    };
-                    let trial =
-                        last.or_else(|| Some((sample::generate(&schema.ok()?, 1)?, String::new())));
-                    let remark = |rule: &Rule| match (rule.compile(), &trial) {
-                        _ if rule.expression.trim().is_empty() => {
-                            (Tone::Quiet, "Empty rules are skipped.".into())
-                        }
-                        (Err(error), _) => (Tone::Bad, error.to_string()),
-                        (Ok(_), None) => (Tone::Quiet, "The syntax is right.".into()),
-                        (Ok(_), Some((answer, input))) => {
-                            match Rules::new(std::slice::from_ref(rule))
-                                .check(answer, input)
-                                .remove(0)
-                                .problem
-                            {
-                                None => (Tone::Good, format!("Holds for {tried_on}.")),
-                                Some(problem) => {
-                                    (Tone::Warn, format!("For {tried_on}, it {problem}."))
-                                }
-                            }
-                        }
-                    };
-                    rules.iter().map(remark).collect()
+                    let schema = schema.ok();
+                    let trial = Trial::new(last.as_deref(), schema.as_ref());
+                    rules
+                        .iter()
+                        .map(|rule| remark(rule, schema.as_ref(), trial.as_ref()))
+                        .collect()
                 }
             });
         let mut rules = document.lab().rules.clone();

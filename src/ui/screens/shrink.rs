@@ -2,10 +2,11 @@
 
 use eframe::egui::Ui;
 
-use super::experiment::{self, Experiment, Recipe};
+use super::experiment::{Experiment, Recipe};
 use crate::gateway::Call;
 use crate::lab::report::Subject;
 use crate::lab::shrink::{self, Shrink};
+use crate::lab::{Job, Prepared};
 use crate::provider::target::Target;
 use crate::schema::text::counted;
 use crate::schema::{pointer, print};
@@ -14,7 +15,6 @@ use crate::ui::dialogs::{Dialog, ReportDialog};
 use crate::ui::document::Document;
 use crate::ui::editor::{Language, View, Viewer};
 use crate::ui::shell::Shell;
-use crate::ui::snapshot::Snapshot;
 use crate::ui::{routes, widgets as w};
 
 #[derive(Default)]
@@ -41,6 +41,9 @@ impl ShrinkPanel {
                 found.status,
                 counted(found.calls, "call")
             )));
+            for note in &found.notes {
+                w::caption(ui, note);
+            }
             if let Some(schema) = found.schema.clone() {
                 self.viewer
                     .update(&shell.tasks, (self.started, found.calls), || {
@@ -80,12 +83,12 @@ impl ShrinkPanel {
         let recipe = Recipe {
             action: "Shrink",
             several_routes: false,
-            needs_sent_schema: true,
+            job: Job::Shrink,
             options: String::new(),
         };
-        let build = |snapshot: &Snapshot, mut routes: experiment::Routes| {
-            let (target, call) = routes.remove(0);
-            let call = crate::lab::with_some_prompt(snapshot.single(call));
+        let build = |mut routes: Vec<Prepared>| {
+            let route = routes.remove(0);
+            let (call, target) = (route.any_call(), route.target);
             shrink::most_cost_of(&target, &call).map(|most| ((target, call), most))
         };
         if let Some(planned) = self

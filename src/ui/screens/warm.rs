@@ -9,6 +9,7 @@ use lucide_icons::Icon;
 use super::experiment::{self, Experiment, Recipe};
 use crate::gateway::Call;
 use crate::lab::warm::{self, Options, Step, WarmUp};
+use crate::lab::{Job, Prepared, WARM_TIME_BUDGET};
 use crate::provider::target::Target;
 use crate::run::{Cause, duration};
 use crate::schema::text::counted;
@@ -18,7 +19,6 @@ use crate::ui::document::Document;
 use crate::ui::routes;
 use crate::ui::run_view::RunView;
 use crate::ui::shell::Shell;
-use crate::ui::snapshot::Snapshot;
 use crate::ui::theme::{Tone, tokens};
 use crate::ui::widgets::{self as w, Cell};
 
@@ -48,7 +48,12 @@ impl WarmScreen {
                         &mut columns[1],
                         "Budget, s",
                         &mut self.budget_seconds,
-                        &warm::DEFAULT_TIME_BUDGET.as_secs().to_string(),
+                        &document
+                            .lab()
+                            .request
+                            .time_budget_seconds
+                            .unwrap_or(WARM_TIME_BUDGET.as_secs_f64())
+                            .to_string(),
                     );
                     w::optional_field(
                         &mut columns[2],
@@ -103,10 +108,7 @@ impl WarmScreen {
             repeat: self.repeat.unwrap_or(warm::DEFAULT_REPEAT).clamp(1, 1000),
             deadline: seconds(self.deadline_seconds),
         };
-        let (time_budget, cold) = (
-            seconds(self.budget_seconds).unwrap_or(warm::DEFAULT_TIME_BUDGET),
-            self.cold,
-        );
+        let (time_budget, cold) = (seconds(self.budget_seconds), self.cold);
         let key = format!(
             "{} {:?} {time_budget:?} {cold}",
             options.repeat, options.deadline
@@ -114,15 +116,13 @@ impl WarmScreen {
         let recipe = Recipe {
             action: "Start warm-up",
             several_routes: false,
-            needs_sent_schema: true,
+            job: Job::Warm,
             options: key,
         };
-        let build = move |snapshot: &Snapshot, mut routes: experiment::Routes| {
-            let (target, call) = routes.remove(0);
-            let call = crate::lab::with_some_prompt(Call {
-                time_budget,
-                ..snapshot.single(call)
-            });
+        let build = move |mut routes: Vec<Prepared>| {
+            let route = routes.remove(0);
+            let (mut call, target) = (route.any_call(), route.target);
+            call.time_budget = time_budget.unwrap_or(call.time_budget);
             let call = if cold {
                 warm::cold_variant(&call)
             } else {
@@ -136,14 +136,7 @@ impl WarmScreen {
             .launcher(ui, shell, document, recipe, || build)
         {
             self.cold = false;
-            let notes = cold
-                .then(|| warm::COLD_NOTE.to_owned())
-                .into_iter()
-                .collect();
-            let begin = |(target, call, _): &(Target, Call, Options)| WarmUp {
-                notes,
-                ..WarmUp::new(target, call)
-            };
+            let begin = |(target, call, _): &(Target, Call, Options)| WarmUp::new(target, call);
             self.experiment.start(
                 shell,
                 planned,
@@ -158,11 +151,13 @@ impl WarmScreen {
 
 fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) {
     let (route, colors) = (&warm_up.route, tokens(ui));
-    let basis = route.wire.time_basis().id();
+    let basis = route.backend.time_basis().id();
     let tone = if !is_finished {
         Tone::Accent
-    } else if warm_up.is_warmed() {
+    } else if warm_up.is_complete() {
         Tone::Good
+    } else if warm_up.is_warmed() {
+        Tone::Warn
     } else {
         Tone::Bad
     };
@@ -217,7 +212,7 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
                 warm_up.compile.caption(),
             ),
             (
-                route.wire.purse().cost_label(),
+                route.backend.purse().cost_label(),
                 warm_up.cost().to_string(),
                 counted(warm_up.calls.len(), "call"),
             ),
@@ -287,7 +282,7 @@ fn results(ui: &mut Ui, shell: &mut Shell, warm_up: &WarmUp, is_finished: bool) 
             (0.0, "Verdict"),
             (-80.0, "Wait"),
             (-80.0, "Connect"),
-            (-96.0, route.wire.purse().cost_label()),
+            (-96.0, route.backend.purse().cost_label()),
         ],
     );
     w::rows(

@@ -58,6 +58,48 @@ impl Sandbox {
         sandbox
     }
 
+    /// It also has the files of `tests/cases/files`.
+    pub fn with_files() -> Self {
+        let sandbox = Self::new();
+        sandbox.copy_in("files", "");
+        sandbox
+    }
+
+    /// Copies the folder `from` of `tests/cases` to `to`.
+    pub fn copy_in(&self, from: &str, to: &str) {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/cases")
+            .join(from);
+        for entry in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
+            if entry.file_type().is_file() {
+                let name = Path::new(to).join(entry.path().strip_prefix(&root).unwrap());
+                self.write(name.to_str().unwrap(), std::fs::read(entry.path()).unwrap());
+            }
+        }
+    }
+
+    /// Writes the weather schema's lab file.
+    pub fn lab(&self, mut lab: Value) {
+        lab["version"] = 1.into();
+        self.write("weather.lab.json", lab.to_string());
+    }
+
+    /// Writes `count` cases with no expectation to `cases.csv`.
+    pub fn cases(&self, count: usize) {
+        let rows: String = (0..count)
+            .map(|number| format!("case {number}\n"))
+            .collect();
+        self.write("cases.csv", format!("input\n{rows}"));
+    }
+
+    /// Runs `command` on the weather schema, against `server`.
+    pub fn on(&self, server: &Server, command: &str, flags: &str) -> Ran {
+        self.json(&format!(
+            "{command} weather.schema.json {} {flags}",
+            server.flags("openai")
+        ))
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -164,6 +206,19 @@ impl Ran {
             self.out,
             self.err
         );
+    }
+
+    /// Asserts that the output or the errors hold `words`.
+    #[track_caller]
+    pub fn says(&self, words: &str) -> &Self {
+        assert!(
+            self.out.contains(words) || self.err.contains(words),
+            "wanted {words:?}\ngot {}: {}\n{}",
+            self.code,
+            self.out,
+            self.err
+        );
+        self
     }
 
     #[track_caller]

@@ -190,7 +190,7 @@ fn an_unfinished_body_stays_with_its_schema() {
         .sees("42 oops")
         .sees("not part of what was saved");
     assert!(!window.click("invoice").text().contains("42 oops"));
-    window.click("s").sees("42 oops");
+    window.click("s, •").sees("42 oops");
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn cases_are_saved_from_runs_imported_edited_ruled_and_run() {
         .click("Rules")
         .click("Add a rule")
         .fill("Expression of rule 1", "answer.celsius <")
-        .sees("Column")
+        .sees("column 17")
         .fill("Expression of rule 1", "answer.celsius < 0");
     window
         .sees("it does not hold")

@@ -116,6 +116,7 @@ fn the_form_and_the_body_are_two_views_of_one_request() {
         .sees("77");
     assert!(window.schema().contains("town") && server.seen().is_empty());
     window.click("Send").press(Modifiers::COMMAND, Key::S);
+    request["stream"] = false.into();
     assert_eq!(server.last().body, request);
     assert!(sandbox.read("weather.lab.json").contains("\"top_p\": 0.9"));
 }

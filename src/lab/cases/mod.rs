@@ -1,0 +1,159 @@
+//! Running a regression set on one or several routes.
+
+mod changes;
+mod results;
+mod suite;
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+
+use super::{Live, Runner, Stop};
+use crate::gateway::Sent;
+use crate::run::{Case, Run, Verdict};
+use crate::schema::answer::Answer;
+use crate::score::{Expectations, Incomparable, Miss};
+use crate::store::blocking;
+pub use results::{CaseResult, Change, Results, Summary};
+pub use suite::{DEFAULT_JOBS, Options, Suite};
+
+/// After this many lasting failures in a row, a route gets no more calls.
+const MAX_LASTING_FAILURES: usize = 3;
+
+pub async fn run(runner: &Runner, suite: &Suite, live: &Live<Results>) {
+    let failures_in_a_row = vec![Cell::new(0); suite.routes.len()];
+    let one = async |index: usize| {
+        let call_number = index / suite.options.repeat;
+        let (case, route) = (
+            call_number / suite.routes.len(),
+            call_number % suite.routes.len(),
+        );
+        if live.get().route_stops[route].is_some() {
+            return;
+        }
+        let prepared = &suite.routes[route];
+        let call = prepared.with_input(&suite.cases[case].input);
+        let (sent, attempts) = match runner.send_patiently(&prepared.target, &call).await {
+            Ok(outcome) => outcome,
+            // A route that cannot be set up does not concern the others.
+            Err(stop @ Stop::Setup(_)) => {
+                return live.update(|results| results.stop_route(route, stop));
+            }
+            Err(stop) => return live.update(|results| results.stop_all(&stop)),
+        };
+        let run = &sent.run;
+        let failures = &failures_in_a_row[route];
+        failures.set(if run.cause().is_some_and(|cause| cause.is_lasting()) {
+            failures.get() + 1
+        } else {
+            0
+        });
+        {
+            let mut results = live.get();
+            results.take_remarks(run);
+            if failures.get() >= MAX_LASTING_FAILURES {
+                let (label, judgement) = (run.route.label(), &run.judgement);
+                let why = format!(
+                    "{label} failed {MAX_LASTING_FAILURES} times in a row. {} {}",
+                    judgement.explanation, judgement.next_step
+                );
+                results.stop_route(route, Stop::RouteFails(why));
+            }
+        }
+        let (expected, expectations, retains) = (
+            suite.cases[case].clone(),
+            suite.expectations.clone(),
+            suite.options.retain_runs,
+        );
+        let result = blocking(move || result_of(sent, &expected, &expectations, retains)).await;
+        live.update(|results| {
+            results.results.push(CaseResult {
+                case,
+                route,
+                attempts,
+                ..result
+            })
+        });
+    };
+    futures_util::stream::iter(0..suite.total())
+        .for_each_concurrent(suite.options.jobs.max(1), &one)
+        .await;
+    live.update(|results| {
+        results
+            .results
+            .sort_by_key(|result| (result.case, result.route))
+    });
+    changes::compare_and_keep(&runner.gateway.history, suite, live);
+}
+
+fn result_of(
+    Sent { run, number }: Sent,
+    case: &Case,
+    expectations: &Expectations,
+    retain_run: bool,
+) -> CaseResult {
+    let mut verdict = run.verdict();
+    let (misses, incomparable) = match misses(&run, case, expectations) {
+        Ok(misses) => (misses, None),
+        Err(why) => (
+            expectations.misses(case, None).unwrap_or_default(),
+            Some(why),
+        ),
+    };
+    let problem = match (verdict, incomparable, run.judgement.problems().first()) {
+        (Verdict::Valid, Some(why), _) => {
+            verdict = Verdict::Unchecked;
+            why.to_string()
+        }
+        (Verdict::Valid, None, _) => misses
+            .iter()
+            .map(Miss::to_string)
+            .collect::<Vec<_>>()
+            .join("; "),
+        (_, _, Some((pointer, message))) => format!("{pointer} {message}").trim_start().to_owned(),
+        _ => run.judgement.explanation.clone(),
+    };
+    CaseResult {
+        case: 0,
+        route: 0,
+        verdict,
+        cause: run.cause(),
+        misses,
+        answer: run.answer().to_owned(),
+        problem,
+        total_ms: Some(run.timing.total_ms).filter(|_| verdict.is_answered() && !run.timing.late),
+        charged: run.cost.charged,
+        possibly_billed: run.cost.possibly_billed,
+        attempts: 1,
+        change: None,
+        number,
+        run: (retain_run && number.is_none()).then(|| Arc::new(run)),
+    }
+}
+
+/// Where the model called the function several times, each call has to meet the case.
+fn misses(run: &Run, case: &Case, expectations: &Expectations) -> Result<Vec<Miss>, Incomparable> {
+    if case.expect.is_empty() || !run.verdict().is_answered() {
+        return Ok(Vec::new());
+    }
+    let texts = match run.adaptation {
+        Some(_) => vec![run.answer()],
+        None => run
+            .reply
+            .answers()
+            .iter()
+            .map(|answer| answer.text)
+            .collect(),
+    };
+    for text in texts {
+        let answer = Answer::parse(text)
+            .ok()
+            .filter(|_| run.verdict() > Verdict::Malformed);
+        let misses = expectations.misses(case, answer.as_ref())?;
+        if !misses.is_empty() {
+            return Ok(misses);
+        }
+    }
+    Ok(Vec::new())
+}

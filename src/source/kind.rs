@@ -1,0 +1,241 @@
+//! Tells a schema from a request, and both from other files. Every JSON object is a schema by the
+//! standard, so this goes by the evidence that somebody meant it as one.
+
+use serde_json::Value;
+
+use super::python;
+use crate::schema::keywords::{self, FORMATS, TYPES};
+use crate::schema::view::SchemaView;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Schema,
+    /// One or more wrappers or tools.
+    Wrappers,
+    /// A Chat Completions or Responses body.
+    Request,
+    /// A body on this provider's own wire. Only its schemas are read.
+    ForeignRequest(&'static str),
+}
+
+/// What a file that gives no schema seems to be.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Other {
+    #[error("this is a lab file, not a schema. Name the NAME.schema.json that it goes with")]
+    LabFile,
+    #[error("this seems to be {0}, not a schema")]
+    Known(&'static str),
+    #[error(
+        "this seems to be JSON data, such as an answer, and not a schema. If it is one, give it a $schema or call it NAME.schema.json"
+    )]
+    Data,
+    #[error(
+        "this seems to be {0}, which Schemalab cannot read yet. Save the schema in it as NAME.schema.json"
+    )]
+    Unread(&'static str),
+    #[error("this curl command has no JSON body that can be read")]
+    CurlWithoutBody,
+}
+
+/// Keys that belong to no draft and yet are at home in a schema.
+const TOLERATED: [&str; 4] = ["nullable", "propertyOrdering", "example", "discriminator"];
+
+pub fn is_schema(value: &Value) -> bool {
+    let Some(members) = value.as_object() else {
+        return value.is_boolean();
+    };
+    let names_a_draft = value["$schema"]
+        .as_str()
+        .is_some_and(|address| address.contains("json-schema.org"));
+    if members.is_empty() || names_a_draft {
+        return true;
+    }
+    if unread_holder(value).is_some() {
+        return false;
+    }
+    let belongs = |key: &&String| {
+        is_keyword(key)
+            || key.starts_with("x-")
+            || key.starts_with(['$', '_'])
+            || TOLERATED.contains(&key.as_str())
+    };
+    let at_home = members.keys().filter(belongs).count();
+    has_subschemas(value) || (has_constraint(value) && at_home * 2 > members.len())
+}
+
+fn is_keyword(key: &str) -> bool {
+    keywords::find(key).is_some() || keywords::misspelling_of(key).is_some_and(keywords::constrains)
+}
+
+/// In any letter case, as Gemini's older form has them, or slightly misspelt.
+fn is_type(name: &str) -> bool {
+    keywords::closest(name, TYPES.into_iter()).is_some()
+}
+
+fn has_type(value: &Value) -> bool {
+    value.types().into_iter().any(is_type)
+}
+
+/// Whether something that is plainly a schema stands where a schema would have it.
+fn has_subschemas(value: &Value) -> bool {
+    let is_plain = |part: &Value| {
+        has_type(part)
+            || part.reference().is_some()
+            || part["enum"].is_array()
+            || has_subschemas(part)
+    };
+    let named = ["properties", "patternProperties", "$defs", "definitions"]
+        .into_iter()
+        .filter_map(|key| value.keyword(key)?.as_object());
+    let listed = ["anyOf", "oneOf", "allOf"]
+        .into_iter()
+        .flat_map(|key| value.list(key));
+    let items = value.keyword("items").filter(|items| items.is_object());
+    named
+        .flat_map(|members| members.values())
+        .chain(listed)
+        .chain(items)
+        .any(is_plain)
+}
+
+/// Whether a keyword that constrains has a value of the kind that it takes.
+fn has_constraint(value: &Value) -> bool {
+    if value.has("type") {
+        return has_type(value);
+    }
+    let is_part = |part: &Value| part.is_boolean() || is_schema(part);
+    value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .any(|(key, held)| match (key.as_str(), held) {
+            ("format", Value::String(name)) => FORMATS.contains(&name.as_str()),
+            ("$ref" | "pattern", Value::String(_))
+            | ("enum" | "required", Value::Array(_))
+            | ("const", _) => true,
+            ("anyOf" | "oneOf" | "allOf" | "prefixItems", Value::Array(parts)) => {
+                parts.iter().all(is_part)
+            }
+            ("properties" | "patternProperties", Value::Object(parts)) => {
+                parts.values().all(|part| {
+                    part.is_boolean()
+                        || part
+                            .as_object()
+                            .is_some_and(|own| own.keys().all(|key| is_keyword(key)))
+                })
+            }
+            (
+                "not" | "if" | "items" | "contains" | "additionalProperties" | "propertyNames",
+                part,
+            ) => is_part(part),
+            ("uniqueItems", Value::Bool(_)) | ("dependentRequired", Value::Object(_)) => true,
+            (key, Value::Number(_)) => {
+                keywords::constrains(key)
+                    && !["required", "properties", "dependencies"].contains(&key)
+            }
+            _ => false,
+        })
+}
+
+/// A file that holds schemas where we do not look yet.
+pub(super) fn unread_holder(value: &Value) -> Option<Other> {
+    if value["openapi"].is_string() || value["swagger"].is_string() {
+        Some(Other::Unread("an OpenAPI document"))
+    } else if value.has("custom_id") && (value.has("body") || value.has("params")) {
+        Some(Other::Unread("a Batch API file"))
+    } else {
+        None
+    }
+}
+
+pub(super) fn of_request(value: &Value) -> Option<Kind> {
+    if has_type(value) {
+        return None;
+    }
+    let has_any = |keys: &[&str]| keys.iter().any(|key| value.has(key));
+    if value["contents"].is_array() && value["contents"][0].has("parts") {
+        return Some(Kind::ForeignRequest("Gemini"));
+    }
+    if value["messages"].is_array() {
+        let has_claude_tools = value
+            .list("tools")
+            .iter()
+            .any(|tool| tool.has("input_schema"));
+        return Some(
+            if has_any(&["inferenceConfig", "outputConfig", "toolConfig", "modelId"]) {
+                Kind::ForeignRequest("Bedrock")
+            } else if has_claude_tools
+                || has_any(&[
+                    "system",
+                    "output_config",
+                    "output_format",
+                    "anthropic_version",
+                ])
+            {
+                Kind::ForeignRequest("Anthropic")
+            } else if has_any(&["format"]) {
+                Kind::ForeignRequest("Ollama")
+            } else {
+                Kind::Request
+            },
+        );
+    }
+    // A case has an `input` too.
+    let has_input = value["input"].is_array() || value["input"].is_string();
+    let is_request = has_any(&["model", "instructions", "tools", "max_output_tokens"])
+        || value["text"].is_object();
+    (has_input && is_request).then_some(Kind::Request)
+}
+
+pub(super) fn of_other_json(value: &Value) -> Other {
+    let has_any = |keys: &[&str]| keys.iter().any(|key| value.has(key));
+    if value["version"].is_u64() && has_any(&["request", "cases", "rules", "dialects", "provider"])
+    {
+        Other::LabFile
+    } else if has_any(&[
+        "dependencies",
+        "devDependencies",
+        "scripts",
+        "lockfileVersion",
+    ]) || (value.has("name") && value["version"].is_string())
+    {
+        Other::Known("a package manifest, such as package.json")
+    } else if has_any(&["choices", "candidates", "stop_reason", "stopReason"]) {
+        Other::Known("a model's reply")
+    } else if value.has("input") || value[0].has("input") {
+        Other::Known("a file of cases")
+    } else if has_any(&["$schema", "compilerOptions"]) {
+        Other::Known("a configuration file")
+    } else {
+        Other::Data
+    }
+}
+
+/// What text that does not parse seems to be, unless that is JSON with a slip in it.
+pub(super) fn of_text(text: &str, file_name: &str) -> Option<Other> {
+    let extension = file_name
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension);
+    let mut lines = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(serde_json::from_str::<Value>);
+    if let (Some(Ok(first)), Some(Ok(_))) = (lines.next(), lines.next()) {
+        let is_cases = first.has("input") || first.has("messages");
+        return unread_holder(&first).or(Some(Other::Known(if is_cases {
+            "a file of cases"
+        } else {
+            "JSON Lines"
+        })));
+    }
+    match extension {
+        "yaml" | "yml" => Some(Other::Unread("YAML")),
+        "py" => Some(Other::Unread("Python code")),
+        "ts" | "js" | "mjs" | "tsx" => Some(Other::Unread("TypeScript or JavaScript code")),
+        "csv" | "tsv" => Some(Other::Known("a table")),
+        _ if text.trim().is_empty() => Some(Other::Known("an empty file")),
+        _ if python::to_json(text).is_some() => Some(Other::Unread("a Python dict")),
+        _ if text.trim_start().starts_with(['{', '[', '/', '`']) => None,
+        _ => Some(Other::Known("plain text")),
+    }
+}

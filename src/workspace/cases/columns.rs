@@ -1,0 +1,136 @@
+//! What a column's name says about it. Passing over a label would let every case pass unchecked,
+//! so a name that may be one is either read or refused.
+
+use crate::schema::keywords::closest;
+use crate::schema::shape::{Shape, folded};
+
+/// Names of a column that holds the whole expected answer, folded.
+const LABELS: [&str; 24] = [
+    "expect",
+    "expects",
+    "expected",
+    "expectation",
+    "expectations",
+    "groundtruth",
+    "truth",
+    "gt",
+    "ideal",
+    "label",
+    "labels",
+    "target",
+    "gold",
+    "golden",
+    "answer",
+    "answers",
+    "output",
+    "outputs",
+    "reference",
+    "completion",
+    "response",
+    "want",
+    "wanted",
+    "class",
+];
+/// Words that make a label of a field's name or of `output`, as in `true_city`.
+const MARKS: [&str; 3] = ["true", "correct", "right"];
+const ANSWER_WORDS: [&str; 3] = ["json", "value", "result"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    Input,
+    /// The expected value at this path.
+    Field(String),
+    /// The whole expected answer.
+    Label,
+    /// Notes, ids and the like.
+    Unused,
+}
+
+pub fn is_input(header: &str) -> bool {
+    folded(header) == "input"
+}
+
+pub fn role(header: &str, shape: &Shape) -> Result<Role, String> {
+    let header = header.trim();
+    let name = folded(header);
+    if name.is_empty() {
+        return Ok(Role::Unused);
+    } else if is_input(header) {
+        return Ok(Role::Input);
+    } else if let Some(path) = declared(header, shape) {
+        return Ok(Role::Field(path));
+    } else if header.starts_with("__expected") {
+        return Err(format!(
+            "the column {header} holds promptfoo's assertions, which Schemalab does not run. Put the expected values in columns named expect.FIELD, and remove it"
+        ));
+    }
+    if let Some((prefix, path)) = header.split_once('.')
+        && LABELS.contains(&folded(prefix).as_str())
+    {
+        let field = shape
+            .field(path.trim())
+            .map_err(|missing| format!("the column {header:?} expects a field, but {missing}"))?;
+        return Ok(Role::Field(field.path.join(".")));
+    }
+    if LABELS.contains(&name.as_str()) {
+        return Ok(Role::Label);
+    }
+    for word in LABELS.iter().chain(&MARKS) {
+        let Some(rest) = name.strip_prefix(word).or(name.strip_suffix(word)) else {
+            continue;
+        };
+        let rest = rest.trim_matches(|c: char| !c.is_alphanumeric());
+        if let Some(path) = declared(rest, shape) {
+            return Ok(Role::Field(path));
+        } else if LABELS.contains(&rest) || ANSWER_WORDS.contains(&rest) {
+            return Ok(Role::Label);
+        }
+    }
+    match suspicion(header, shape) {
+        Some(meant) => Err(format!(
+            "the column {header:?} looks like a label and is not read as one. Name it {meant}, or give it a name that looks like none"
+        )),
+        None => Ok(Role::Unused),
+    }
+}
+
+/// The path of the field that `name` names, if the schema spells that field out.
+fn declared(name: &str, shape: &Shape) -> Option<String> {
+    let field = shape.field(name).ok()?;
+    shape
+        .top_fields()
+        .contains(&field.path[0].as_str())
+        .then(|| field.path.join("."))
+}
+
+/// The name that `header` may be a slip for.
+fn suspicion(header: &str, shape: &Shape) -> Option<String> {
+    let name = folded(header);
+    let fields = shape.top_fields();
+    let (first, rest) = header
+        .split_once(['.', '_', '-', ' ', ':', '/'])
+        .unwrap_or((header, ""));
+    let first = folded(first);
+    let distance = ["expect", "expected"]
+        .map(|word| strsim::osa_distance(&first, word))
+        .into_iter()
+        .min()?;
+    let field = declared(rest, shape);
+    let names_a_label = field.is_some() || LABELS.contains(&folded(rest).as_str());
+    // Two slips make other words, such as `aspect` or `export`, unless a field follows.
+    let is_slip = (distance <= 1 && first != "expert") || (distance <= 2 && names_a_label);
+    if is_slip || name.contains("expect") || (field.is_some() && header.contains('.')) {
+        return Some(format!("expect.{}", field.as_deref().unwrap_or("FIELD")));
+    }
+    let folded_fields: Vec<String> = fields.iter().map(|field| folded(field)).collect();
+    let top = name.split('.').next()?;
+    if let Some(meant) = closest(top, folded_fields.iter().map(String::as_str)) {
+        let index = folded_fields.iter().position(|field| field == meant)?;
+        return Some(format!("expect.{}", fields[index]));
+    }
+    closest(
+        &name,
+        ["groundtruth", "ideal", "label", "output", "answer"].into_iter(),
+    )
+    .map(|_| "expect".to_owned())
+}
