@@ -87,7 +87,7 @@ def chat(url: str, tool: bool, stream: bool) -> tuple[str, str]:
     else:
         ask["response_format"] = {"type": "json_schema", "json_schema": {"name": "weather", "strict": True, "schema": SCHEMA}}
     create = openai.OpenAI(base_url=url, api_key=KEY, max_retries=0).chat.completions.create
-    chunks = create(**ask, stream=True, stream_options={"include_usage": True}) if stream else [create(**ask)]
+    chunks = create(**ask, stream=True, stream_options={"include_usage": True}) if stream else [create(**ask, stream=False)]
     choices = [chunk.choices[0] for chunk in chunks if chunk.choices]
     parts = [choice.delta if stream else choice.message for choice in choices]
     return "".join(part.tool_calls[0].function.arguments if part.tool_calls else part.content or "" for part in parts), choices[-1].finish_reason
@@ -104,7 +104,7 @@ def responses(url: str, tool: bool, stream: bool) -> tuple[str, str]:
     last = list(create(**ask, stream=True))[-1] if stream else None
     if last and last.type == "error":
         raise RuntimeError(last.message)
-    reply = last.response if last else create(**ask)
+    reply = last.response if last else create(**ask, stream=False)
     return reply.output[-1].arguments if tool else reply.output_text, reply.incomplete_details.reason if reply.incomplete_details else reply.status
 
 
@@ -137,7 +137,7 @@ def claude(url: str, tool: bool, stream: bool) -> tuple[str, str]:
         with messages.stream(**ask) as events:
             reply = events.get_final_message()
     else:
-        reply = messages.create(**ask)
+        reply = messages.create(**ask, stream=False)
     return compact(reply.content[-1].input) if tool else reply.content[-1].text, reply.stop_reason
 
 

@@ -196,7 +196,7 @@ impl Bench {
 
     pub(super) fn open_dropped(&mut self, path: PathBuf) {
         let is_cases = path.extension().is_some_and(|found| {
-            ["csv", "tsv", "jsonl"]
+            ["csv", "tsv", "xlsx", "jsonl"]
                 .iter()
                 .any(|known| found.eq_ignore_ascii_case(known))
         });
