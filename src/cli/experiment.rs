@@ -43,8 +43,13 @@ pub async fn begin(
         out.result(
             || document,
             || {
+                let short = if most > max_spend {
+                    ", so the limit may stop it before its end, or before its first call"
+                } else {
+                    ""
+                };
                 format!(
-                    "{plan} With no limit, {most}. Nothing was sent.\n{}",
+                    "{plan} With no limit, {most}{short}. Nothing was sent.\n{}",
                     remarks([], notes)
                 )
             },

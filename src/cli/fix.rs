@@ -42,6 +42,10 @@ pub fn run(arguments: &arguments::Fix, out: Output) -> Outcome {
         )
         .into());
     }
+    for found in &source.schemas {
+        crate::schema::validate::check_is_meant(found.schema.value())
+            .map_err(|why| StoreError::content(path, why))?;
+    }
     let all = fix_each(path, &text, &source, &dialects)?;
     let new_text = match source.kind {
         Kind::Schema => all[0].text.clone(),

@@ -35,7 +35,9 @@ pub fn check_distinct(paths: &[&Path]) -> Result<(), Error> {
 pub fn check(path: Option<&Path>, inputs: &[PathBuf]) -> Result<(), Error> {
     if let Some(path) = path {
         outputs::check(path, inputs)?;
-        outputs::check_content(path, tables::is_results)?;
+        outputs::check_content(path, |start| {
+            tables::is_results(start) || report::is_report(start)
+        })?;
     }
     Ok(())
 }

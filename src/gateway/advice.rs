@@ -53,7 +53,7 @@ pub fn upstream_error(
     let has_schema = request.answer_schema().is_some();
     let next_step = match failure.cause {
         Cause::Timeout if has_schema && target.route.backend != Backend::Local => FIRST_USE.into(),
-        Cause::ModelUnsupported if has_schema && request.forced_tool().is_none() => {
+        Cause::ModelUnsupported if has_schema && failure.blamed.is_none() && request.forced_tool().is_none() => {
             "Choose a model that has structured output, or send the schema as a forced tool call (format: tool).".into()
         }
         Cause::ParameterRejected if failure.message.contains("/v1/responses") => {
@@ -108,6 +108,9 @@ fn remedy(failure: &Failure, target: &Target) -> String {
             return format!(
                 "Remove {name} from the request, or give it a value that this model takes."
             );
+        }
+        Some(Blamed::ModelName) => {
+            return "Check the model's id against the provider's list.".into();
         }
         Some(Blamed::InputLength) => {
             return "The request does not fit the model's context. Shorten the input, lower the output limit, or choose a model with more room.".into();

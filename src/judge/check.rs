@@ -7,7 +7,7 @@ use crate::run::{Adaptation, Judgement, Verdict};
 use crate::schema::answer::{Answer, Unreadable};
 use crate::schema::fix::Adapted;
 use crate::schema::text::{counted, listed};
-use crate::schema::validate::{MAX_VIOLATIONS, Unchecked};
+use crate::schema::validate::{MAX_VIOLATIONS, Unchecked, check_is_meant};
 use crate::schema::{Schema, pointer};
 
 const MAX_ROUNDING_WARNINGS: usize = 5;
@@ -124,7 +124,9 @@ impl<'a> Standard<'a> {
     }
 
     fn verdict(&self, answer: &Answer) -> Judgement {
-        let violations = match self.schema.map(|schema| schema.check(answer)).transpose() {
+        let check =
+            |schema: &Schema| check_is_meant(schema.value()).and_then(|()| schema.check(answer));
+        let violations = match self.schema.map(check).transpose() {
             Ok(violations) => violations.unwrap_or_default(),
             Err(why @ Unchecked::Number(_)) => return unchecked(&why, LONG_NUMBERS),
             Err(why) => {

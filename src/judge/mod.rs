@@ -72,11 +72,28 @@ pub fn reply(reply: &Reply, brief: &Brief) -> Judged {
             ..malformed(&reported)
         };
     }
+    warnings.extend(brief.warnings_on_calls(reply, answers.len()));
     judgement.warnings = warnings.into_iter().collect();
     worst
 }
 
 impl Brief<'_> {
+    fn warnings_on_calls(&self, reply: &Reply, answers: usize) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let has_calls = reply.tool_calls().next().is_some();
+        if has_calls && self.request.format.named().is_some() && !reply.text().trim().is_empty() {
+            warnings
+                .push("The reply has text beside its calls. Only the calls were judged.".into());
+        }
+        if answers > 1
+            && self.request.extras.other.get("parallel_tool_calls") == Some(&false.into())
+        {
+            warnings
+                .push("The reply has several calls, although parallel_tool_calls is false.".into());
+        }
+        warnings
+    }
+
     fn judge(&self, answer: ReplyAnswer) -> Judged {
         let schema = match self.schema_for(answer) {
             Ok(schema) => schema,

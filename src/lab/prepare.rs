@@ -12,7 +12,7 @@ use crate::provider::target::{SetupError, Target};
 use crate::run::{Backend, Money};
 use crate::schema::Schema;
 use crate::schema::text::counted;
-use crate::schema::validate::Unchecked;
+use crate::schema::validate::{Unchecked, check_is_meant};
 use crate::score::BadExpectation;
 use crate::wire::{BadRequest, Message, Role};
 use crate::workspace::{LabFile, Mode, Project};
@@ -309,6 +309,7 @@ fn check_schemas(call: &Call, job: Job) -> Result<(), NotReady> {
         .map(|named| &named.schema)
         .chain(&call.schema)
     {
+        check_is_meant(schema.value()).map_err(NotReady::Schema)?;
         match schema.compile_error() {
             // The provider's pattern engine may well read what ours cannot, and a warm-up needs no verdict.
             Some(Unchecked::Compile { pointer, .. })

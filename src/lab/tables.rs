@@ -6,11 +6,21 @@ use crate::schema::text::shorten;
 
 const XML_START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n";
 
-/// Whether `text` starts as our own CSV does.
+/// Whether `text` starts as our own CSV does, or as any tool's JUnit results.
 pub fn is_results(text: &str) -> bool {
     // A spreadsheet that saved it again has taken the quotes off.
-    text.replace('"', "")
-        .starts_with("case,route,input,passed,verdict")
+    let is_csv = text
+        .replace('"', "")
+        .starts_with("case,route,input,passed,verdict");
+    let mut tags = text
+        .split('<')
+        .skip(1)
+        .filter(|tag| !tag.starts_with(['?', '!']));
+    let is_junit = text.trim_start().starts_with('<')
+        && tags
+            .next()
+            .is_some_and(|root| root.starts_with("testsuite"));
+    is_csv || is_junit
 }
 
 /// A spreadsheet would run a cell that starts like a formula. An apostrophe makes it text.

@@ -31,11 +31,10 @@ const NO_SUCH_FEATURE: &[&str] = &[
     "response_format type is unavailable",
     "json mode is not enabled",
     "doesn't support tool",
-    "model identifier is invalid",
     "on-demand throughput",
-    "model_not_found",
     "no endpoints found",
 ];
+const NO_SUCH_MODEL: &[&str] = &["model_not_found", "model identifier is invalid"];
 const BAD_SCHEMA: &[&str] = &[
     "schema",
     "grammar",
@@ -55,6 +54,9 @@ const OUT_OF_CREDIT: &[&str] = &[
     "billing_hard_limit",
     "api usage limits",
     "more credits",
+    "budget_exceeded",
+    "budget has been exceeded",
+    "key limit exceeded",
 ];
 const TOO_LONG: &[&str] = &[
     "context_length",
@@ -178,9 +180,10 @@ pub fn in_reply(kind: &str, body: &Value) -> Failure {
         .and_then(|code| u16::try_from(code).ok())
         .filter(|code| *code >= 400);
     let message = words(body).unwrap_or_else(|| shorten(&text, 300));
+    let failure = classify(status, kind, body, message);
     Failure {
-        possibly_billed: true,
-        ..classify(status, kind, body, message)
+        possibly_billed: !matches!(failure.cause, Cause::OutOfCredit | Cause::Auth),
+        ..failure
     }
 }
 
@@ -266,7 +269,9 @@ fn classify(status: Option<u16>, kind: &str, body: &Value, message: String) -> F
         // Such an error may list what counts towards the length, schemas included.
         _ if is_too_long => Cause::Other,
         _ if parameter.is_some() => Cause::ParameterRejected,
-        Some(400 | 404 | 422) | None if says(NO_SUCH_FEATURE) => Cause::ModelUnsupported,
+        Some(400 | 404 | 422) | None if says(NO_SUCH_FEATURE) || says(NO_SUCH_MODEL) => {
+            Cause::ModelUnsupported
+        }
         Some(404) if text.contains("model") => Cause::ModelUnsupported,
         Some(400) | None if says(BAD_KEY) => Cause::Auth,
         None if says(THROTTLED) => Cause::RateLimited,
@@ -288,6 +293,7 @@ fn classify(status: Option<u16>, kind: &str, body: &Value, message: String) -> F
     let blamed = match cause {
         Cause::ParameterRejected => parameter.map(Blamed::Parameter),
         Cause::Other if is_too_long => Some(Blamed::InputLength),
+        Cause::ModelUnsupported if !says(NO_SUCH_FEATURE) => Some(Blamed::ModelName),
         _ => None,
     };
     let transient = match (cause, status) {

@@ -220,7 +220,7 @@ impl Sightings {
         let waits: Vec<f64> = warm.iter().map(|sample| sample.wait_ms).collect();
         let Some(steady) = median(&waits) else {
             return unknown(if self.warm.is_empty() {
-                "needs a warm call"
+                "needs two warm calls"
             } else {
                 "settings differ from first use"
             });

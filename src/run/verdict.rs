@@ -130,6 +130,8 @@ impl Cause {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Blamed {
+    /// The provider knows no such model.
+    ModelName,
     Parameter(String),
     /// The input does not fit the model's context.
     InputLength,
@@ -153,6 +155,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// Whether the next call on the route would fail in the same way. A 404 is a wrong address.
+    pub fn is_lasting(&self) -> bool {
+        self.cause.is_lasting() || self.status == Some(404)
+    }
+
     pub fn new(cause: Cause, message: impl Into<String>) -> Self {
         Self {
             cause,

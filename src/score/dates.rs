@@ -79,8 +79,11 @@ fn candidates(cell: &str) -> Vec<(DateTime, Option<DayOrder>)> {
         let with_full_year = Date::strptime(form, &day)
             .ok()
             .filter(|date| date.year() >= 1000);
-        let with_short_year =
-            || Date::strptime(format!("{}%y", form.strip_suffix("%Y")?), &day).ok();
+        let with_short_year = || {
+            Date::strptime(format!("{}%y", form.strip_suffix("%Y")?), &day)
+                .ok()
+                .and_then(in_spreadsheet_century)
+        };
         if let Some(date) = with_full_year.or_else(with_short_year) {
             found.push((date.to_datetime(time), order));
             if order.is_none() {
@@ -115,4 +118,14 @@ fn split_time(cell: &str) -> Option<(&str, Time)> {
         .iter()
         .find_map(|form| Time::strptime(form, time).ok())?;
     Some((&cell[..start], time))
+}
+
+/// Spreadsheets read a year of two digits as 1950 to 2049, where `%y` reads it as 1969 to 2068.
+fn in_spreadsheet_century(date: Date) -> Option<Date> {
+    let year = if date.year() >= 2050 {
+        date.year() - 100
+    } else {
+        date.year()
+    };
+    date.with().year(year).build().ok()
 }

@@ -158,6 +158,11 @@ impl Expectations {
                         return Err(Incomparable::Rounded(name.clone()));
                     }
                     (Reading::Json(wanted), Some(actual), _) => same(actual, wanted),
+                    (Reading::Instant(wanted), Some(actual), _) => {
+                        actual.as_str().is_some_and(|text| {
+                            text.parse().is_ok_and(|at: jiff::Timestamp| at == *wanted)
+                        })
+                    }
                     (Reading::Moment(wanted), Some(actual), _) => actual
                         .as_str()
                         .is_some_and(|text| dates::is_at(text, *wanted)),

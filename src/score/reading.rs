@@ -33,6 +33,8 @@ pub enum Reading {
     LongNumber(String),
     /// A date and time of day with no time zone.
     Moment(DateTime),
+    /// A point in time, in whichever zone it is written.
+    Instant(jiff::Timestamp),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -104,7 +106,7 @@ impl Column {
             }
             Reading::Json(value) => self.field.may_be(value),
             Reading::LongNumber(_) => self.field.choices.is_empty() || self.takes_numbers(),
-            Reading::Moment(_) => true,
+            Reading::Moment(_) | Reading::Instant(_) => true,
         };
         let readings = self.readings(expected)?;
         if readings.iter().any(is_possible) {
@@ -173,7 +175,13 @@ impl Column {
             [literal] if is_exact(literal) => Ok(literal.parse().ok().map(Reading::Json)),
             [literal] => Ok(Some(Reading::LongNumber(literal.clone()))),
             [one, other] if self.takes_numbers() => {
-                Err(Unusable::Ambiguous(one.clone(), other.clone()))
+                // `3.000` would be as unclear the second time.
+                let plain = |literal: &str| match literal.parse::<f64>() {
+                    Ok(number) if number.fract() == 0.0 => number.to_string(),
+                    _ if literal == cell => format!("{literal}0"),
+                    _ => literal.to_owned(),
+                };
+                Err(Unusable::Ambiguous(plain(one), plain(other)))
             }
             _ => Ok(None),
         }
@@ -181,6 +189,11 @@ impl Column {
 
     /// Only for a field that does not take the cell as it stands, so free text is still matched exactly.
     fn as_date(&self, cell: &str) -> Result<Option<Reading>, Unusable> {
+        if self.field.has_format("date-time")
+            && let Ok(instant) = cell.parse()
+        {
+            return Ok(Some(Reading::Instant(instant)));
+        }
         if self.field.may_be(&cell.into()) {
             return Ok(None);
         }

@@ -53,8 +53,9 @@ pub fn is_schema(value: &Value) -> bool {
     if unread_holder(value).is_some() {
         return false;
     }
+    // Draft 4 has the keyword `id`, but so has most data.
     let belongs = |key: &&String| {
-        is_keyword(key)
+        (is_keyword(key) && *key != "id")
             || key.starts_with("x-")
             || key.starts_with(['$', '_'])
             || TOLERATED.contains(&key.as_str())

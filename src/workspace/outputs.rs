@@ -43,7 +43,7 @@ pub fn check(path: &Path, inputs: &[PathBuf]) -> Result<(), StoreError> {
     store::try_writing(path)
 }
 
-/// Where nobody is asked before a file is replaced: refuses one that holds data, and not earlier results.
+/// Where nobody is asked before a file is replaced: refuses one that holds anything but earlier results.
 /// `is_results` knows those by their start.
 pub fn check_content(path: &Path, is_results: impl Fn(&str) -> bool) -> Result<(), StoreError> {
     const SNIFFED_BYTES: u64 = 4096;
@@ -55,16 +55,10 @@ pub fn check_content(path: &Path, is_results: impl Fn(&str) -> bool) -> Result<(
         other => other.map_err(StoreError::io("read", path))?,
     };
     let (text, ..) = encoding_rs::UTF_8.decode(&start);
-    let is_json = text.trim_start().starts_with(['{', '[']);
-    let has_rows = text.lines().filter(|line| !line.trim().is_empty()).count() > 1;
-    let is_table = has_rows
-        && (has_suffix(path, ".csv")
-            || has_suffix(path, ".tsv")
-            || text.to_lowercase().starts_with("input"));
-    if (is_json || is_table || text.contains('\0')) && !is_results(&text) {
+    if !text.trim().is_empty() && !is_results(&text) {
         return Err(StoreError::content(
             path,
-            "the results would overwrite it, and it holds cases or other data, not earlier results. Write them to another file, or delete it first",
+            "the results would overwrite it, and it holds something other than Schemalab's earlier results. Write them to another file, or delete it first",
         ));
     }
     Ok(())

@@ -232,3 +232,36 @@ fn any_date_meets_its_value_in_each_form() {
         column(json!({"type": "string", "format": "date"}), &cells).has(0, json!({"passed": 30}));
     }
 }
+
+#[test]
+fn a_column_near_an_inner_field_is_refused_and_a_last_case_is_not_taken_for_totals() {
+    let schema = Schema::new(object(
+        json!({"addr": object(json!({"city": {"type": "string"}}))}),
+    ));
+    for column in ["city", "addr_city", "addr.ctiy"] {
+        let refusal = cases::parse(&format!("input,{column}\nx,Lyon"), &schema)
+            .err()
+            .unwrap();
+        assert!(
+            refusal.to_string().contains("expect.addr.city"),
+            "{refusal}"
+        );
+    }
+    assert_eq!(parse("input,city,celsius\nx,a,1\nSum,b,").unwrap().len(), 2);
+    assert_eq!(parse("input,city,celsius\nx,a,1\nSum,,1").unwrap().len(), 1);
+}
+
+#[test]
+fn an_instant_meets_itself_in_any_spelling() {
+    let cells = [
+        "2026-03-14T09:30:00+00:00",
+        "2026-03-14T10:30:00.000+01:00",
+        "2026-03-14T09:31:00Z",
+    ];
+    let kind = json!({"type": "string", "format": "date-time"});
+    column(
+        kind,
+        &cells.map(|cell| (cell, json!("2026-03-14T09:30:00Z"))),
+    )
+    .has(1, json!({"passed": 2}));
+}

@@ -147,6 +147,8 @@ fn a_lasting_failure_stops_the_run_and_marks_it_partial_everywhere() {
     for reply in [
         Reply::error(401, "Incorrect API key"),
         Reply::error(402, "Insufficient credits"),
+        Reply::error(400, "Budget has been exceeded!"),
+        Reply::error(404, "Not found"),
         Reply::error(429, "insufficient_quota"),
         Reply::error(400, "Invalid schema for response_format"),
     ] {

@@ -9,6 +9,8 @@ fn no_output_replaces_an_input_or_another_output() {
     let (sandbox, server) = (Sandbox::new(), Server::always(Reply::chat(ANSWER)));
     sandbox.lab(json!({"cases": [{"input": "a"}]}));
     sandbox.cases(2);
+    sandbox.write("notes.md", "# Notes");
+    sandbox.write("pom.xml", "<?xml version=\"1.0\"?><project/>");
     std::fs::hard_link(
         sandbox.path("weather.schema.json"),
         sandbox.path("twin.html"),
@@ -26,6 +28,9 @@ fn no_output_replaces_an_input_or_another_output() {
         "--cases cases.csv --junit ./cases.csv",
         "--csv out --junit ./out",
         "--csv -",
+        "--csv notes.md",
+        "--report notes.md",
+        "--junit pom.xml",
     ] {
         assert_eq!(sandbox.on(&server, "test", flags).code, 2, "{flags}");
     }

@@ -128,6 +128,10 @@ fn a_misspelling_that_switches_a_check_off_earns_a_warning() {
     for (schema, words) in [
         (json!({"type": "object", "requried": ["a"]}), "required"),
         (
+            json!({"type": "object", "bird": {"type": "string"}}),
+            "under properties",
+        ),
+        (
             json!({"properties": {"a": {"type": "string", "format": "datetime"}}}),
             "date-time",
         ),
@@ -181,4 +185,30 @@ fn a_lab_file_that_would_lose_rules_is_refused() {
         r#"{"version": 1, "rules": [{"expression": "false"}], "rules": []}"#,
     );
     validate().refused("rules");
+}
+
+#[test]
+fn data_under_a_schemas_name_checks_nothing_and_is_not_fixed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("answer.json", "5");
+    for text in [
+        ANSWER,
+        r#"{"name": "x", "args": {"type": "object"}}"#,
+        r#"{"$defs": {"a": {"type": "string"}}}"#,
+    ] {
+        sandbox.write("s.schema.json", text);
+        sandbox
+            .json("validate s.schema.json answer.json")
+            .has(1, json!({"verdict": "unchecked"}));
+        for line in [
+            "fix s.schema.json --dialect openai --write",
+            "send s.schema.json --prompt hi --provider rehearsal",
+        ] {
+            sandbox.run(line).refused("constrains nothing");
+        }
+    }
+    sandbox.write("d.json", r#"{"type": "object", "id": "x", "count": 3}"#);
+    sandbox
+        .run("fix d.json --dialect openai --write")
+        .refused("JSON data");
 }

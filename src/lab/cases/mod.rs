@@ -44,18 +44,24 @@ pub async fn run(runner: &Runner, suite: &Suite, live: &Live<Results>) {
         };
         let run = &sent.run;
         let failures = &failures_in_a_row[route];
-        failures.set(if run.cause().is_some_and(|cause| cause.is_lasting()) {
-            failures.get() + 1
-        } else {
-            0
-        });
+        failures.set(
+            if run
+                .failure
+                .as_ref()
+                .is_some_and(|failure| failure.is_lasting())
+            {
+                failures.get() + 1
+            } else {
+                0
+            },
+        );
         {
             let mut results = live.get();
             results.take_remarks(run);
             if failures.get() >= MAX_LASTING_FAILURES {
                 let (label, judgement) = (run.route.label(), &run.judgement);
                 let why = format!(
-                    "{label} failed {MAX_LASTING_FAILURES} times in a row. {} {}",
+                    "{label} keeps failing. {} {}",
                     judgement.explanation, judgement.next_step
                 );
                 results.stop_route(route, Stop::RouteFails(why));

@@ -126,9 +126,7 @@ pub fn html(subject: &Subject, include: Include) -> String {
         Subject::Shrink(shrink) => page.shrink(shrink),
     }
     format!(
-        "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         <meta name=\"viewport\" content=\"width=device-width\"><title>{}</title>\n<style>{}</style>\n{}</html>\n",
+        "{OPENING}<meta name=\"viewport\" content=\"width=device-width\"><title>{}</title>\n<style>{}</style>\n{}</html>\n",
         escape(&title),
         include_str!("../../../assets/report.css"),
         page.html
@@ -520,4 +518,12 @@ impl Page {
             .for_each(|pointer| self.tag("li", pointer));
         self.schema(shrink.schema.clone().map(Schema::new).as_ref());
     }
+}
+
+/// How every report begins, in every release.
+const OPENING: &str = "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n";
+
+pub fn is_report(text: &str) -> bool {
+    text.starts_with(OPENING)
 }

@@ -14,7 +14,7 @@ use super::answer::Answer;
 use super::outline::Outline;
 use super::pointer;
 use super::view::SchemaView;
-pub use unenforced::unenforced;
+pub use unenforced::{check_is_meant, unenforced};
 pub use violation::{MAX_VIOLATIONS, Unchecked, Violation};
 
 /// How many subschemas may apply to one value. References that double at each level pass it quickly.

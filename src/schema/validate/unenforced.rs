@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::schema::keywords::{self, FORMATS};
+use super::Unchecked;
+use crate::schema::keywords::{self, FORMATS, TYPES};
 use crate::schema::outline::{Outline, Place};
 use crate::schema::pointer;
 use crate::schema::text::shorten;
@@ -46,6 +47,29 @@ pub fn unenforced(schema: &Value) -> Vec<String> {
     warnings
 }
 
+/// Refuses a schema that has content, none of which constrains. `{}` says so on purpose, and this does not.
+pub fn check_is_meant(schema: &Value) -> Result<(), Unchecked> {
+    let keys = || {
+        schema
+            .as_object()
+            .into_iter()
+            .flat_map(|members| members.keys())
+    };
+    if keys()
+        .any(|key| keywords::constrains(key) && !matches!(key.as_str(), "$defs" | "definitions"))
+    {
+        return Ok(());
+    }
+    let is_content = |key: &&String| match key.as_str() {
+        "$defs" | "definitions" => true,
+        key => keywords::find(key).is_none() && !key.starts_with("x-"),
+    };
+    match keys().find(is_content) {
+        Some(key) => Err(Unchecked::NoConstraint(shorten(key, 60))),
+        None => Ok(()),
+    }
+}
+
 fn why_unchecked(place: &Place, key: &str, value: &Value, root: &Value) -> Option<String> {
     let draft = Draft::of(root);
     if keywords::find(key).is_none() {
@@ -53,6 +77,14 @@ fn why_unchecked(place: &Place, key: &str, value: &Value, root: &Value) -> Optio
             return Some(
                 "it belongs to OpenAPI 3.0, and JSON Schema allows null through type".into(),
             );
+        }
+        if value["type"]
+            .as_str()
+            .is_some_and(|name| TYPES.contains(&name))
+            && !place.schema.has("properties")
+            && !key.starts_with("x-")
+        {
+            return Some("it is not a keyword, and may belong under properties".into());
         }
         let meant = keywords::misspelling_of(key).filter(|meant| keywords::constrains(meant))?;
         return Some(format!(

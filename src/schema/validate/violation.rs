@@ -24,6 +24,8 @@ pub struct Violation {
 /// Why no verdict on validity could be reached.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Unchecked {
+    #[error("The schema constrains nothing: it holds {0}, which checks no answer by itself")]
+    NoConstraint(String),
     #[error("The schema cannot be compiled at {}: {message}", pointer::display(.pointer))]
     Compile { pointer: String, message: String },
     #[error("The pattern at {0} ran out of steps")]

@@ -2,7 +2,7 @@
 //! so a name that may be one is either read or refused.
 
 use crate::schema::keywords::closest;
-use crate::schema::shape::{Shape, folded};
+use crate::schema::shape::{NoSuchField, Shape, folded};
 
 /// Names of a column that holds the whole expected answer, folded.
 const LABELS: [&str; 24] = [
@@ -32,7 +32,7 @@ const LABELS: [&str; 24] = [
     "class",
 ];
 /// Words that make a label of a field's name or of `output`, as in `true_city`.
-const MARKS: [&str; 3] = ["true", "correct", "right"];
+const MARKS: [&str; 4] = ["true", "correct", "right", "exp"];
 const ANSWER_WORDS: [&str; 3] = ["json", "value", "result"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,7 +59,7 @@ pub fn role(header: &str, shape: &Shape) -> Result<Role, String> {
         return Ok(Role::Input);
     } else if let Some(path) = declared(header, shape) {
         return Ok(Role::Field(path));
-    } else if header.starts_with("__expected") {
+    } else if header.starts_with("__expected") || name == "assert" {
         return Err(format!(
             "the column {header} holds promptfoo's assertions, which Schemalab does not run. Put the expected values in columns named expect.FIELD, and remove it"
         ));
@@ -88,7 +88,7 @@ pub fn role(header: &str, shape: &Shape) -> Result<Role, String> {
     }
     match suspicion(header, shape) {
         Some(meant) => Err(format!(
-            "the column {header:?} looks like a label and is not read as one. Name it {meant}, or give it a name that looks like none"
+            "the column {header:?} may be meant as {meant}. If so, name it that; if not, give it a name that is less alike"
         )),
         None => Ok(Role::Unused),
     }
@@ -122,6 +122,20 @@ fn suspicion(header: &str, shape: &Shape) -> Option<String> {
     if is_slip || name.contains("expect") || (field.is_some() && header.contains('.')) {
         return Some(format!("expect.{}", field.as_deref().unwrap_or("FIELD")));
     }
+    if let Some(path) = nested_field(header, shape) {
+        return Some(format!("expect.{path}"));
+    }
+    if let Err(NoSuchField {
+        name,
+        meant: Some(meant),
+    }) = shape.field(header)
+        && header.contains('.')
+    {
+        return Some(format!("expect.{}", header.replace(&name, &meant)));
+    }
+    if ["result", "except"].contains(&name.as_str()) {
+        return Some("expect".into());
+    }
     let folded_fields: Vec<String> = fields.iter().map(|field| folded(field)).collect();
     let top = name.split('.').next()?;
     if let Some(meant) = closest(top, folded_fields.iter().map(String::as_str)) {
@@ -133,4 +147,14 @@ fn suspicion(header: &str, shape: &Shape) -> Option<String> {
         ["groundtruth", "ideal", "label", "output", "answer"].into_iter(),
     )
     .map(|_| "expect".to_owned())
+}
+
+/// The field of an inner object that `header` names alone, as `city`, or with no dot, as `address_city`.
+fn nested_field(header: &str, shape: &Shape) -> Option<String> {
+    let name = folded(header);
+    shape.top_fields().into_iter().find_map(|outer| {
+        let inner = name.strip_prefix(&folded(outer)).unwrap_or(&name);
+        let field = shape.field(&format!("{outer}.{inner}")).ok()?;
+        (!field.choices.is_empty() && inner.parse::<usize>().is_err()).then(|| field.path.join("."))
+    })
 }

@@ -128,7 +128,7 @@ fn roles(header: &Row, collector: &mut Collector) -> Result<Vec<Role>, CasesErro
                 )));
             }
             _ if roles.contains(&role) => {
-                return Err(header.error(format!("the column {name:?} appears twice")));
+                return Err(header.error(format!("the column {name:?} says the same as an earlier one, so a field would be given twice")));
             }
             _ => {}
         }
@@ -154,7 +154,7 @@ fn other_than_a_case(
         .eq(header.filled().map(|cell| folded(cell)))
     {
         return Ok(Some("the header again"));
-    } else if is_last && TOTALS.contains(&folded(first).trim_end_matches(':')) {
+    } else if is_last && TOTALS.contains(&folded(first).trim_end_matches(':')) && is_sums(row) {
         return Ok(Some("totals"));
     } else if !row.starts_with_hash {
         return Ok(None);
@@ -169,4 +169,13 @@ fn other_than_a_case(
         (true, false) if header.cells.len() > 1 => Ok(Some("a comment")),
         _ => Err(row.error("it starts with #, and could be a comment or a case. Remove it, or put its first cell in quotes")),
     }
+}
+
+/// Whether every cell after the first is a number or a formula, and there is one.
+fn is_sums(row: &Row) -> bool {
+    let is_figure = |cell: &String| {
+        cell.starts_with('=')
+            || (cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic))
+    };
+    row.filled().count() > 1 && row.filled().skip(1).all(is_figure)
 }

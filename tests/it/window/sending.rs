@@ -41,7 +41,7 @@ fn a_send_shows_its_verdict_figures_and_ledger() {
     window
         .sees("200 · finish_reason stop")
         .sees("100 + 20")
-        .sees("needs a warm call")
+        .sees("needs two warm calls")
         .sees("\"celsius\": 21.5")
         .sees("$4.9998")
         .sees("first sent just now");
