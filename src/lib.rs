@@ -12,6 +12,8 @@ pub mod gateway;
 
 pub mod provider;
 
+pub mod engine;
+
 pub mod history;
 pub mod wallet;
 pub mod workspace;

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 use schemalab::cli::{self, Arguments};
-use schemalab::provider::local;
+use schemalab::{engine, store};
 
 /// Parsing and linting are mostly small allocations, which this serves faster than the system's.
 #[global_allocator]
@@ -20,7 +20,11 @@ fn main() -> ExitCode {
             .error(ErrorKind::ArgumentConflict, why)
             .exit();
     }
-    local::configure_threads(arguments.command.is_none());
+    // With no home, the first thing that needs one says so.
+    if let Ok(home) = store::Home::locate() {
+        store::log::start(&home.data);
+    }
+    engine::configure_threads(arguments.command.is_none());
     match arguments.command {
         Some(command) => cli::run(command, arguments.json),
         None => schemalab::ui::open(arguments.path),

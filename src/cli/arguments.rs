@@ -135,10 +135,10 @@ pub struct RequestFlags {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub system: Option<String>,
     /// How the schema is put to the model
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = one_of::<Mode>())]
     pub format: Option<Mode>,
     /// The shape of the request and the reply
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = one_of::<Envelope>())]
     pub envelope: Option<Envelope>,
     /// The output limit [default: 4096]
     #[arg(long, value_name = "N")]
@@ -258,7 +258,7 @@ impl Fix {
 pub struct Export {
     /// A schema or a whole request body; - is standard input
     pub file: PathBuf,
-    #[arg(long = "as", value_enum, value_name = "KIND")]
+    #[arg(long = "as", value_parser = one_of::<export::Kind>(), value_name = "KIND")]
     pub kind: export::Kind,
     #[command(flatten)]
     pub request: RequestFlags,
@@ -357,4 +357,18 @@ pub struct Prices {
     /// Fetch a price file in LiteLLM's format
     #[arg(long, value_name = "URL", num_args = 0..=1, default_missing_value = PUBLIC_PRICE_FILE)]
     pub refresh: Option<String>,
+}
+
+/// Reads an enum by its variants' names, and lists them in the help.
+fn one_of<T>() -> impl clap::builder::TypedValueParser<Value = T>
+where
+    T: strum::VariantNames
+        + std::str::FromStr<Err = strum::ParseError>
+        + Clone
+        + std::marker::Send
+        + Sync
+        + 'static,
+{
+    use clap::builder::TypedValueParser;
+    clap::builder::PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }

@@ -101,6 +101,7 @@ impl Input {
         }
         let spec = Spec {
             name,
+            file: path.is_file().then(|| workspace::project::resolved(path)),
             schema: taken.schema,
             lab,
             prompt: flags.prompt.clone(),

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::status::Error;
-use crate::provider::local::Preparing;
+use crate::engine::Preparing;
 
 #[derive(Clone, Copy)]
 pub struct Output {

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::{Gateway, OnProgress, Plan, Progress};
+use crate::engine::{self, Job, Session};
 use crate::provider::keys::Credentials;
-use crate::provider::local::{self, Job, Session};
 
 use crate::provider::rehearsal::RehearsalCall;
 use crate::provider::target::{SetupError, Target};
@@ -155,7 +155,9 @@ impl Gateway {
         run.timing.call_ms = Some(millis(started.elapsed()));
         run.timing.connect_ms = millis(connect_clock.elapsed());
         run.timing.first_token_ms = received.first_token.map(|at| millis(at - started));
-        (run.reply, run.raw_reply) = (received.reply, received.raw);
+        run.notes.extend(received.note.map(str::to_owned));
+        run.reply = received.reply;
+        run.raw_reply = received.raw;
         match outcome {
             None => Ended::Cancelled,
             Some(Ok(compile)) => {
@@ -186,7 +188,7 @@ async fn generate(
         on_text(piece);
     };
     let generated = session.generate(job, &on_piece).await.map_err(|error| {
-        let cause = if matches!(error, local::Error::Grammar(_)) {
+        let cause = if matches!(error, engine::Error::Grammar(_)) {
             Cause::SchemaRejected
         } else {
             Cause::Other

@@ -48,6 +48,7 @@ pub fn in_request(run: &mut Run, secrets: &Secrets) {
         .flat_map(|rule| rule.problem.iter_mut().chain([&mut rule.name]));
     let plain = [
         &mut run.input,
+        &mut run.prompt,
         &mut run.route.model,
         &mut judgement.explanation,
     ];
@@ -58,8 +59,19 @@ pub fn in_request(run: &mut Run, secrets: &Secrets) {
         .chain(rules)
         .chain(&mut judgement.skipped_rules)
         .chain(&mut run.notes)
+        .chain(
+            run.rules
+                .iter_mut()
+                .flat_map(|rule| [&mut rule.name, &mut rule.expression]),
+        )
     {
         secrets.hide_in(text);
+    }
+    if let Some(expected) = &run.expected
+        && let Ok(written) = serde_json::to_string(expected)
+        && let Cow::Owned(hidden) = secrets.hide(&written)
+    {
+        run.expected = serde_json::from_str(&hidden).ok();
     }
     if let Some(Cow::Owned(hidden)) = run
         .schema

@@ -13,11 +13,11 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
+use crate::engine::{Engine, Hub, Preparing, Presence};
 use crate::history::{History, RunNumber, Use};
 use crate::judge::{self, Brief, Standard};
 use crate::provider::catalog::{Catalog, Choice};
 use crate::provider::keys::{Keyring, Secrets};
-use crate::provider::local::{Engine, Hub, Preparing, Presence};
 use crate::provider::models::{self, ListError};
 use crate::provider::prices::PriceTable;
 use crate::provider::rehearsal::Rehearsal;
@@ -98,18 +98,18 @@ impl Gateway {
         self.keyring.secrets()
     }
 
-    /// Whether the route's model has to be downloaded first, and the size of that where it is known.
-    pub fn pending_download(&self, route: &Route) -> Option<Option<u64>> {
-        match (route.backend == Backend::Local).then(|| self.engine.presence(&route.model))? {
-            Presence::Missing { download_bytes } => Some(download_bytes),
-            Presence::Ready => None,
+    /// Whether the route's model has to be downloaded first.
+    pub fn presence(&self, route: &Route) -> Presence {
+        if route.backend == Backend::Local {
+            self.engine.presence(&route.model)
+        } else {
+            Presence::Ready
         }
     }
 
     pub fn reset_rehearsal(&self) -> Result<(), StoreError> {
         self.rehearsal.reset()?;
-        self.history
-            .forget_sightings(&Backend::Rehearsal.key_prefix())
+        self.history.forget_usage(&Backend::Rehearsal.key_prefix())
     }
 
     /// The provider's models, or in plain words why it will not say. Prices that come with them are kept.
@@ -179,7 +179,7 @@ impl Gateway {
             amount,
             estimate,
             deadline,
-            label: target.route.label(),
+            label: format!("{} on {}", call.name, target.route.label()),
         };
         let gateway = self.clone();
         let hold = match blocking(move || gateway.wallet.hold(wanted)).await? {
@@ -272,7 +272,11 @@ impl Gateway {
                     output_limit: plan.quote.output_limit,
                 };
                 let judged = judge::reply(&run.reply, &brief);
-                (run.judgement, run.adaptation) = (judged.judgement, judged.adaptation);
+                run.judgement = judged.judgement;
+                run.adaptation = judged.adaptation;
+                if let Some((case, expectations)) = &call.case {
+                    run.expected = expectations.compare(&run, case);
+                }
             }
         }
         run.timing.judge_ms = millis(judging.elapsed());
@@ -331,10 +335,21 @@ impl Gateway {
 }
 
 fn blank_run(target: &Target, call: &Call) -> Run {
+    let input = call.input.clone().unwrap_or_else(|| call.request.input());
+    let mut texts: Vec<String> = call
+        .request
+        .messages
+        .iter()
+        .map(|message| message.text())
+        .collect();
+    if let Some(holder) = texts.iter_mut().rfind(|text| text.contains(&input)) {
+        *holder = holder.replacen(&input, "", 1);
+    }
     Run {
         id: format!("{:016x}", fastrand::u64(..)),
         started: Timestamp::now(),
         name: call.name.clone(),
+        file: call.file.clone(),
         route: target.route.clone(),
         schema: call.own_schema().cloned(),
         request: Request {
@@ -343,7 +358,12 @@ fn blank_run(target: &Target, call: &Call) -> Run {
         }
         .body()
         .to_string(),
-        input: call.input.clone().unwrap_or_else(|| call.request.input()),
+        input,
+        prompt: texts.join("\n"),
+        rules: call.rules.as_written(),
+        time_budget_seconds: (call.time_budget != DEFAULT_TIME_BUDGET)
+            .then_some(call.time_budget.as_secs_f64()),
+        batch: call.batch,
         upstream: None,
         notes: call.notes.clone(),
         reply: Default::default(),
@@ -351,6 +371,7 @@ fn blank_run(target: &Target, call: &Call) -> Run {
         failure: None,
         param: None,
         judgement: Judgement::default(),
+        expected: None,
         adaptation: None,
         cost: Cost::default(),
         timing: Timing::default(),

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Call;
-use crate::provider::local::{self, Job, Turn};
+use crate::engine::{self, Job, Turn};
 use crate::provider::presets;
 use crate::provider::target::Target;
 use crate::run::{Money, Price, Upstream};
@@ -129,7 +129,7 @@ impl Plan {
             let job = local_job(&mut translation, call)?;
             let (upstream, shown) = (
                 local_upstream(&job, &request),
-                local::field_notes(&job).text,
+                engine::field_notes(&job).text,
             );
             (upstream, Some(job), vec![shown])
         };
@@ -221,7 +221,7 @@ fn local_job(translation: &mut Translation, call: &Call) -> Result<Job, BadReque
         stop: request.extras.stop.clone(),
         trace: call.local.trace,
     };
-    let descriptions = local::field_notes(&job);
+    let descriptions = engine::field_notes(&job);
     if descriptions.left_out > 0 {
         let left_out = counted(descriptions.left_out, "description");
         translation.notes.push(format!("Left out {left_out}: the local model is shown 4,000 bytes of them at most, to leave room for the prompt."));
@@ -237,7 +237,7 @@ fn local_job(translation: &mut Translation, call: &Call) -> Result<Job, BadReque
 
 /// What the local model is given, in the shape of a body so that it reads like the others.
 fn local_upstream(job: &Job, request: &Request) -> Upstream {
-    let messages = local::shown_messages(job)
+    let messages = engine::shown_messages(job)
         .into_iter()
         .map(|turn| json!({"role": turn.role, "content": turn.content}));
     let grammar = job

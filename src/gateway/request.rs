@@ -1,12 +1,15 @@
 //! A call, as a front or an experiment hands it to the gateway.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::judge::rules::Rules;
 use crate::provider::target::Target;
+use crate::run::{Batch, Case};
 use crate::schema::Schema;
 use crate::schema::fix::Adapted;
+use crate::score::Expectations;
 use crate::wire::Request;
 
 pub const DEFAULT_TIME_BUDGET: Duration = Duration::from_secs(60);
@@ -16,16 +19,21 @@ pub const MAX_TIME_BUDGET: Duration = Duration::from_secs(24 * 60 * 60);
 #[derive(Clone)]
 pub struct Call {
     pub name: String,
+    /// The schema's file, if it has one.
+    pub file: Option<PathBuf>,
     pub request: Request,
     /// What to check the answer against, where the request itself carries no schema.
     pub schema: Option<Schema>,
     pub rules: Rules,
+    /// The case whose values the answer should hold, and how those are read.
+    pub case: Option<(Arc<Case>, Arc<Expectations>)>,
     /// What `input` means to the rules, where it is not the last user message.
     pub input: Option<String>,
     /// Send this in place of the request's schema, and map the answer back.
     pub adapted: Option<Arc<Adapted>>,
     pub time_budget: Duration,
     pub keep: bool,
+    pub batch: Option<Batch>,
     pub local: LocalOptions,
     /// What was changed or left unused in making it. The run starts with these.
     pub notes: Vec<String>,
@@ -43,13 +51,16 @@ impl Call {
     pub fn new(name: &str, request: Request) -> Self {
         Self {
             name: name.to_owned(),
+            file: None,
             request,
+            case: None,
             schema: None,
             rules: Rules::default(),
             input: None,
             adapted: None,
             time_budget: DEFAULT_TIME_BUDGET,
             keep: true,
+            batch: None,
             local: LocalOptions::default(),
             notes: Vec::new(),
         }

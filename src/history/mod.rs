@@ -11,10 +11,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::run::{Compile, Route, Run, Sightings};
+use crate::run::{Compile, Route, Run, SchemaUsage};
 use crate::schema::{Schema, text};
 use crate::store::{Database, StoreError};
-pub use query::{Filter, Outcome, Page, Summary};
+pub use query::{Filter, Group, Page, Summary};
 
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE runs (
@@ -35,6 +35,22 @@ const MIGRATIONS: &[&str] = &["
     CREATE TABLE schemas (hash TEXT PRIMARY KEY, text TEXT NOT NULL) STRICT;
     CREATE TABLE sightings (route TEXT, schema TEXT, uses TEXT NOT NULL, PRIMARY KEY (route, schema)) STRICT;
     CREATE TABLE case_results (suite TEXT PRIMARY KEY, passed TEXT NOT NULL) STRICT;
+", "
+    ALTER TABLE runs ADD COLUMN batch INTEGER;
+    ALTER TABLE runs ADD COLUMN batch_kind TEXT;
+    ALTER TABLE runs ADD COLUMN prompt INTEGER;
+    ALTER TABLE runs ADD COLUMN file TEXT;
+    ALTER TABLE runs ADD COLUMN missed INTEGER NOT NULL DEFAULT 0;
+    -- The messages around the input, once for all the runs that share them.
+    CREATE TABLE prompts (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE) STRICT;
+    CREATE TEMP TABLE earlier AS
+        SELECT number, coalesce(json_remove(body -> 'messages', '$[#-1]'), body ->> 'instructions') AS text
+        FROM (SELECT number, replace(replace(run ->> 'request', char(1), '0'), char(2), '0') AS body
+              FROM details WHERE json_valid(run))
+        WHERE json_valid(body);
+    INSERT INTO prompts (text) SELECT DISTINCT text FROM earlier WHERE text NOT NULL;
+    UPDATE runs SET prompt = prompts.id FROM earlier JOIN prompts USING (text) WHERE earlier.number = runs.number;
+    DROP TABLE earlier;
 "];
 
 /// Stand for the schema inside a stored body, where it would be repeated for every run.
@@ -72,9 +88,9 @@ impl History {
         keep: bool,
     ) -> Result<Option<RunNumber>, StoreError> {
         self.database.write(|connection| {
-            if let Some(used) = used.filter(|_| Sightings::counts(run)) {
-                let known = sightings(connection, &run.route, used.schema, run.started)?;
-                let mut uses = known.unwrap_or_else(|| Sightings::starting(run.started));
+            if let Some(used) = used.filter(|_| SchemaUsage::counts(run)) {
+                let known = usage(connection, &run.route, used.schema, run.started)?;
+                let mut uses = known.unwrap_or_else(|| SchemaUsage::starting(run.started));
                 run.timing.first_use = !uses.is_answered();
                 uses.record(run, used.settings, KEPT_WARM_SAMPLES);
                 // A provider in this process reports its own compile time, if it gets as far as answering.
@@ -94,30 +110,27 @@ impl History {
     }
 
     /// The uses of a schema on a route, unless its cache there has lapsed.
-    pub fn sightings(
-        &self,
-        route: &Route,
-        schema: &Schema,
-    ) -> Result<Option<Sightings>, StoreError> {
+    pub fn usage(&self, route: &Route, schema: &Schema) -> Result<Option<SchemaUsage>, StoreError> {
         self.database
-            .read(|connection| sightings(connection, route, schema, Timestamp::now()))
+            .read(|connection| usage(connection, route, schema, Timestamp::now()))
     }
 
     /// Forgets the uses on every route whose key starts so.
-    pub fn forget_sightings(&self, key_prefix: &str) -> Result<(), StoreError> {
+    pub fn forget_usage(&self, key_prefix: &str) -> Result<(), StoreError> {
         let sql = "DELETE FROM sightings WHERE instr(route, ?) = 1";
         self.database
             .write(|connection| connection.execute(sql, [key_prefix]).map(drop))
     }
 
     pub fn load(&self, number: RunNumber) -> Result<Option<Run>, StoreError> {
-        let sql = "SELECT run, text FROM runs JOIN details USING (number) LEFT JOIN schemas ON hash = schema WHERE number = ?";
+        let sql = "SELECT run, text, file FROM runs JOIN details USING (number) LEFT JOIN schemas ON hash = schema WHERE number = ?";
         let unpack = |row: &rusqlite::Row| {
             let mut run: Run = from_json(&row.get::<_, String>(0)?)?;
             let schema = row
                 .get::<_, Option<String>>(1)?
                 .and_then(|stored| text::parse_value(&stored).ok());
             run.schema = schema.map(Schema::new);
+            run.file = row.get::<_, Option<String>>(2)?.map(Into::into);
             swap_schema(&mut run, |body, mark, schema| body.replace(mark, schema));
             Ok(run)
         };
@@ -130,9 +143,31 @@ impl History {
             .read(|connection| query::search(connection, filter, limit))
     }
 
-    pub fn latest(&self, limit: u32) -> Result<Vec<Summary>, StoreError> {
+    /// The latest single sends of the schema in `file`, or of the one called `name` that has no file.
+    pub fn latest(
+        &self,
+        name: &str,
+        file: Option<&Path>,
+        limit: u32,
+    ) -> Result<Vec<Summary>, StoreError> {
         self.database
-            .read(|connection| query::summaries(connection, &Filter::default(), limit))
+            .read(|connection| query::latest(connection, name, file, limit))
+    }
+
+    /// Keeps a schema's runs with it when its file is moved.
+    pub fn follow_file(&self, from: &Path, to: &Path) -> Result<(), StoreError> {
+        let sql = "UPDATE runs SET file = ? WHERE file = ?";
+        self.database
+            .write(|connection| connection.execute(sql, [to, from].map(Path::to_string_lossy)))?;
+        Ok(())
+    }
+
+    /// The numbers of all the calls of one experiment.
+    pub fn calls_of(&self, batch: i64) -> Result<Vec<RunNumber>, StoreError> {
+        self.database.read(|connection| {
+            let mut select = connection.prepare("SELECT number FROM runs WHERE batch = ?")?;
+            select.query_map([batch], |row| row.get(0))?.collect()
+        })
     }
 
     /// Erases these runs, or all of them, from the file and its log.
@@ -144,8 +179,8 @@ impl History {
                 );
                 connection.execute(&sql, [numbers.map(|numbers| to_json(&numbers))])?;
             }
-            connection.execute(
-                "DELETE FROM schemas WHERE hash NOT IN (SELECT schema FROM runs WHERE schema NOT NULL)",
+            connection.execute("DELETE FROM prompts WHERE id NOT IN (SELECT prompt FROM runs WHERE prompt NOT NULL)", [])?;
+connection.execute( "DELETE FROM schemas WHERE hash NOT IN (SELECT schema FROM runs WHERE schema NOT NULL)",
                 [],
             )
         })?;
@@ -175,15 +210,15 @@ impl History {
     }
 }
 
-fn sightings(
+fn usage(
     connection: &Connection,
     route: &Route,
     schema: &Schema,
     at: Timestamp,
-) -> rusqlite::Result<Option<Sightings>> {
+) -> rusqlite::Result<Option<SchemaUsage>> {
     let mut select =
         connection.prepare_cached("SELECT uses FROM sightings WHERE route = ? AND schema = ?")?;
-    let read = |row: &rusqlite::Row| from_json::<Sightings>(row.get_ref(0)?.as_str()?);
+    let read = |row: &rusqlite::Row| from_json::<SchemaUsage>(row.get_ref(0)?.as_str()?);
     let found = select
         .query_row([&route.key(), schema.hash()], read)
         .optional()?;
@@ -208,7 +243,9 @@ fn insert(connection: &Connection, run: &Run) -> rusqlite::Result<RunNumber> {
         run.answer()
     };
     let number = connection
-        .prepare_cached("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+        .prepare_cached(
+            "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        )?
         .insert(params![
             run.started.as_millisecond(),
             run.name,
@@ -221,6 +258,11 @@ fn insert(connection: &Connection, run: &Run) -> rusqlite::Result<RunNumber> {
             run.schema.as_ref().map(Schema::hash),
             searched(&run.input),
             searched(said),
+            run.batch.map(|batch| batch.id),
+            run.batch.map(|batch| batch.kind.to_string()),
+            prompt_id(connection, &run.prompt)?,
+            run.file.as_deref().map(Path::to_string_lossy),
+            run.outcome().missed,
         ])?;
     let mut packed = run.clone();
     swap_schema(&mut packed, |body, mark, schema| body.replace(schema, mark));
@@ -228,6 +270,19 @@ fn insert(connection: &Connection, run: &Run) -> rusqlite::Result<RunNumber> {
         .prepare_cached("INSERT INTO details VALUES (?, ?)")?
         .execute(params![number, to_json(&packed)])?;
     Ok(number)
+}
+
+fn prompt_id(connection: &Connection, text: &str) -> rusqlite::Result<i64> {
+    let known = connection
+        .prepare_cached("SELECT id FROM prompts WHERE text = ?")?
+        .query_row([text], |row| row.get(0))
+        .optional()?;
+    match known {
+        Some(id) => Ok(id),
+        None => connection
+            .prepare_cached("INSERT INTO prompts (text) VALUES (?)")?
+            .insert([text]),
+    }
 }
 
 /// Applies `swap(body, mark, schema text)` to each body, for the schema plain and as a JSON string.

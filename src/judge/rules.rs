@@ -5,11 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue};
 use cel::{Context, Env, ExecutionError, IdedExpr};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::arithmetic;
-use crate::run::RuleResult;
+use crate::run::{Rule, RuleResult};
 use crate::schema::answer::{Answer, TooManyValues};
 use crate::schema::shape::{NoSuchField, Shape};
 use crate::schema::text::shorten;
@@ -24,14 +23,6 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
 
 /// Whether to stop a rule that is still running.
 pub type GiveUp<'a> = &'a (dyn Fn() -> bool + Send + Sync);
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Rule {
-    #[serde(default)]
-    pub name: String,
-    pub expression: String,
-}
 
 /// Why a rule could hold for no answer.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -92,20 +83,12 @@ struct Reads {
 }
 
 struct Compiled {
-    label: String,
+    rule: Rule,
     expression: IdedExpr,
     reads: Reads,
 }
 
 impl Rule {
-    fn label(&self) -> &str {
-        if self.name.trim().is_empty() {
-            self.expression.trim()
-        } else {
-            &self.name
-        }
-    }
-
     fn compile(&self, shape: Option<&Shape>) -> Result<Compiled, RuleError> {
         if self.expression.trim().is_empty() {
             return Err(RuleError::Empty);
@@ -130,7 +113,7 @@ impl Rule {
             }
         }
         Ok(Compiled {
-            label: self.label().to_owned(),
+            rule: self.clone(),
             expression,
             reads,
         })
@@ -282,8 +265,18 @@ impl Rules {
         Ok(Self(Arc::new(compiled)))
     }
 
+    pub fn as_written(&self) -> Vec<Rule> {
+        self.0
+            .iter()
+            .map(|compiled| compiled.rule.clone())
+            .collect()
+    }
+
     pub fn names(&self) -> Vec<String> {
-        self.0.iter().map(|rule| rule.label.clone()).collect()
+        self.0
+            .iter()
+            .map(|rule| rule.rule.label().to_owned())
+            .collect()
     }
 
     pub fn check(
@@ -303,10 +296,10 @@ impl Rules {
         context.add_variable_from_value("input", input.unwrap_or_default());
         for rule in self.0.iter() {
             if rule.reads.input && input.is_none() {
-                checked.skipped.push(rule.label.clone());
+                checked.skipped.push(rule.rule.label().to_owned());
             } else {
                 checked.results.push(RuleResult {
-                    name: rule.label.clone(),
+                    name: rule.rule.label().to_owned(),
                     problem: rule.problem(answer, &context)?,
                 });
             }
@@ -328,7 +321,7 @@ impl Compiled {
             .find(|number| may_read(&number.pointer))
         {
             return Err(Undecided::Rounded {
-                rule: self.label.clone(),
+                rule: self.rule.label().to_owned(),
                 pointer: number.pointer.clone(),
             });
         }
@@ -339,7 +332,9 @@ impl Compiled {
                 "gives a value of type {}, not true or false",
                 other.type_of()
             )),
-            Err(ExecutionError::Interrupted) => return Err(Undecided::Stopped(self.label.clone())),
+            Err(ExecutionError::Interrupted) => {
+                return Err(Undecided::Stopped(self.rule.label().to_owned()));
+            }
             Err(error) => Some(format!(
                 "cannot be evaluated: {}",
                 shorten(&error.to_string(), 300)

@@ -13,7 +13,8 @@ use crate::wire::{Envelope, Request};
 /// Where exported requests go when the schema's own provider runs in this process.
 pub const FALLBACK_PROVIDER: &str = "openai";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
 pub enum Kind {
     #[default]
     Pydantic,

@@ -16,5 +16,7 @@ pub mod warm;
 
 pub use budget::DEFAULT_MAX_SPEND;
 pub use live::Live;
-pub use prepare::{Job, NotReady, Prepared, Spec, WARM_TIME_BUDGET, most_cost, prepare};
+pub use prepare::{
+    Job, NotReady, Prepared, Spec, WARM_TIME_BUDGET, likely_cost, most_cost, prepare,
+};
 pub use runner::{Runner, Stop};

@@ -1,7 +1,7 @@
 //! From a schema and its lab file to calls on a route. Both fronts come through here,
 //! and whatever is certain to fail is refused before anything is paid for.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::template;
@@ -9,12 +9,12 @@ use crate::gateway::{Call, DEFAULT_TIME_BUDGET, MAX_TIME_BUDGET, Plan, UnknownDi
 use crate::judge::rules::{BrokenRule, Rules};
 use crate::provider::catalog::{Catalog, Choice};
 use crate::provider::target::{SetupError, Target};
-use crate::run::{Backend, Money};
-use crate::schema::Schema;
+use crate::run::{Backend, Batch, BatchKind, Money};
 use crate::schema::text::counted;
 use crate::schema::validate::{Unchecked, check_is_meant};
+use crate::schema::{Schema, sample, tokens};
 use crate::score::BadExpectation;
-use crate::wire::{BadRequest, Message, Role};
+use crate::wire::{BadRequest, Message, Role, Usage};
 use crate::workspace::{LabFile, Mode, Project};
 
 /// Enough for a call whose answer nobody reads.
@@ -25,6 +25,8 @@ pub const WARM_TIME_BUDGET: Duration = Duration::from_secs(300);
 #[derive(Clone)]
 pub struct Spec {
     pub name: String,
+    /// The schema's file, from the root, if it has one.
+    pub file: Option<PathBuf>,
     pub schema: Option<Schema>,
     pub lab: LabFile,
     /// An input given for this once.
@@ -45,6 +47,18 @@ pub enum Job {
     Export,
 }
 
+impl Job {
+    fn batch_kind(self) -> Option<BatchKind> {
+        match self {
+            Self::Cases => Some(BatchKind::Cases),
+            Self::Warm => Some(BatchKind::WarmUp),
+            Self::Matrix => Some(BatchKind::Matrix),
+            Self::Shrink => Some(BatchKind::Shrink),
+            Self::Send | Self::Export => None,
+        }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum NotReady {
     #[error(transparent)]
@@ -63,8 +77,10 @@ pub enum NotReady {
         "Nothing fills the placeholder {0} in the messages: only {{{{input}}}} is filled. Remove it, or write \\{0} to send it as it stands."
     )]
     Placeholder(String),
-    #[error("Nothing fills {{{{input}}}} in the messages: there is no prompt and no case.")]
+    #[error("Nothing fills {{{{input}}}} in the messages: there is no input and no case.")]
     NoInput,
+    #[error("The input has no place in the messages. Put {{{{input}}}} where it belongs.")]
+    UnplacedInput,
     #[error("There is no prompt.")]
     NoPrompt,
     #[error("Case {0} has an empty input.")]
@@ -105,6 +121,7 @@ pub async fn prepare(
     check_model_folder(catalog, spec, &target)?;
     let mut call = spec.call();
     call.keep = catalog.settings.keep_history;
+    call.batch = job.batch_kind().map(Batch::new);
     call.time_budget = time_budget(&spec.lab, job)?;
     let own_input = place_prompt(&mut call, spec, job)?;
     check_schemas(&call, job)?;
@@ -159,6 +176,7 @@ impl Spec {
             self.lab.model.as_deref().unwrap_or_default(),
         );
         let mut call = Call::new(&self.name, request);
+        call.file.clone_from(&self.file);
         let is_sent = matches!(draft.format, Mode::JsonSchema | Mode::Tool);
         // A request with no schema opens in the window with `{}`, which checks nothing.
         call.schema = self
@@ -238,6 +256,9 @@ fn place_prompt(call: &mut Call, spec: &Spec, job: Job) -> Result<Option<String>
         }
     }
     let takes_input = template::any_takes_input(messages);
+    if !takes_input && !spec.lab.input.is_empty() && job != Job::Export {
+        return Err(NotReady::UnplacedInput);
+    }
     let is_last_replaced = !takes_input && (job == Job::Cases || spec.prompt.is_some());
     let replaced = messages
         .last()
@@ -263,6 +284,9 @@ fn place_prompt(call: &mut Call, spec: &Spec, job: Job) -> Result<Option<String>
     match (&spec.prompt, spec.lab.cases.first()) {
         _ if job == Job::Cases => Ok(None),
         (Some(prompt), _) => Ok(Some(prompt.clone())),
+        (None, _) if takes_input && !spec.lab.input.trim().is_empty() => {
+            Ok(Some(spec.lab.input.clone()))
+        }
         (None, Some(case)) if takes_input && job == Job::Send && case.input.trim().is_empty() => {
             Err(NotReady::EmptyCase(1))
         }
@@ -370,4 +394,24 @@ impl Prepared {
 pub fn most_cost(target: &Target, call: &Call) -> Result<Money, NotReady> {
     let plan = Plan::new(target, call)?;
     Ok(plan.quote.hold(&target.price()?))
+}
+
+/// What one call costs if its answer is as long as a sample of the schema.
+pub fn likely_cost(target: &Target, call: &Call) -> Result<Money, NotReady> {
+    let quote = Plan::new(target, call)?.quote;
+    let price = target.price()?;
+    let Some(sample) = call
+        .own_schema()
+        .and_then(|schema| sample::generate(schema, 1))
+    else {
+        return Ok(quote.likely_cost(&price));
+    };
+    let output = tokens::estimate(&sample.to_string()).min(quote.output_limit.into());
+    Ok(price
+        .cost(&Usage {
+            input: quote.input,
+            output,
+            ..Usage::default()
+        })
+        .unwrap_or(Money::MAX))
 }

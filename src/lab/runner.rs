@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::budget::Budget;
+use crate::engine::Preparing;
 use crate::gateway::{Call, Gateway, Plan, Progress, Sent};
-use crate::provider::local::Preparing;
 use crate::provider::target::{SetupError, Target};
 use crate::run::{Failure, Money, Verdict};
 use crate::store::blocking;

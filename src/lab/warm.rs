@@ -9,7 +9,7 @@ use super::{Live, NotReady, Runner, Stop, most_cost};
 use crate::gateway::Call;
 use crate::provider::target::Target;
 use crate::run::{
-    Cause, Compile, Money, Route, Run, Sightings, Verdict, duration, local_time, median, millis,
+    Cause, Compile, Money, Route, Run, SchemaUsage, Verdict, duration, local_time, median, millis,
     percentile,
 };
 use crate::schema::lint::{self};
@@ -228,13 +228,9 @@ async fn measure(
     options: Options,
     live: &Live<WarmUp>,
 ) -> Result<(), Stop> {
-    let earlier = call.sent_schema().and_then(|schema| {
-        runner
-            .gateway
-            .history
-            .sightings(&target.route, schema)
-            .ok()?
-    });
+    let earlier = call
+        .sent_schema()
+        .and_then(|schema| runner.gateway.history.usage(&target.route, schema).ok()?);
     if let Some(earlier) =
         earlier.filter(|earlier| earlier.is_answered() && !target.route.backend.is_in_process())
     {
@@ -268,14 +264,14 @@ async fn measure(
     Ok(())
 }
 
-fn note(live: &Live<WarmUp>, uses: &mut Option<Sightings>, step: Step, run: Run) {
+fn note(live: &Live<WarmUp>, uses: &mut Option<SchemaUsage>, step: Step, run: Run) {
     live.update(|warm_up| {
         let timed_out = warm_up
             .diagnosis
             .as_ref()
             .is_some_and(|diagnosis| diagnosis.cause == Some(Cause::Timeout));
         if step != Step::Failed || timed_out {
-            let uses = uses.get_or_insert_with(|| Sightings::starting(run.started));
+            let uses = uses.get_or_insert_with(|| SchemaUsage::starting(run.started));
             uses.record(&run, 0, usize::MAX);
             warm_up.timeouts += usize::from(step == Step::Failed);
             // A provider in this process knows its own compile time, unless that ran on between attempts.
@@ -296,7 +292,7 @@ async fn first_answer(
     call: &Call,
     options: Options,
     live: &Live<WarmUp>,
-    uses: &mut Option<Sightings>,
+    uses: &mut Option<SchemaUsage>,
 ) -> Result<bool, Stop> {
     let deadline = options
         .deadline

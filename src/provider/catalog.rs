@@ -86,7 +86,7 @@ impl Catalog {
         })
     }
 
-    /// Every provider's name: the presets, then the saved ones.
+    /// Every provider's name: those that the user has set up, then the other presets.
     pub fn names(&self) -> Vec<&str> {
         let saved = self
             .settings
@@ -94,8 +94,8 @@ impl Catalog {
             .iter()
             .map(|saved| saved.name.as_str());
         let presets = presets::all().iter().map(|preset| preset.name.as_str());
-        presets
-            .chain(saved.filter(|name| presets::find(name).is_none()))
+        saved
+            .chain(presets.filter(|name| self.settings.provider(name).is_none()))
             .collect()
     }
 

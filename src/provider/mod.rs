@@ -5,7 +5,6 @@ pub mod catalog;
 mod failure;
 mod framing;
 pub mod keys;
-pub mod local;
 pub mod models;
 pub mod presets;
 pub mod prices;
@@ -29,6 +28,8 @@ pub struct Received {
     pub reply: Reply,
     pub raw: String,
     pub first_token: Option<Instant>,
+    /// What the provider has to say about where its answer came from.
+    pub note: Option<&'static str>,
 }
 
 /// Takes each new piece of the answer.

@@ -2,7 +2,7 @@
 //! schema slowly, and caches it for a day. The model's name chooses how the call ends.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -25,6 +25,10 @@ pub const MODELS: [&str; 8] = [
     "throttled",
     "unsupported",
 ];
+const KEPT_NOTE: &str =
+    "Simulated: this answer is kept with the example, and no model wrote it just now.";
+pub const SAMPLE_NOTE: &str =
+    "Simulated: this is a random sample of the schema, and no answer to the prompt.";
 const CACHE_LIFE_MS: i64 = 24 * 60 * 60 * 1000;
 const MIGRATIONS: &[&str] = &[
     "CREATE TABLE grammars (schema TEXT PRIMARY KEY, first_ms INTEGER NOT NULL, ready_ms INTEGER NOT NULL) STRICT;",
@@ -130,7 +134,13 @@ impl Rehearsal {
                 cached: wait.is_zero(),
             };
         }
-        let (text, stop_reason) = answer(request);
+        let kept = kept_answer(request);
+        received.note = Some(if kept.is_some() {
+            KEPT_NOTE
+        } else {
+            SAMPLE_NOTE
+        });
+        let (text, stop_reason) = answer(request, kept);
         let output_tokens =
             tokens::estimate(&text).min(request.max_tokens.unwrap_or(u32::MAX).into());
         let block = match (request.forced_tool(), serde_json::from_str::<Value>(&text)) {
@@ -162,18 +172,39 @@ impl Rehearsal {
     }
 }
 
+#[derive(serde::Deserialize)]
+struct Kept {
+    input: String,
+    answer: Value,
+}
+
+/// The answer that is kept for this input of an example, if it fits the schema as that is now.
+fn kept_answer(request: &Request) -> Option<Value> {
+    static KEPT: LazyLock<Vec<Kept>> = LazyLock::new(|| {
+        serde_json::from_str(include_str!("../../schemas/answers.json"))
+            .expect("the tests replay every one")
+    });
+    let (input, schema) = (request.input(), &request.answer_schema()?.schema);
+    let kept = KEPT
+        .iter()
+        .find(|kept| kept.input.split_whitespace().eq(input.split_whitespace()))?;
+    schema.accepts(&kept.answer).then(|| kept.answer.clone())
+}
+
 /// The text of the answer, and Bedrock's reason for stopping.
-fn answer(request: &Request) -> (String, &'static str) {
+fn answer(request: &Request, kept: Option<Value>) -> (String, &'static str) {
     let from_prompt =
         || u64::from_str_radix(&sha256(&request.input())[..16], 16).unwrap_or_default();
     let seed = request
         .extras
         .seed
         .map_or_else(from_prompt, i64::cast_unsigned);
-    let text = match request
-        .answer_schema()
-        .map(|named| (&named.schema, sample::generate(&named.schema, seed)))
-    {
+    let text = match request.answer_schema().map(|named| {
+        (
+            &named.schema,
+            kept.or_else(|| sample::generate(&named.schema, seed)),
+        )
+    }) {
         None => "This is a simulated answer in plain text.".to_owned(),
         Some((schema, Some(value))) if request.model == "violation" => {
             spoil(schema, value).to_string()

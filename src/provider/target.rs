@@ -35,7 +35,7 @@ pub enum SetupError {
     #[error(transparent)]
     KeyNotRemoved(#[from] super::keys::KeyNotRemoved),
     #[error(transparent)]
-    Local(#[from] super::local::Error),
+    Local(#[from] crate::engine::Error),
     #[error(transparent)]
     Store(#[from] StoreError),
 }

@@ -206,16 +206,8 @@ async fn time_connection<F: Future>(connecting: F, clock: ConnectClock) -> F::Ou
     connection
 }
 
-/// The innermost cause, which is the one that says what happened.
-pub(super) fn root_cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
-        error.source()
-    });
-    causes.last().map(ToString::to_string).unwrap_or_default()
-}
-
 fn describe(error: &reqwest::Error) -> String {
-    format!("{}.", root_cause(error))
+    format!("{}.", crate::store::root_cause(error))
 }
 
 /// A server may answer a request for a stream in one piece, or stream unasked.

@@ -131,7 +131,7 @@ pub struct Sample {
 
 /// The uses of one schema on one route since its cache was last cold.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sightings {
+pub struct SchemaUsage {
     pub first_sent: Timestamp,
     pub last_sent: Timestamp,
     /// When the last attempt that got no answer gave up, counted from `first_sent`.
@@ -141,7 +141,7 @@ pub struct Sightings {
     warm: Vec<Sample>,
 }
 
-impl Sightings {
+impl SchemaUsage {
     pub fn starting(at: Timestamp) -> Self {
         Self {
             first_sent: at,

@@ -1,11 +1,14 @@
 //! Plain shared data: where a call goes, what it cost, how it ended. No I/O.
 
+mod batch;
 mod case;
 mod compile;
 mod money;
 mod route;
 mod statistics;
 mod verdict;
+
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -15,12 +18,13 @@ use crate::schema::Schema;
 use crate::schema::fix::Change;
 use crate::schema::validate::Violation;
 use crate::wire::{self, FinishReason, Reply, Request, Usage};
-pub use case::Case;
-pub use compile::{Compile, Sample, Sightings, duration};
+pub use batch::{Batch, BatchKind};
+pub use case::{Case, Expected, Miss, Rule};
+pub use compile::{Compile, Sample, SchemaUsage, duration};
 pub use money::{LongContext, Money, MoneyError, Price, Purse};
 pub use route::{Backend, Route};
 pub use statistics::{median, percentile};
-pub use verdict::{Blamed, Cause, Failure, Judgement, RuleResult, Verdict};
+pub use verdict::{Blamed, Cause, Failure, Judgement, Outcome, RuleResult, Verdict};
 
 /// A refusal comes at once. A failure that took this long was waiting for something.
 const SLOW_FAILURE_MS: f64 = 900.0;
@@ -32,6 +36,9 @@ pub struct Run {
     pub started: Timestamp,
     /// The schema's name.
     pub name: String,
+    /// The schema's file, which tells it from others of that name. History stores it apart.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
     pub route: Route,
     /// The user's own schema, which the answer was checked against. History stores it apart.
     #[serde(skip)]
@@ -40,6 +47,16 @@ pub struct Run {
     pub request: String,
     /// The last user message.
     pub input: String,
+    /// The text of the messages with the input taken out. History stores it apart, for searching.
+    #[serde(skip)]
+    pub prompt: String,
+    /// The rules that the answer was held to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_budget_seconds: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<Batch>,
     pub upstream: Option<Upstream>,
     /// What the gateway added, left out or changed.
     pub notes: Vec<String>,
@@ -51,6 +68,8 @@ pub struct Run {
     /// The field that a 400 names.
     pub param: Option<String>,
     pub judgement: Judgement,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Expected>,
     pub adaptation: Option<Adaptation>,
     pub cost: Cost,
     pub timing: Timing,
@@ -85,7 +104,8 @@ pub struct TracedToken {
 }
 
 /// Where a figure comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     Measured,
@@ -97,12 +117,7 @@ pub enum Basis {
 
 impl Basis {
     pub fn id(self) -> &'static str {
-        match self {
-            Self::Measured => "measured",
-            Self::Reported => "reported",
-            Self::Estimated => "estimated",
-            Self::Simulated => "simulated",
-        }
+        self.into()
     }
 }
 
@@ -200,11 +215,24 @@ impl Run {
         )
     }
 
-    pub fn headline(&self) -> String {
-        match self.verdict() {
-            Verdict::Valid if self.adaptation.is_some() => "Valid after adapting".into(),
-            verdict => verdict.headline(self.cause()).into(),
+    pub fn outcome(&self) -> Outcome {
+        let has_misses = self
+            .expected
+            .as_ref()
+            .is_some_and(|expected| !expected.misses.is_empty());
+        Outcome {
+            verdict: self.verdict(),
+            cause: self.cause(),
+            missed: has_misses && self.verdict() == Verdict::Valid,
         }
+    }
+
+    pub fn headline(&self) -> String {
+        let outcome = self.outcome();
+        if outcome.is_pass() && self.adaptation.is_some() {
+            return "Valid after adapting".into();
+        }
+        outcome.label().into()
     }
 
     pub fn parsed_request(&self) -> Option<Request> {

@@ -8,6 +8,7 @@ use crate::schema::text::grouped;
 use crate::wire::Usage;
 
 const NANOS_PER_USD: i64 = 1_000_000_000;
+const NANOS_PER_CENT: i64 = NANOS_PER_USD / 100;
 /// Keeps any sum of real amounts far from the end of `i64`.
 const MAX_USD: f64 = 1e8;
 
@@ -39,12 +40,27 @@ impl Money {
 
     /// To the nearest cent, unless it is less than one.
     pub fn in_cents(self) -> Self {
-        const CENT: i64 = NANOS_PER_USD / 100;
-        if self.0 < CENT {
+        if self.0 < NANOS_PER_CENT {
             self
         } else {
-            Self(self.0.saturating_add(CENT / 2) / CENT * CENT)
+            (self + Self(NANOS_PER_CENT / 2)).whole_cents()
         }
+    }
+
+    /// Down to the cent, as a balance is shown. Less than a cent stays as it is.
+    pub fn whole_cents(self) -> Self {
+        if self.0 < NANOS_PER_CENT {
+            self
+        } else {
+            Self(self.0 / NANOS_PER_CENT * NANOS_PER_CENT)
+        }
+    }
+
+    /// Up to two significant digits, as an estimate is shown.
+    pub fn rough_ceiling(self) -> Self {
+        let nanos = self.0.unsigned_abs();
+        let unit = 10_u64.pow(nanos.max(1).ilog10().saturating_sub(1));
+        Self(i64::try_from(nanos.div_ceil(unit) * unit).unwrap_or(i64::MAX))
     }
 
     pub fn times(self, count: usize) -> Self {

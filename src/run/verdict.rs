@@ -5,7 +5,21 @@ use serde::{Deserialize, Serialize};
 use crate::schema::validate::Violation;
 
 /// In order of precedence: the first that applies wins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     BadRequest,
@@ -24,43 +38,24 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    const NAMES: [(Self, &str, &str); 12] = [
-        (Self::BadRequest, "bad_request", "Bad request"),
-        (Self::NoFunds, "no_funds", "Not enough funds"),
-        (Self::UpstreamError, "upstream_error", "Provider error"),
-        (Self::Cancelled, "cancelled", "Cancelled"),
-        (Self::Refused, "refused", "Refused"),
-        (Self::Filtered, "filtered", "Filtered"),
-        (Self::Truncated, "truncated", "Truncated"),
-        (Self::Malformed, "malformed", "Malformed"),
-        (Self::Unchecked, "unchecked", "Not checked"),
-        (Self::Invalid, "invalid", "Invalid"),
-        (Self::RuleFailed, "rule_failed", "Rule failed"),
-        (Self::Valid, "valid", "Valid"),
-    ];
-
     pub fn id(self) -> &'static str {
-        Self::NAMES[self as usize].1
-    }
-
-    pub fn from_id(id: &str) -> Option<Self> {
-        Self::NAMES
-            .iter()
-            .find(|names| names.1 == id)
-            .map(|names| names.0)
+        self.into()
     }
 
     pub fn headline(self, cause: Option<Cause>) -> &'static str {
-        match cause {
-            Some(Cause::Timeout) => "Timed out",
-            Some(Cause::SchemaRejected) => "Schema rejected",
-            Some(Cause::ModelUnsupported) => "Model unsupported",
-            Some(Cause::ParameterRejected) => "Parameter rejected",
-            Some(Cause::OutOfCredit) => "Out of credit",
-            Some(Cause::Auth) => "Key refused",
-            Some(Cause::RateLimited) => "Rate limited",
-            Some(Cause::Unreachable) => "Unreachable",
-            Some(Cause::Other) | None => Self::NAMES[self as usize].2,
+        match self {
+            Self::BadRequest => "Bad request",
+            Self::NoFunds => "Not enough funds",
+            Self::UpstreamError => cause.unwrap_or(Cause::Other).headline(),
+            Self::Cancelled => "Cancelled",
+            Self::Refused => "Refused",
+            Self::Filtered => "Filtered",
+            Self::Truncated => "Truncated",
+            Self::Malformed => "Malformed",
+            Self::Unchecked => "Not checked",
+            Self::Invalid => "Invalid",
+            Self::RuleFailed => "Rule failed",
+            Self::Valid => "Valid",
         }
     }
 
@@ -81,8 +76,44 @@ impl Verdict {
     }
 }
 
+/// How a run is named wherever it is listed: its verdict, with each cause of a 502 kept apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    pub cause: Option<Cause>,
+    /// It is valid, and not what its case expects.
+    pub missed: bool,
+}
+
+impl Outcome {
+    pub fn label(self) -> &'static str {
+        if self.missed {
+            "Wrong value"
+        } else {
+            self.verdict.headline(self.cause)
+        }
+    }
+
+    pub fn is_pass(self) -> bool {
+        self.verdict == Verdict::Valid && !self.missed
+    }
+}
+
 /// Why a 502 happened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     Timeout,
@@ -97,17 +128,19 @@ pub enum Cause {
 }
 
 impl Cause {
-    const IDS: [(Self, &str); 9] = [
-        (Self::Timeout, "timeout"),
-        (Self::SchemaRejected, "schema_rejected"),
-        (Self::ModelUnsupported, "model_unsupported"),
-        (Self::ParameterRejected, "parameter_rejected"),
-        (Self::Auth, "auth"),
-        (Self::OutOfCredit, "out_of_credit"),
-        (Self::RateLimited, "rate_limited"),
-        (Self::Unreachable, "unreachable"),
-        (Self::Other, "other"),
-    ];
+    fn headline(self) -> &'static str {
+        match self {
+            Self::Timeout => "Timed out",
+            Self::SchemaRejected => "Schema rejected",
+            Self::ModelUnsupported => "Model unsupported",
+            Self::ParameterRejected => "Parameter rejected",
+            Self::Auth => "Key refused",
+            Self::OutOfCredit => "Out of credit",
+            Self::RateLimited => "Rate limited",
+            Self::Unreachable => "Unreachable",
+            Self::Other => "Provider error",
+        }
+    }
 
     /// Whether the next call of an experiment would fail in the same way, whatever its input.
     pub fn is_lasting(self) -> bool {
@@ -115,14 +148,7 @@ impl Cause {
     }
 
     pub fn id(self) -> &'static str {
-        Self::IDS[self as usize].1
-    }
-
-    pub fn from_id(id: &str) -> Option<Self> {
-        Self::IDS
-            .iter()
-            .find(|names| names.1 == id)
-            .map(|names| names.0)
+        self.into()
     }
 }
 

@@ -8,10 +8,9 @@ mod reading;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde::Serialize;
 use serde_json::Value;
 
-use crate::run::Case;
+use crate::run::{Case, Expected, Miss, Run, Verdict};
 use crate::schema::answer::{Answer, TooManyValues};
 use crate::schema::numbers::{Digits, as_float};
 use crate::schema::shape::{NoSuchField, Shape, folded};
@@ -38,23 +37,6 @@ pub enum BadExpectation {
         value: Box<Value>,
         source: Unusable,
     },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Miss {
-    pub field: String,
-    pub expected: Value,
-    pub actual: Option<Value>,
-}
-
-impl std::fmt::Display for Miss {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let actual = self
-            .actual
-            .as_ref()
-            .map_or("missing".into(), Value::to_string);
-        write!(f, "{} is {actual}, expected {}", self.field, self.expected)
-    }
 }
 
 /// Why an answer could not be compared with its case.
@@ -119,6 +101,50 @@ impl Expectations {
         let mut names: Vec<&str> = undeclared.map(|(name, _)| name.as_str()).collect();
         names.sort_unstable();
         names
+    }
+
+    /// How the run's answer stands to `case`. `None` where nothing is expected, or nothing was answered.
+    pub fn compare(&self, run: &Run, case: &Case) -> Option<Expected> {
+        if case.expect.is_empty() || !run.verdict().is_answered() {
+            return None;
+        }
+        let (misses, incomparable) = match self.first_misses(run, case) {
+            Ok(misses) => (misses, None),
+            Err(why) => (
+                self.misses(case, None).unwrap_or_default(),
+                Some(why.to_string()),
+            ),
+        };
+        Some(Expected {
+            values: case.expect.clone(),
+            misses,
+            incomparable,
+        })
+    }
+
+    /// Where the model called the function several times, each call has to meet the case.
+    fn first_misses(&self, run: &Run, case: &Case) -> Result<Vec<Miss>, Incomparable> {
+        let texts = match run.adaptation {
+            Some(_) => vec![run.answer()],
+            None => run
+                .reply
+                .answers()
+                .iter()
+                .map(|answer| answer.text)
+                .collect(),
+        };
+        for text in texts {
+            let answer = if run.verdict() > Verdict::Malformed {
+                Answer::parse(text).ok()
+            } else {
+                None
+            };
+            let misses = self.misses(case, answer.as_ref())?;
+            if !misses.is_empty() {
+                return Ok(misses);
+            }
+        }
+        Ok(Vec::new())
     }
 
     /// The expectations of `case` that `answer` does not meet. With no answer, that is all of them.

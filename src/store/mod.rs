@@ -1,6 +1,7 @@
 //! Where things are kept, and the two ways of keeping them: whole files and SQLite.
 
 mod database;
+pub mod log;
 
 use std::fs;
 use std::io::{self, Read, Write};
@@ -97,6 +98,12 @@ pub fn create_private_parent(file: &Path) -> Result<(), StoreError> {
         .recursive(true)
         .create(folder)
         .map_err(StoreError::io("create", folder))
+}
+
+/// Makes the folder that a file of the user's goes in.
+pub fn create_parent(file: &Path) -> Result<(), StoreError> {
+    let folder = file.parent().unwrap_or(file);
+    fs::create_dir_all(folder).map_err(StoreError::io("create", folder))
 }
 
 /// Reads a file of at most `limit` bytes; `-` is standard input.
@@ -267,4 +274,13 @@ pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex
         .lock()
         .unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// The words of the innermost cause, which are the useful ones in a network error.
+pub fn root_cause(error: &dyn std::error::Error) -> String {
+    let mut cause = error;
+    while let Some(deeper) = cause.source() {
+        cause = deeper;
+    }
+    cause.to_string()
 }

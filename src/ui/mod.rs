@@ -1,26 +1,11 @@
 //! The window. Only this module knows egui, and drawing never waits on the network, the disk or an analysis.
 
-mod actions;
-mod analysis;
 mod app;
-mod chrome;
-mod command;
-mod dialogs;
-mod document;
-mod documents;
-mod editor;
-mod files;
-mod importing;
-mod playground;
-mod routes;
-mod run_view;
-mod screens;
-mod shell;
-mod snapshot;
+mod kit;
+mod state;
 mod tasks;
-mod theme;
-mod tour;
-mod widgets;
+mod tone;
+mod views;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -30,9 +15,8 @@ use eframe::egui;
 use crate::provider::keys::Keyring;
 use crate::store::Home;
 pub use app::{App, Options};
-pub use theme::install as install_theme;
-
-const LAST_FOLDER: &str = "folder";
+use app::{LAST_FOLDER, RECENT_FOLDERS};
+pub use kit::install as install_theme;
 
 pub fn open(path: Option<PathBuf>) -> ExitCode {
     match run(path) {
@@ -53,8 +37,10 @@ fn run(path: Option<PathBuf>) -> Result<(), String> {
     }
     let home = Home::locate().map_err(|error| error.to_string())?;
     let layout_file = home.data.join("window.ron");
-    // If this fails, so does every later use of the folder, with a message in the window.
-    let _ = crate::store::create_private_parent(&layout_file);
+    if let Err(error) = crate::store::create_private_parent(&layout_file) {
+        // So will every later use of the folder, with a message in the window.
+        log::warn!("{error}");
+    }
     let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"))
         .unwrap_or_default();
     let viewport = egui::ViewportBuilder::default()
@@ -81,14 +67,22 @@ fn run(path: Option<PathBuf>) -> Result<(), String> {
             keyring: Keyring::system(),
             native_dialogs: true,
         };
-        Ok(Box::new(App::new(&creation.egui_ctx, options)?) as Box<dyn eframe::App>)
+        let mut app = App::new(&creation.egui_ctx, options)?;
+        let recent = creation
+            .storage
+            .and_then(|storage| eframe::get_value(storage, RECENT_FOLDERS));
+        app.set_recent_folders(recent.unwrap_or_default());
+        Ok(Box::new(app) as Box<dyn eframe::App>)
     };
     eframe::run_native("Schemalab", native, Box::new(create)).map_err(|error| {
         // The windowing library starts its message with the place in its source.
         let cause = error.to_string();
-        let cause = cause.rsplit_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(cause.as_str(), |(_, words)| words);
+        let cause = cause
+            .rsplit_once(".rs:")
+            .and_then(|(_, rest)| rest.split_once(": "))
+            .map_or(cause.as_str(), |(_, words)| words);
         format!(
-            "The window cannot open: {cause}\nIt needs a display and a Vulkan, OpenGL, Metal or DirectX driver. \
+            "The window cannot open: {cause}\nIt needs a display and an OpenGL driver. \
              The commands work without either: see schemalab --help."
         )
     })

@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use eframe::egui;
 use tokio::runtime::Handle;
 use tokio::sync::oneshot::{self, error::TryRecvError};
 
+/// Often enough to read as live, and seldom enough to leave the processor to the model.
+pub const LIVE_REFRESH: Duration = Duration::from_millis(80);
+
 #[derive(Clone)]
 pub struct Tasks {
-    pub ctx: egui::Context,
+    wake: Arc<dyn Fn(Duration) + Send + Sync>,
     runtime: Handle,
     running: Arc<AtomicUsize>,
 }
@@ -19,18 +22,23 @@ struct Running(Tasks);
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.0.ctx.request_repaint();
+        self.0.wake_after(Duration::ZERO);
         self.0.running.fetch_sub(1, Ordering::SeqCst);
     }
 }
 
 impl Tasks {
-    pub fn new(ctx: egui::Context, runtime: Handle) -> Self {
+    /// `wake` asks for a frame after a delay.
+    pub fn new(runtime: Handle, wake: impl Fn(Duration) + Send + Sync + 'static) -> Self {
         Self {
-            ctx,
+            wake: Arc::new(wake),
             runtime,
             running: Arc::default(),
         }
+    }
+
+    pub fn wake_after(&self, delay: Duration) {
+        (self.wake)(delay);
     }
 
     pub fn is_idle(&self) -> bool {
@@ -47,8 +55,9 @@ impl Tasks {
         let running = Running(self.clone());
         self.runtime.spawn_blocking(move || {
             let running = running;
-            // Nobody may be waiting any more.
-            let _ = sender.send(running.0.runtime.block_on(work()));
+            let result = running.0.runtime.block_on(work());
+            // An error only means that nobody is waiting any more.
+            sender.send(result).ok();
         });
         Job(Some(receiver))
     }
@@ -99,7 +108,12 @@ impl<K, T> Default for Derived<K, T> {
 
 impl<K: PartialEq, T: Send + Sync + 'static> Derived<K, T> {
     /// `prepare` is called only when the value has to be computed again.
-    pub fn get<W>(&mut self, tasks: &Tasks, key: K, prepare: impl FnOnce() -> W) -> Option<Arc<T>>
+    pub fn refresh<W>(
+        &mut self,
+        tasks: &Tasks,
+        key: K,
+        prepare: impl FnOnce() -> W,
+    ) -> Option<Arc<T>>
     where
         W: AsyncFnOnce() -> T + Send + 'static,
     {
@@ -117,7 +131,16 @@ impl<K: PartialEq, T: Send + Sync + 'static> Derived<K, T> {
         self.value.clone()
     }
 
-    /// Whether the value last given belongs to the key last asked for.
+    /// The latest value, which may be for an earlier key.
+    pub fn latest(&self) -> Option<&T> {
+        self.value.as_deref()
+    }
+
+    /// The value for the key last asked for, once it is ready.
+    pub fn current(&self) -> Option<&T> {
+        if self.is_current { self.latest() } else { None }
+    }
+
     pub fn is_current(&self) -> bool {
         self.is_current
     }

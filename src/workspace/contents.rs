@@ -92,7 +92,10 @@ impl Contents {
                 owner,
             });
         }
-        if let (Some(text), Some(opened)) = (&text, opened) {
+        if let Some(opened) = opened
+            && (text.is_some() || lab_path.exists())
+        {
+            let text = text.as_ref().unwrap_or(&opened.text);
             let is_text_in_conflict = *text != opened.text && *text != self.text;
             if is_text_in_conflict || (lab != opened.lab && is_lab_changing) {
                 return Err(SaveError::Conflict(Box::new(Self {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::judge::rules::Rule;
-use crate::run::Case;
+use crate::run::{Case, Rule};
 use crate::schema::{Dialect, Schema};
 use crate::store::{self, StoreError};
 use crate::wire::{self, Envelope, Extras, Format, Message, NamedSchema, Request, ToolChoice};
@@ -29,6 +28,9 @@ pub struct LabFile {
     #[serde(skip_serializing_if = "is_default")]
     pub model: Option<String>,
     pub request: Draft,
+    /// What fills `{{input}}` in a single send. Without it, the first case does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub input: String,
     /// The dialects that this schema has to work in.
     #[serde(skip_serializing_if = "is_default")]
     pub dialects: Vec<Dialect>,
@@ -81,9 +83,19 @@ impl LabFile {
 }
 
 /// How the schema is put to the model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
-#[value(rename_all = "snake_case")]
 pub enum Mode {
     #[default]
     JsonSchema,

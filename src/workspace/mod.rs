@@ -5,6 +5,8 @@ mod contents;
 pub mod examples;
 mod import;
 mod lab_file;
+pub mod merge;
+pub mod moves;
 mod names;
 pub mod outputs;
 pub mod project;

@@ -22,6 +22,8 @@ pub struct Project {
 pub struct Listing {
     /// Every `.json` file but the lab files.
     pub files: Vec<PathBuf>,
+    /// The folders below it that were looked into.
+    pub folders: Vec<PathBuf>,
     /// The folders that were not looked into, other than hidden ones, each with the reason.
     pub skipped: Vec<(PathBuf, &'static str)>,
     pub errors: Vec<StoreError>,
@@ -156,6 +158,15 @@ pub fn as_named(path: &Path) -> Result<PathBuf, StoreError> {
         .join(rest))
 }
 
+/// `path` with no link in it, as history knows a file. The file itself may be gone.
+pub fn resolved(path: &Path) -> PathBuf {
+    let in_its_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize()
+        .ok()
+        .or_else(in_its_folder)
+        .unwrap_or_else(|| path.to_owned())
+}
+
 pub fn list(folder: &Path) -> Listing {
     let mut listing = Listing::default();
     let mut entries = walkdir::WalkDir::new(folder)
@@ -182,7 +193,9 @@ pub fn list(folder: &Path) -> Listing {
             if !is_hidden {
                 listing.skipped.push((path, "a folder of generated files"));
             }
-        } else if is_folder || is_hidden {
+        } else if is_folder {
+            listing.folders.push(path);
+        } else if is_hidden {
             continue;
         } else if is_link && path.is_dir() {
             listing.skipped.push((path, "a link to a folder"));

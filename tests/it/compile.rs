@@ -1,14 +1,14 @@
 //! The compile estimate, under seeded simulation.
 
 use jiff::{SignedDuration, Timestamp};
-use schemalab::run::{Compile, Run, Sightings};
+use schemalab::run::{Compile, Run, SchemaUsage};
 
 const ROUNDS: usize = 2000;
 
 /// The estimate after calls with these waits and output tokens, one after another.
 fn estimate(run: &mut Run, calls: &[(f64, u64)]) -> Compile {
     run.started = Timestamp::UNIX_EPOCH;
-    let mut sightings = Sightings::starting(run.started);
+    let mut sightings = SchemaUsage::starting(run.started);
     for (wait_ms, tokens) in calls {
         run.timing.call_ms = Some(*wait_ms);
         run.cost.usage.as_mut().unwrap().output = *tokens;

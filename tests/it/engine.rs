@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use candle_core::{D, DType, Device, Result as Candle, Tensor};
 use futures_util::FutureExt;
-use schemalab::provider::local::{
+use schemalab::engine::{
     Engine, Error, Generated, Hub, Job, Preparing, Turn, field_notes, shown_messages,
 };
 use schemalab::schema::Schema;

@@ -55,6 +55,7 @@ fn runs_are_searched_counted_apart_and_really_erased() {
         history
             .search(
                 &Filter {
+                    batch: None,
                     text: text.into(),
                     outcome,
                 },
@@ -114,7 +115,7 @@ fn a_cache_lapses_from_first_use_on_bedrock_and_from_last_use_on_anthropic() {
     let history = History::new(&sandbox.path("data"));
     let [first, last] = [1, 2].map(|number| history.load(number).unwrap().unwrap());
     let seen = history
-        .sightings(&first.route, first.schema.as_ref().unwrap())
+        .usage(&first.route, first.schema.as_ref().unwrap())
         .unwrap()
         .unwrap();
     let day = jiff::SignedDuration::from_hours(24);

@@ -1,7 +1,8 @@
 //! Business rules.
 
 use schemalab::judge::Standard;
-use schemalab::judge::rules::{Rule, Rules};
+use schemalab::judge::rules::Rules;
+use schemalab::run::Rule;
 use schemalab::run::Verdict;
 use schemalab::schema::Schema;
 use serde_json::json;

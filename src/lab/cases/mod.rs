@@ -10,11 +10,8 @@ use std::sync::Arc;
 use futures_util::StreamExt;
 
 use super::{Live, Runner, Stop};
-use crate::gateway::Sent;
-use crate::run::{Case, Run, Verdict};
-use crate::schema::answer::Answer;
-use crate::score::{Expectations, Incomparable, Miss};
-use crate::store::blocking;
+use crate::gateway::{Call, Sent};
+use crate::run::{Miss, Verdict};
 pub use results::{CaseResult, Change, Results, Summary};
 pub use suite::{DEFAULT_JOBS, Options, Suite};
 
@@ -33,7 +30,10 @@ pub async fn run(runner: &Runner, suite: &Suite, live: &Live<Results>) {
             return;
         }
         let prepared = &suite.routes[route];
-        let call = prepared.with_input(&suite.cases[case].input);
+        let call = Call {
+            case: Some((suite.cases[case].clone(), suite.expectations.clone())),
+            ..prepared.with_input(&suite.cases[case].input)
+        };
         let (sent, attempts) = match runner.send_patiently(&prepared.target, &call).await {
             Ok(outcome) => outcome,
             // A route that cannot be set up does not concern the others.
@@ -67,12 +67,7 @@ pub async fn run(runner: &Runner, suite: &Suite, live: &Live<Results>) {
                 results.stop_route(route, Stop::RouteFails(why));
             }
         }
-        let (expected, expectations, retains) = (
-            suite.cases[case].clone(),
-            suite.expectations.clone(),
-            suite.options.retain_runs,
-        );
-        let result = blocking(move || result_of(sent, &expected, &expectations, retains)).await;
+        let result = result_of(sent, suite.options.retain_runs);
         live.update(|results| {
             results.results.push(CaseResult {
                 case,
@@ -93,24 +88,16 @@ pub async fn run(runner: &Runner, suite: &Suite, live: &Live<Results>) {
     changes::compare_and_keep(&runner.gateway.history, suite, live);
 }
 
-fn result_of(
-    Sent { run, number }: Sent,
-    case: &Case,
-    expectations: &Expectations,
-    retain_run: bool,
-) -> CaseResult {
+fn result_of(Sent { run, number }: Sent, retain_run: bool) -> CaseResult {
     let mut verdict = run.verdict();
-    let (misses, incomparable) = match misses(&run, case, expectations) {
-        Ok(misses) => (misses, None),
-        Err(why) => (
-            expectations.misses(case, None).unwrap_or_default(),
-            Some(why),
-        ),
+    let (misses, incomparable) = match &run.expected {
+        Some(expected) => (expected.misses.clone(), expected.incomparable.clone()),
+        None => (Vec::new(), None),
     };
     let problem = match (verdict, incomparable, run.judgement.problems().first()) {
         (Verdict::Valid, Some(why), _) => {
             verdict = Verdict::Unchecked;
-            why.to_string()
+            why
         }
         (Verdict::Valid, None, _) => misses
             .iter()
@@ -136,30 +123,4 @@ fn result_of(
         number,
         run: (retain_run && number.is_none()).then(|| Arc::new(run)),
     }
-}
-
-/// Where the model called the function several times, each call has to meet the case.
-fn misses(run: &Run, case: &Case, expectations: &Expectations) -> Result<Vec<Miss>, Incomparable> {
-    if case.expect.is_empty() || !run.verdict().is_answered() {
-        return Ok(Vec::new());
-    }
-    let texts = match run.adaptation {
-        Some(_) => vec![run.answer()],
-        None => run
-            .reply
-            .answers()
-            .iter()
-            .map(|answer| answer.text)
-            .collect(),
-    };
-    for text in texts {
-        let answer = Answer::parse(text)
-            .ok()
-            .filter(|_| run.verdict() > Verdict::Malformed);
-        let misses = expectations.misses(case, answer.as_ref())?;
-        if !misses.is_empty() {
-            return Ok(misses);
-        }
-    }
-    Ok(Vec::new())
 }

@@ -9,10 +9,10 @@ use super::suite::Suite;
 use crate::history::RunNumber;
 use crate::lab::runner::Stop;
 use crate::provider::keys::Secrets;
-use crate::run::{Case, Cause, Money, Route, Run, Verdict, percentile};
+use crate::run::{Case, Cause, Miss, Money, Outcome, Route, Run, Verdict, percentile};
 use crate::schema::Schema;
 use crate::schema::text::{counted, grouped};
-use crate::score::Miss;
+
 use crate::wire::Message;
 
 const MAX_REMARKS: usize = 20;
@@ -46,8 +46,16 @@ pub struct CaseResult {
 }
 
 impl CaseResult {
+    pub fn outcome(&self) -> Outcome {
+        Outcome {
+            verdict: self.verdict,
+            cause: self.cause,
+            missed: self.verdict == Verdict::Valid && !self.misses.is_empty(),
+        }
+    }
+
     pub fn passed(&self) -> bool {
-        self.verdict == Verdict::Valid && self.misses.is_empty()
+        self.outcome().is_pass()
     }
 
     pub fn change_label(&self) -> Option<&'static str> {
@@ -84,6 +92,7 @@ pub struct Summary {
     /// Calls that ended without the model's answer. They are in no field's figures and no change.
     pub unanswered: usize,
     pub verdicts: BTreeMap<Verdict, usize>,
+    pub outcomes: BTreeMap<Outcome, usize>,
     /// For each field with expectations: how many were met, of how many.
     pub fields: IndexMap<String, (usize, usize)>,
     /// The 50th, 90th and 99th percentiles of the answered calls.
@@ -248,6 +257,7 @@ impl Results {
             summary.finished += 1;
             summary.passed += usize::from(result.passed());
             *summary.verdicts.entry(result.verdict).or_default() += 1;
+            *summary.outcomes.entry(result.outcome()).or_default() += 1;
             summary.charged = summary.charged + result.charged;
             summary.possibly_billed = summary.possibly_billed + result.possibly_billed;
             if !result.verdict.is_answered() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::lab::prepare::{NotReady, Prepared, most_cost};
+use crate::lab::prepare::{NotReady, Prepared, likely_cost, most_cost};
 use crate::run::{Case, Money};
 use crate::schema::text::listed;
 use crate::schema::tokens;
@@ -59,6 +59,28 @@ impl Suite {
 
     pub fn total(&self) -> usize {
         self.routes.len() * self.cases.len() * self.options.repeat
+    }
+
+    /// An input of middling length stands in for every case.
+    pub fn likely_cost(&self) -> Result<Money, NotReady> {
+        let mean = self
+            .cases
+            .iter()
+            .map(|case| case.input.len())
+            .sum::<usize>()
+            / self.cases.len().max(1);
+        let typical = self
+            .cases
+            .iter()
+            .min_by_key(|case| case.input.len().abs_diff(mean));
+        let typical = typical.map_or("", |case| &case.input);
+        let each = self
+            .routes
+            .iter()
+            .map(|route| likely_cost(&route.target, &route.with_input(typical)));
+        Ok(each
+            .sum::<Result<Money, _>>()?
+            .times(self.cases.len() * self.options.repeat))
     }
 
     /// The sum of the holds, without retries. The longest input stands in for every case.

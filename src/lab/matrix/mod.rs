@@ -64,7 +64,8 @@ pub const CHECKS: [(Check, &str, &str); 8] = [
 ];
 
 /// The first four are a check's; a probe is `Held`, `Rejected`, `Ignored` or inconclusive.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     Pass,
     Fail,
@@ -77,15 +78,7 @@ pub enum Outcome {
 
 impl Outcome {
     pub fn id(self) -> &'static str {
-        [
-            "pass",
-            "fail",
-            "inconclusive",
-            "skipped",
-            "held",
-            "rejected",
-            "ignored",
-        ][self as usize]
+        self.into()
     }
 }
 

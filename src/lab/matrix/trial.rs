@@ -138,7 +138,7 @@ impl<'a> Trial<'a> {
                     .await?;
                 match run.verdict() {
                     Verdict::Valid => cell(
-                        Outcome::Pass,
+                        Outcome::Inconclusive,
                         "It fell back on values that fit. Read them: they may be invented.",
                         vec![run],
                     ),

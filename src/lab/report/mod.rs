@@ -8,7 +8,7 @@ use super::cases::Results;
 use super::matrix::{Matrix, Outcome};
 use super::shrink::Shrink;
 use super::warm::{Step, WarmUp};
-use crate::run::{Run, Verdict, duration, local_time};
+use crate::run::{Run, duration, local_time};
 use crate::schema::text::{counted, listed};
 use crate::schema::{Schema, print};
 
@@ -197,7 +197,7 @@ impl Page {
         let bars = runs.iter().map(|run| {
             (
                 run.timing.total_ms,
-                if run.verdict() == Verdict::Valid {
+                if run.outcome().is_pass() {
                     "warm"
                 } else {
                     "failed"
@@ -232,7 +232,7 @@ impl Page {
 
         let row = vec![
             judged(
-                run.verdict() == Verdict::Valid,
+                run.outcome().is_pass(),
                 format!("{} ({})", run.headline(), run.status()),
             ),
             plain(run.finish_reason().map_or("–", |reason| reason.id())),
@@ -264,6 +264,9 @@ impl Page {
         }
         for (pointer, message) in run.judgement.problems() {
             self.tag("li", self.quoting(format!("{pointer} {message}").trim()));
+        }
+        for miss in run.expected.iter().flat_map(|expected| &expected.misses) {
+            self.tag("li", self.quoting(&miss.to_string()));
         }
         if let Some(request) = run.parsed_request() {
             let limit = request
@@ -382,9 +385,10 @@ impl Page {
         let rows = results.routes.iter().enumerate().map(|(index, route)| {
             let summary = results.summary(Some(index));
             let verdicts = summary
-                .verdicts
+                .outcomes
                 .iter()
-                .map(|(verdict, count)| format!("{} {count}", verdict.id()));
+                .rev()
+                .map(|(outcome, count)| format!("{} {count}", outcome.label()));
             let fields = summary
                 .fields
                 .iter()
@@ -430,7 +434,7 @@ impl Page {
                         (false, false) => "no answer",
                     },
                 ),
-                plain(result.verdict.id()),
+                plain(result.outcome().label()),
                 shown(include.prompts, &results.cases[result.case].input),
                 shown(include.answers, &result.answer),
                 shown(include.answers, &result.problem),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use schemalab::provider::local::{self, DEFAULT_MODEL, Engine, Error, Preparing, Presence};
+use schemalab::engine::{self, DEFAULT_MODEL, Engine, Error, Preparing, Presence};
 use serde_json::{Value, json};
 use sha2::Digest;
 use tempfile::TempDir;
@@ -68,7 +68,7 @@ impl Hub {
     }
 
     fn engine(&self) -> Engine {
-        Engine::new(self.cache.path().to_owned(), local::Hub::at(&self.url))
+        Engine::new(self.cache.path().to_owned(), engine::Hub::at(&self.url))
     }
 
     async fn acquire(&self) -> Result<(), Error> {
@@ -196,7 +196,7 @@ async fn a_sharded_model_downloads_once_and_then_needs_no_hub() {
     };
     assert_eq!((done, engine.presence(MODEL)), (total, Presence::Ready));
     assert!(packed(hub.cache.path()).is_file());
-    Engine::new(hub.cache.path().to_owned(), local::Hub::at(""))
+    Engine::new(hub.cache.path().to_owned(), engine::Hub::at(""))
         .acquire(MODEL, &|_| {})
         .await
         .unwrap();
@@ -278,7 +278,7 @@ async fn offline_it_says_what_is_missing_and_what_to_do() {
     let cache = TempDir::new().unwrap();
     let engine = Engine::new(
         cache.path().to_owned(),
-        local::Hub::at(&format!("http://{}", socket.local_addr().unwrap())),
+        engine::Hub::at(&format!("http://{}", socket.local_addr().unwrap())),
     );
     let Err(Error::Download(message)) = engine.acquire(MODEL, &|_| {}).await else {
         panic!()
@@ -312,7 +312,7 @@ async fn a_damaged_download_is_named_and_removed() {
 async fn a_folder_converts_again_when_its_cache_is_damaged_or_it_changes() {
     let (model, cache) = (TempDir::new().unwrap(), TempDir::new().unwrap());
     let convert = async || {
-        Engine::new(cache.path().to_owned(), local::Hub::at(""))
+        Engine::new(cache.path().to_owned(), engine::Hub::at(""))
             .acquire(model.path().to_str().unwrap(), &|_| {})
             .await
             .unwrap();

@@ -198,7 +198,7 @@ fn taking_the_disks_side_keeps_what_was_not_in_conflict() {
     let (sandbox, mut window) = editing("{}");
     window
         .fill("Schema text", "{\"title\": \"mine\"}")
-        .fill("User message", "my prompt");
+        .fill("Input text", "my prompt");
     sandbox.write("s.schema.json", "{\"title\": \"theirs\"}");
     assert!(
         window
@@ -324,7 +324,7 @@ fn an_example_is_saved_by_a_typed_path_and_a_folder_shows_a_broken_file_as_one_i
                 .starts_with("{\n  \"version\": 1,")
     );
     window
-        .click("Open folder")
+        .command("open folder")
         .fill("Path", &sandbox.path("set").display().to_string())
         .click("Open")
         .click("broken")

@@ -1,10 +1,14 @@
 //! The real app, driven by roles and labels.
 
 mod editing;
+mod files;
 mod guards;
 mod pictures;
+mod playground;
 mod screens;
 mod sending;
+mod tour;
+mod undo;
 
 use eframe::egui::{self, Key, Modifiers};
 use egui_kittest::kittest::Queryable;
@@ -164,6 +168,26 @@ impl Window {
             self.text()
         );
         self
+    }
+
+    #[track_caller]
+    pub fn lacks(&mut self, words: &str) -> &mut Self {
+        assert!(!self.text().contains(words), "{words:?} in {}", self.text());
+        self
+    }
+
+    /// What a text box holds.
+    #[track_caller]
+    pub fn value(&self, label: &str) -> String {
+        self.find(label).value().unwrap_or_default()
+    }
+
+    pub fn undo(&mut self) -> &mut Self {
+        self.press(Modifiers::COMMAND, Key::Z)
+    }
+
+    pub fn save(&mut self) -> &mut Self {
+        self.press(Modifiers::COMMAND, Key::S)
     }
 
     pub fn waits_for(&mut self, words: &str) -> &mut Self {

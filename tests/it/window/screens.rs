@@ -14,7 +14,7 @@ fn a_warm_up_shows_its_cost_first_and_exports_a_report() {
     let (sandbox, mut window) = sending_to(&server);
     window
         .click("Warm-up")
-        .sees("Costs at most")
+        .sees("Costs about")
         .fill("Warm calls", "2")
         .click("Start warm-up")
         .sees("Warm.")
@@ -82,7 +82,7 @@ fn cases_are_saved_from_runs_imported_edited_ruled_and_run() {
         .click("Send")
         .sees("Rule failed")
         .sees("✓ Fits the schema")
-        .sees("✗ Passes the rules");
+        .sees("✗ Breaks 1 rule");
 }
 
 #[test]
@@ -168,34 +168,4 @@ fn history_has_the_command_lines_runs_and_compares_restores_and_erases() {
         .click("Delete all…")
         .click("Erase")
         .sees("All 0");
-}
-
-#[test]
-fn the_tour_shows_each_lesson_and_touches_nothing_of_the_users() {
-    let server = Server::always(Reply::chat(ANSWER));
-    let (sandbox, mut window) = sending_to(&server);
-    window
-        .click("Tour")
-        .sees("200 · finish_reason stop")
-        .sees("Practice wallet");
-    assert!(!window.text().contains("weather.schema.json"));
-    for lesson in [
-        "502 · timeout",
-        "Matches the schema",
-        "502 · schema_rejected",
-        "✓ Passes the rules",
-        "Bad request",
-        "reports broken output",
-        "Per 1,000 calls",
-    ] {
-        window.click("Next").sees(lesson);
-    }
-    window
-        .click("End tour")
-        .sees("weather.schema.json · saved")
-        .click("History")
-        .sees("All 0");
-    sandbox
-        .json("wallet --practice")
-        .has(0, json!({"spent_usd": 0}));
 }

@@ -18,7 +18,7 @@ fn first_launch_has_the_examples_asks_before_downloading_and_then_rests() {
         "support_ticket",
         "weather_reading",
     ] {
-        window.click(example).sees("✓ Local").sees("Will hold");
+        window.click(example).sees("✓ Local").sees("holds $");
     }
     window
         .click("Send")
@@ -43,13 +43,13 @@ fn a_send_shows_its_verdict_figures_and_ledger() {
         .sees("100 + 20")
         .sees("needs two warm calls")
         .sees("\"celsius\": 21.5")
-        .sees("$4.9998")
+        .sees("$4.99")
         .sees("first sent just now");
     window
         .click("Raw")
         .sees("chat.completion")
         .click("Wallet")
-        .sees("charge, test · m, $0.0002");
+        .sees("charge, weather on test · m, $0.0002");
     window
         .fill("New balance in dollars", "0")
         .click("Set balance")
@@ -67,7 +67,7 @@ fn each_violation_is_listed_and_can_be_chosen() {
         .click("Send")
         .sees("breaks the schema in 2 places")
         .sees("✓ Parsed")
-        .sees("✗ Fits the schema")
+        .sees("✗ Breaks the schema")
         .click("/celsius, \"warm\" is not of type");
 }
 
@@ -80,12 +80,13 @@ fn the_answer_shows_as_it_streams_and_cancel_closes_the_connection() {
     });
     let (_sandbox, mut window) = sending_to(&server);
     window
+        .click("Settings")
         .click("stream")
         .tap("Send")
         .waits_for("\"city\": \"Ly")
         .click("Cancel")
         .sees("Cancelled")
-        .sees("· $0 held");
+        .lacks(" held");
     wait_until("the server sees the connection close", || {
         server.hung_up() == 1
     });
@@ -96,6 +97,7 @@ fn the_form_and_the_body_are_two_views_of_one_request() {
     let server = Server::always(Reply::chat(ANSWER));
     let (sandbox, mut window) = sending_to(&server);
     window
+        .click("Settings")
         .fill("Temperature", "0.5")
         .click("Body")
         .sees("\"temperature\": 0.5");
@@ -144,7 +146,7 @@ fn a_provider_is_added_with_its_url_key_and_price() {
         .sees("it lists 1 model")
         .click("Use for weather_reading");
     window
-        .click("Model")
+        .click("Route")
         .click("Ask the provider for its list")
         .click("listed")
         .sees("What does listed cost?")
@@ -200,8 +202,18 @@ fn a_rehearsed_run_is_listed_as_simulated_and_not_with_a_time() {
     let sandbox = Sandbox::new();
     let mut window = Window::open(&sandbox, None);
     window
-        .click("Provider")
+        .click("Route")
         .click("Rehearsal")
+        .click("sample")
         .click("Send")
-        .sees("Valid, simulated");
+        .sees("Lisbon")
+        .sees("kept with the example");
+    window
+        .fill("Input text", "Oslo, -3 degrees.")
+        .click("Send")
+        .sees("no answer to the prompt");
+    window
+        .sees("Earlier runs of weather_reading")
+        .sees("Valid, ")
+        .sees(", simulated");
 }

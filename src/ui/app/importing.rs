@@ -1,0 +1,136 @@
+//! Taking in schemas and cases from other files. Nothing in them is left behind in silence.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::controller::{Controller, failure};
+use crate::schema::text::counted;
+use crate::source::{self, Kind, Source};
+use crate::ui::state::document::{Document, DocumentId};
+use crate::ui::state::edit::{Edit, LabEdit};
+use crate::ui::state::event::{Event, TextEvent};
+use crate::ui::state::input::InputSource;
+use crate::ui::state::layout::{CasesTab, LayoutChange, Screen};
+use crate::ui::state::restore;
+use crate::ui::state::versions::Step;
+use crate::ui::tone::Tone;
+use crate::workspace::{ImportError, LabFile, Project, cases};
+
+impl Controller {
+    pub fn take_apart(&mut self, id: DocumentId, text: Arc<str>) {
+        self.spawn(async move |_| match source::read(&text, "") {
+            Ok(source) => Event::Text(id, TextEvent::Pasted(Box::new(source))),
+            Err(why) => failure(format!("Not pasted: {why}.")),
+        });
+    }
+
+    pub fn add_document(&mut self, document: Document) -> DocumentId {
+        self.session.layout.screen = Screen::Playground;
+        self.session.documents.add(document)
+    }
+
+    /// The first schema goes into the document `into`, if there is one. Each other gets a new document,
+    /// so that saving cannot overwrite where it came from.
+    pub fn import(&mut self, source: &Source, mut into: Option<DocumentId>, name: &str) {
+        // A request keeps all its tools, so one document holds it whole.
+        let wanted: Vec<Option<&str>> = if source.kind == Kind::Request || source.schemas.len() < 2
+        {
+            vec![None]
+        } else {
+            source
+                .schemas
+                .iter()
+                .map(|found| Some(found.label()))
+                .collect()
+        };
+        let was_pasted = into.is_some();
+        let mut notes = IndexSet::new();
+        for schema in &wanted {
+            match self.import_one(source, *schema, into.take(), name) {
+                Ok(more) => notes.extend(more),
+                Err(why) => {
+                    return self
+                        .session
+                        .say(Tone::Bad, format!("Nothing was taken: {why}"));
+                }
+            }
+        }
+        if wanted.len() > 1 {
+            let count = counted(wanted.len(), "schema");
+            self.session
+                .say(Tone::Good, format!("Opened {count}, one for each in it."));
+        } else if was_pasted {
+            let message = "Took the schema and the request out of what you pasted. Any key and URL were discarded.";
+            self.session.say(Tone::Good, message);
+        }
+        for note in notes {
+            self.session.say(Tone::Warn, note);
+        }
+    }
+
+    fn import_one(
+        &mut self,
+        source: &Source,
+        wanted: Option<&str>,
+        into: Option<DocumentId>,
+        name: &str,
+    ) -> Result<Vec<String>, ImportError> {
+        let Some(document) = into.and_then(|id| self.session.documents.get_mut(id)) else {
+            let name = wanted.unwrap_or(name);
+            let imported = restore::import(source, wanted, name, LabFile::default())?;
+            self.add_document(Document::unsaved(name, imported.contents));
+            return Ok(imported.notes);
+        };
+        let imported = restore::import(source, wanted, &document.name, document.lab().clone())?;
+        document.change(Step::once("pasting the request"), |version| {
+            version.set_contents(&imported.contents)
+        });
+        document.use_input(InputSource::first_of(&imported.contents.lab));
+        Ok(imported.notes)
+    }
+
+    pub fn import_cases(&mut self, id: DocumentId, path: PathBuf) {
+        let Some(snapshot) = self.session.documents.get(id).map(Document::snapshot) else {
+            return;
+        };
+        self.spawn(async move |_| {
+            // The schema says which columns are expectations.
+            let schema = match snapshot.schema() {
+                Ok(schema) => schema,
+                Err(why) => return failure(why),
+            };
+            match Project::of(&path).and_then(|project| cases::read(&project, &path, &schema)) {
+                Ok(imported) => Event::Text(id, TextEvent::CasesRead(Box::new(imported))),
+                Err(error) => failure(error),
+            }
+        });
+    }
+
+    pub fn add_imported_cases(&mut self, id: DocumentId, imported: cases::Imported) {
+        let Some(document) = self.session.documents.get_mut(id) else {
+            return;
+        };
+        if imported.cases.len() + document.lab().cases.len() > cases::MAX_CASES {
+            return self.session.say(
+                Tone::Bad,
+                format!("Nothing was imported: {}.", cases::CasesError::TooMany),
+            );
+        }
+        let summary = format!(
+            "Added {} to {}.",
+            counted(imported.cases.len(), "case"),
+            document.name
+        );
+        let notes = imported.notes();
+        document.edit(Edit::Lab(LabEdit::AddCases(imported.cases)));
+        self.session.say(Tone::Good, summary);
+        for note in notes {
+            self.session.say(Tone::Warn, note);
+        }
+        self.session
+            .layout
+            .apply(LayoutChange::CasesTab(CasesTab::Inputs));
+    }
+}

@@ -1,0 +1,314 @@
+//! One schema with its lab file: its versions, its files, and what is known about it.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::analysis::{Analysis, Parsed};
+use super::body::Body;
+use super::edit::Edit;
+use super::file::{FileState, Load, Reading, Trouble, Unreadable};
+use super::input::{self, InputSource};
+use super::rewrite::Rewrites;
+use super::snapshot::{Snapshot, choice_of};
+use super::versions::{Revision, Step, Version, Versions};
+use crate::provider::catalog::Choice;
+use crate::schema::text::Span;
+use crate::wire::{Message, Role};
+use crate::workspace::merge::{Side, merge};
+use crate::workspace::{self, Contents, LabFile};
+
+const BLANK: &str = r#"{
+  "type": "object",
+  "properties": {
+    "answer": { "type": "string" }
+  },
+  "required": ["answer"],
+  "additionalProperties": false
+}
+"#;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DocumentId(u64);
+
+/// Places in one revision of the text that a violation or a shrink points at.
+#[derive(Default)]
+pub struct Marks {
+    pub text_revision: u64,
+    pub spans: Vec<Span>,
+}
+
+pub struct Document {
+    pub id: DocumentId,
+    pub name: String,
+    pub file: FileState,
+    pub analysis: Option<Arc<Analysis>>,
+    pub marks: Marks,
+    pub body: Body,
+    pub rewrites: Rewrites,
+    /// The pointer of the field whose details are open under Fields.
+    pub selected_field: String,
+    versions: Versions,
+    source: InputSource,
+    differs_from_base: bool,
+}
+
+pub fn blank_contents() -> Contents {
+    let mut lab = LabFile::default();
+    lab.request.messages = vec![Message::new(Role::User, "")];
+    lab.request.max_tokens = Some(512);
+    Contents {
+        text: BLANK.into(),
+        lab,
+    }
+}
+
+impl Document {
+    /// With `contents` as what it has not yet been changed from.
+    pub fn new(name: &str, contents: Contents) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: DocumentId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
+            name: name.to_owned(),
+            analysis: None,
+            marks: Marks::default(),
+            body: Body::default(),
+            rewrites: Rewrites::default(),
+            selected_field: String::new(),
+            versions: Versions::new(Version::new(&contents)),
+            source: InputSource::first_of(&contents.lab),
+            differs_from_base: false,
+            file: FileState {
+                base: Arc::new(contents),
+                ..FileState::default()
+            },
+        }
+    }
+
+    /// A document that exists nowhere else yet.
+    pub fn unsaved(name: &str, contents: Contents) -> Self {
+        let mut document = Self::new(name, contents);
+        document.set_base(Arc::default());
+        document
+    }
+
+    pub fn example(name: &str, contents: Contents) -> Self {
+        let mut document = Self::new(name, contents);
+        document.file.is_example = true;
+        document
+    }
+
+    pub fn listed(path: PathBuf, folder: Option<PathBuf>) -> Self {
+        let mut document = Self::new(&workspace::name_of(&path), Contents::default());
+        document.file = FileState {
+            path: Some(path),
+            folder,
+            load: Load::Listed,
+            ..FileState::default()
+        };
+        document
+    }
+
+    pub fn version(&self) -> &Version {
+        self.versions.present()
+    }
+
+    pub fn text(&self) -> &Arc<str> {
+        self.version().text()
+    }
+
+    pub fn lab(&self) -> &LabFile {
+        self.version().lab()
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.version().revision()
+    }
+
+    pub fn choice(&self) -> Choice {
+        choice_of(self.lab())
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.file.load == Load::Ready
+    }
+
+    /// Whether the window holds something that is nowhere else.
+    pub fn is_dirty(&self) -> bool {
+        self.differs_from_base
+            || self.file.is_missing()
+            || self.version().unfinished_body().is_some()
+    }
+
+    /// Whether it is still being read, or an edit is still being worked out.
+    pub fn is_settling(&self) -> bool {
+        let has_unread_body = self.version().unfinished_body().is_some()
+            && self.body.error_of(self.version()).is_none();
+        matches!(self.file.load, Load::Listed | Load::Reading)
+            || self.rewrites.is_busy()
+            || has_unread_body
+    }
+
+    /// Why nothing can be sent: the body's text is not a request.
+    pub fn blocked(&self) -> Option<String> {
+        self.version().unfinished_body()?;
+        let (_, error) = self.body.error.as_ref()?;
+        Some(format!("The body cannot be sent. {}", error.message))
+    }
+
+    /// The parse of exactly the present text.
+    pub fn parsed(&self) -> Option<&Arc<Parsed>> {
+        self.current_analysis()?.parsed.as_ref().ok()
+    }
+
+    pub fn current_analysis(&self) -> Option<&Analysis> {
+        self.analysis
+            .as_deref()
+            .filter(|analysis| analysis.revision == self.revision().text)
+    }
+
+    pub fn source(&self) -> InputSource {
+        match self.source {
+            InputSource::Case(index) if index >= self.lab().cases.len() => InputSource::Own,
+            source => source,
+        }
+    }
+
+    pub fn use_input(&mut self, source: InputSource) {
+        self.source = source;
+    }
+
+    /// The input that Send would send.
+    pub fn input(&self) -> Cow<'_, str> {
+        match self.source() {
+            InputSource::Own => input::own(self.lab()),
+            InputSource::Case(index) => self.lab().cases[index].input.as_str().into(),
+        }
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            name: self.name.clone(),
+            version: self.version().clone(),
+            source: self.source(),
+            parsed: self.parsed().cloned(),
+            is_named_schema: self.file.is_named_schema(),
+            path: self.file.path.clone(),
+            origin: self.file.origin(),
+        }
+    }
+
+    pub fn edit(&mut self, edit: Edit) {
+        if matches!(edit, Edit::Input(..)) {
+            // Trying a variation must not change the case.
+            self.source = InputSource::Own;
+        }
+        self.change(edit.step(self.lab()), |version| edit.apply(version));
+    }
+
+    pub fn change(&mut self, step: Step, change: impl FnOnce(&mut Version)) {
+        self.with_versions(|versions| versions.change(step, change));
+    }
+
+    pub fn take_body(&mut self, read: super::body::Read, default_model: Option<&str>) {
+        let Self {
+            versions,
+            body,
+            name,
+            ..
+        } = self;
+        versions.amend(|version| body.take(read, version, name, default_model));
+        self.body.error = None;
+        self.compare_with_base();
+    }
+
+    pub fn undo(&mut self) -> Option<String> {
+        self.with_versions(Versions::undo)
+    }
+
+    pub fn redo(&mut self) -> Option<String> {
+        self.with_versions(Versions::redo)
+    }
+
+    fn with_versions<T>(&mut self, work: impl FnOnce(&mut Versions) -> T) -> T {
+        let result = work(&mut self.versions);
+        self.compare_with_base();
+        if self.version().unfinished_body().is_none() {
+            self.body.error = None;
+        }
+        result
+    }
+
+    fn compare_with_base(&mut self) {
+        let base = &self.file.base;
+        self.differs_from_base = **self.text() != *base.text || *self.lab() != base.lab;
+    }
+
+    pub fn set_base(&mut self, base: Arc<Contents>) {
+        self.file.base = base;
+        self.compare_with_base();
+    }
+
+    pub fn set_path(&mut self, path: PathBuf) {
+        self.name = workspace::name_of(&path);
+        self.file.folder.take_if(|folder| !path.starts_with(folder));
+        self.file.path = Some(path);
+        self.file.is_example = false;
+        self.file.trouble = None;
+    }
+
+    /// Goes back to what is on disk. That too can be undone.
+    pub fn discard_changes(&mut self) {
+        let base = match self
+            .file
+            .trouble
+            .take_if(|trouble| matches!(trouble, Trouble::Conflict(_)))
+        {
+            Some(Trouble::Conflict(disk)) => disk,
+            _ => self.file.base.clone(),
+        };
+        self.change(Step::once("discarding the unsaved changes"), |version| {
+            version.set_contents(&base);
+            version.set_body(None);
+        });
+        self.set_base(base);
+    }
+
+    pub fn take_reading(&mut self, reading: Reading) {
+        let gone = || Unreadable {
+            why: "Its file is no longer there.".into(),
+            schema_text: None,
+        };
+        match (reading, self.is_ready()) {
+            (Reading::Found(disk), false) => {
+                self.versions = Versions::new(Version::new(&disk));
+                self.source = InputSource::first_of(&disk.lab);
+                self.file.load = Load::Ready;
+                self.set_base(disk.into());
+            }
+            (Reading::Missing, false) => self.file.load = Load::Failed(gone()),
+            (Reading::Unreadable(unreadable), false) => self.file.load = Load::Failed(unreadable),
+            (Reading::Found(disk), true) if *disk == *self.file.base => self.file.trouble = None,
+            (Reading::Found(disk), true) => self.merge(disk.into(), None),
+            (Reading::Missing, true) => self.file.trouble = Some(Trouble::Missing),
+            (Reading::Unreadable(unreadable), true) => {
+                self.file.trouble = Some(Trouble::Unreadable(unreadable))
+            }
+        }
+    }
+
+    /// Takes each part from the side that changed it. Where both did, `winner` decides,
+    /// and without one nothing changes but the conflict is flagged.
+    pub fn merge(&mut self, disk: Arc<Contents>, winner: Option<Side>) {
+        let Some(merged) = merge(&self.file.base, &self.version().contents(), &disk, winner) else {
+            self.file.trouble = Some(Trouble::Conflict(disk));
+            return;
+        };
+        self.change(Step::once("taking in the changes on disk"), |version| {
+            version.set_contents(&merged)
+        });
+        self.set_base(disk);
+        self.file.trouble = None;
+    }
+}

@@ -1,0 +1,183 @@
+//! A document at one moment: what background work is given, and what a result is later compared with.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::analysis::Parsed;
+use super::input::{self, InputSource};
+use super::versions::Version;
+use crate::gateway::{Call, Gateway};
+use crate::lab::{self, Job, Prepared, Spec};
+use crate::provider::catalog::{Choice, DEFAULT_PROVIDER};
+use crate::run::Case;
+use crate::schema::Schema;
+use crate::schema::text::listed;
+use crate::score::Expectations;
+use crate::workspace::{Draft, LabFile, Project, project};
+
+#[derive(Clone)]
+pub struct Snapshot {
+    pub name: String,
+    pub version: Version,
+    pub source: InputSource,
+    /// The parse of that very text, if it was ready.
+    pub parsed: Option<Arc<Parsed>>,
+    pub is_named_schema: bool,
+    pub path: Option<PathBuf>,
+    /// The file or folder that the user opened to get it.
+    pub origin: Option<PathBuf>,
+}
+
+/// Which inputs a result was made from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Inputs {
+    Chosen,
+    AllCases,
+}
+
+pub fn choice_of(lab: &LabFile) -> Choice {
+    Choice::new(
+        lab.provider.as_deref().unwrap_or(DEFAULT_PROVIDER),
+        lab.model.as_deref(),
+    )
+}
+
+pub fn settings_of(lab: &LabFile) -> Draft {
+    Draft {
+        messages: Vec::new(),
+        ..lab.request.clone()
+    }
+}
+
+impl Snapshot {
+    pub fn lab(&self) -> &LabFile {
+        self.version.lab()
+    }
+
+    pub fn choice(&self) -> Choice {
+        choice_of(self.lab())
+    }
+
+    pub fn case(&self) -> Option<&Arc<Case>> {
+        match self.source {
+            InputSource::Own => None,
+            InputSource::Case(index) => self.lab().cases.get(index),
+        }
+    }
+
+    pub fn schema(&self) -> Result<Schema, String> {
+        if let Some(parsed) = &self.parsed {
+            return parsed.usable_schema();
+        }
+        let parsed = Parsed::new(self.version.text(), self.is_named_schema);
+        parsed
+            .map_err(|error| format!("The schema has a syntax error at {error}."))?
+            .usable_schema()
+    }
+
+    /// With the messages as they are written. It has no cases, so that none is sent unseen.
+    pub fn written_spec(&self) -> Result<Spec, String> {
+        let project = self.origin.as_deref().map(Project::of).transpose();
+        Ok(Spec {
+            name: self.name.clone(),
+            file: self.path.as_deref().map(project::resolved),
+            schema: Some(self.schema()?),
+            lab: LabFile {
+                cases: Vec::new(),
+                ..self.lab().clone()
+            },
+            prompt: None,
+            project: project.map_err(|error| error.to_string())?,
+        })
+    }
+
+    /// With the chosen input.
+    pub fn spec(&self) -> Result<Spec, String> {
+        let mut spec = self.written_spec()?;
+        if let Some(case) = self.case() {
+            input::set_own(&mut spec.lab, &case.input);
+        }
+        Ok(spec)
+    }
+
+    pub async fn prepare(
+        &self,
+        gateway: &Gateway,
+        choice: &Choice,
+        job: Job,
+    ) -> Result<Prepared, String> {
+        let catalog = gateway.catalog().map_err(|error| error.to_string())?;
+        let spec = if job == Job::Cases {
+            self.written_spec()?
+        } else {
+            self.spec()?
+        };
+        lab::prepare(&catalog, &spec, choice, job)
+            .await
+            .map_err(|error| error.to_string())
+    }
+
+    /// One send of the chosen input, held to what its case expects.
+    pub fn single_call(&self, prepared: &Prepared) -> Result<Call, String> {
+        let mut call = prepared.single().map_err(|error| error.to_string())?;
+        if let Some(case) = self.case()
+            && let Some(schema) = call.own_schema()
+        {
+            let expectations = Expectations::new(std::slice::from_ref(case), schema)
+                .map_err(|error| error.to_string())?;
+            call.case = Some((case.clone(), Arc::new(expectations)));
+        }
+        Ok(call)
+    }
+
+    /// Why a result made from this no longer speaks for `now`, if it does not.
+    pub fn outdated_by(&self, now: &Self, inputs: Inputs) -> Option<String> {
+        let mut changed = Vec::new();
+        if !self.has_schema_of(now) {
+            changed.push("schema");
+        }
+        if self.version.revision().lab != now.version.revision().lab || self.source != now.source {
+            changed.extend(self.changed_lab_parts(now, inputs));
+        }
+        if now.version.unfinished_body().is_some() {
+            changed.push("body");
+        }
+        (!changed.is_empty()).then(|| format!("Out of date: the {} changed.", listed(changed)))
+    }
+
+    /// Layout and comments are no part of a schema.
+    fn has_schema_of(&self, other: &Self) -> bool {
+        match (&self.parsed, &other.parsed) {
+            _ if self.version.revision().text == other.version.revision().text => true,
+            (Some(ours), Some(theirs)) => ours.schema.hash() == theirs.schema.hash(),
+            _ => self.version.text() == other.version.text(),
+        }
+    }
+
+    fn changed_lab_parts(&self, now: &Self, inputs: Inputs) -> Vec<&'static str> {
+        let (old, new) = (self.lab(), now.lab());
+        let is_same_input = match (self.case(), now.case()) {
+            (None, None) => input::own(old) == input::own(new),
+            (old_case, new_case) => old_case == new_case,
+        };
+        let parts = [
+            (
+                "messages",
+                input::instructions(old) != input::instructions(new),
+            ),
+            ("input", inputs == Inputs::Chosen && !is_same_input),
+            (
+                "cases",
+                inputs == Inputs::AllCases && old.cases != new.cases,
+            ),
+            ("settings", settings_of(old) != settings_of(new)),
+            ("rules", old.rules != new.rules),
+            ("route", choice_of(old) != choice_of(new)),
+        ];
+        parts
+            .into_iter()
+            .filter(|(_, has_changed)| *has_changed)
+            .map(|(name, _)| name)
+            .collect()
+    }
+}
