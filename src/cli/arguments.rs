@@ -234,10 +234,11 @@ impl Fix {
     /// Both `FILE --dialect A B` and `--dialect A FILE` work, since a dialect is known by its name.
     pub fn file_and_dialects(&self) -> Result<(&PathBuf, Vec<Dialect>), String> {
         let dialect = |word: &PathBuf| {
-            word.to_str()?
-                .parse::<Dialect>()
-                .ok()
-                .filter(|_| self.words.len() > 1)
+            if self.words.len() > 1 {
+                word.to_str()?.parse::<Dialect>().ok()
+            } else {
+                None
+            }
         };
         let mut files = self.words.iter().filter(|word| dialect(word).is_none());
         let (Some(file), None) = (files.next(), files.next()) else {

@@ -65,6 +65,10 @@ pub async fn begin(
         session.gateway.clone(),
         max_spend,
         session.cancel.clone(),
-        move |stage| stage.into_iter().for_each(&preparing),
+        move |stage| {
+            if let Some(stage) = stage {
+                preparing(stage);
+            }
+        },
     )))
 }

@@ -136,7 +136,9 @@ impl Report {
             Ok(source) => Ok(source),
 
             Err(Unreadable::NoSchema(other)) => return no_schema(other.to_string()),
-            Err(Unreadable::Syntax(error)) if error.is_too_deep() || !may_be_a_schema => {
+            Err(Unreadable::Syntax(error))
+                if error.fault == crate::schema::text::SyntaxFault::TooDeep || !may_be_a_schema =>
+            {
                 return no_schema(error.to_string());
             }
             Err(Unreadable::Syntax(error)) => Err(error),
@@ -274,7 +276,7 @@ struct Row<'a> {
     schema: &'a str,
     dialect: Dialect,
     effect: Effect,
-    code: &'static str,
+    code: lint::Code,
     pointer: &'a str,
     line: usize,
     column: usize,
@@ -326,10 +328,10 @@ fn syntax_finding(error: SyntaxError, dialects: &[Dialect]) -> Finding {
     Finding {
         dialects: dialects.to_vec(),
         effect: Effect::Rejected,
-        code: "syntax",
+        code: lint::Code::Syntax,
         pointer: String::new(),
         span: error.span,
-        message: error.message,
+        message: error.fault.to_string(),
         source: None,
         fix: None,
     }

@@ -79,13 +79,13 @@ impl Output {
         } else {
             ""
         };
-        let _ = writeln!(std::io::stderr(), "{clear}{}", inert(text));
+        to_stderr(&format!("{clear}{}\n", inert(text)));
     }
 
     /// A line that the next one replaces on a terminal. Elsewhere it is printed only if `is_milestone`.
     pub fn progress(self, text: &str, is_milestone: bool) {
         if std::io::stderr().is_terminal() {
-            let _ = write!(std::io::stderr(), "\r\x1b[K{}\r", inert(text));
+            to_stderr(&format!("\r\x1b[K{}\r", inert(text)));
         } else if is_milestone {
             self.note(text);
         }
@@ -135,4 +135,12 @@ pub fn remarks<'a>(
     warnings
         .chain(notes.into_iter().map(|note| format!("note: {note}\n")))
         .collect()
+}
+
+fn to_stderr(text: &str) {
+    if let Err(error) = std::io::stderr().write_all(text.as_bytes())
+        && error.kind() != std::io::ErrorKind::BrokenPipe
+    {
+        log::warn!("Cannot write to standard error: {error}");
+    }
 }

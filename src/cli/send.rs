@@ -93,7 +93,7 @@ fn document(run: &Run) -> Value {
             "output": usage.map(|usage| usage.output),
             "schema": cost.schema_tokens,
             "cached": usage.map(|usage| usage.cache_read),
-            "reasoning": usage.map(|usage| usage.reasoning).filter(|_| !run.reply.has_uncounted_reasoning()),
+            "reasoning": if run.reply.has_uncounted_reasoning() { None } else { usage.map(|usage| usage.reasoning) },
             "basis": usage.map(|_| cost.basis),
         },
         "wallet": {
@@ -188,12 +188,12 @@ fn for_people(run: &Run) -> String {
         );
     }
     if let Some(adaptation) = &run.adaptation {
-        adaptation.changes.iter().for_each(|change| {
+        for change in &adaptation.changes {
             line(
                 "adapted",
                 format!("{}: {}", pointer::display(&change.pointer), change.summary),
-            )
-        });
+            );
+        }
         line(
             "raw",
             format!(
@@ -202,6 +202,8 @@ fn for_people(run: &Run) -> String {
             ),
         );
     }
-    run.notes.iter().for_each(|note| line("note", note.clone()));
+    for note in &run.notes {
+        line("note", note.clone());
+    }
     text
 }

@@ -34,7 +34,11 @@ pub async fn run(arguments: &arguments::Test, session: &Session) -> Outcome {
             .collect::<Vec<_>>(),
     )?;
     writes::check(junit, &inputs)?;
-    let junit = junit.filter(|_| !arguments.many.spend.dry_run);
+    let junit = if arguments.many.spend.dry_run {
+        None
+    } else {
+        junit
+    };
     // CI reads this file however we end, so an earlier pass must not be left in it.
     mark_unfinished(junit, "The run did not finish.")?;
     let outcome = async {

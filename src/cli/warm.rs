@@ -57,7 +57,9 @@ pub async fn run(arguments: &arguments::Warm, session: &Session) -> Outcome {
         .flat_map(|each| writes::inputs_of(&each.file))
         .collect();
     writes::check(flags.report.as_deref(), &inputs)?;
-    if let Some((_, why)) = unusable.first().filter(|_| arguments.spend.dry_run) {
+    if arguments.spend.dry_run
+        && let Some((_, why)) = unusable.first()
+    {
         return Err(Error::Usage(why.clone()));
     }
     let work = format!("Warming {}, sent", counted(planned.len(), "schema"));
@@ -230,7 +232,7 @@ fn warm_document(warm_up: &WarmUp, file: &Path) -> Value {
         "compile": warm_up.compile,
         "compile_note": warm_up.compile.caption(),
         "within_noise": warm_up.compile.is_within_noise(),
-        "cause": diagnosis.filter(|_| !warm_up.is_warmed()).and_then(|it| it.cause),
+        "cause": if warm_up.is_warmed() { None } else { diagnosis.and_then(|it| it.cause) },
         "inferred": diagnosis.is_some_and(|it| it.inferred),
         "explanation": diagnosis.map(|it| &it.explanation),
         "status": warm_up.status,
@@ -251,10 +253,9 @@ fn warm_for_people(warm_up: &WarmUp) -> String {
         "route",
         format!("{} at {}", warm_up.route.label(), warm_up.route.host()),
     );
-    warm_up
-        .schema
-        .iter()
-        .for_each(|schema| line("sha256", schema.hash().to_owned()));
+    if let Some(schema) = &warm_up.schema {
+        line("sha256", schema.hash().to_owned());
+    }
     if let Some(first) = warm_up.first_use_ms() {
         line(
             "first use",
@@ -297,10 +298,9 @@ fn warm_for_people(warm_up: &WarmUp) -> String {
             ),
         );
     }
-    warm_up
-        .notes
-        .iter()
-        .for_each(|note| line("note", note.clone()));
+    for note in &warm_up.notes {
+        line("note", note.clone());
+    }
     text
 }
 

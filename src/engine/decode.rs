@@ -103,9 +103,10 @@ impl<'a> Decoder<'a> {
                 allowed.end_long_number(self.trie, &self.tokens[known - self.decoded.tokens..]);
                 let guess = self.drafter.guess(&self.tokens, &allowed);
                 chance *= guess.map_or(0.0, |guess| guess.chance);
-                let assumed = guess
-                    .filter(|_| chance >= WORTHWHILE)
-                    .map(|guess| guess.token);
+                let assumed = match guess {
+                    Some(guess) if chance >= WORTHWHILE => Some(guess.token),
+                    _ => None,
+                };
                 steps.push(Step { allowed, assumed });
                 let Some(token) = assumed else { break };
                 ahead.push(token);

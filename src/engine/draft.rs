@@ -65,9 +65,11 @@ impl<'a> Drafter<'a> {
         let opens = [b"\":", b"\",", b"},"]
             .iter()
             .any(|ending| self.text.ends_with(*ending));
-        let opener = self
-            .first_allowed(&OPENERS, allowed, OPENS)
-            .filter(|_| opens);
+        let opener = if opens {
+            self.first_allowed(&OPENERS, allowed, OPENS)
+        } else {
+            None
+        };
         let guess = opener
             .or_else(|| self.copy(allowed))
             .or_else(|| self.choice(allowed));

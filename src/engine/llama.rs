@@ -130,9 +130,9 @@ impl Llama {
             .unwrap_or(&self.embedding)
             .multiply_bands(&inputs, wanted);
         let mut logits: Vec<_> = (0..states.len()).map(|token| products.of(token)).collect();
-        logits
-            .iter_mut()
-            .for_each(|logits| logits.truncate(self.shape.vocabulary));
+        for logits in &mut logits {
+            logits.truncate(self.shape.vocabulary);
+        }
         logits
     }
 }
@@ -196,10 +196,9 @@ impl Layer {
                     .chunks(group_size)
                     .skip(token)
                     .step_by(states.len());
-                values
-                    .chunks_mut(group_size)
-                    .zip(groups)
-                    .for_each(|(values, group)| values.copy_from_slice(group));
+                for (values, group) in values.chunks_mut(group_size).zip(groups) {
+                    values.copy_from_slice(group);
+                }
             },
         );
         self.attention_out.multiply(&inputs).add_to(states);

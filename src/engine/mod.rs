@@ -183,7 +183,10 @@ impl Session {
     ) -> Result<Generated, Error> {
         let (sender, mut pieces) = mpsc::unbounded_channel::<String>();
         let work = blocking(move |cancel| {
-            let send = |piece: &str| drop(sender.send(piece.to_owned()));
+            let send = |piece: &str| {
+                // It fails once the call has been given up.
+                sender.send(piece.to_owned()).ok();
+            };
             self.slot
                 .as_mut()
                 .expect(LOADED)
@@ -206,4 +209,15 @@ async fn blocking<T: Send + 'static>(
     let _cancel_on_drop = cancel.clone().drop_guard();
     let done = tokio::task::spawn_blocking(move || work(&cancel)).await;
     done.map_err(|error| Error::Failed(error.to_string()))?
+}
+
+impl Job {
+    /// The schema that the answer is held to, unless it is unconstrained.
+    pub fn grammar(&self) -> Option<&Schema> {
+        if self.constrain {
+            self.schema.as_ref()
+        } else {
+            None
+        }
+    }
 }

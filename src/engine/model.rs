@@ -76,7 +76,7 @@ impl Model {
         } = self;
         threads.install(|| {
             let prompt = prompter.encode(&shown_messages(job))?;
-            let schema = job.schema.as_ref().filter(|_| job.constrain);
+            let schema = job.grammar();
             let started = Instant::now();
             let grammar_cached = schema.is_some_and(|schema| grammars.has(schema));
             let guide = schema.map_or(Ok(Guide::free()), |schema| grammars.guide(schema))?;

@@ -131,9 +131,9 @@ impl Subject<'_> {
         if !text.ends_with(['.', '!', '?']) {
             text.push('.');
         }
-        let name = match (self.field, self.parent.filter(|_| name_parent)) {
-            (Some(field), Some(parent)) => format!("\"{field}\" in \"{parent}\""),
-            (Some(field), None) => format!("\"{field}\""),
+        let name = match (self.field, self.parent) {
+            (Some(field), Some(parent)) if name_parent => format!("\"{field}\" in \"{parent}\""),
+            (Some(field), _) => format!("\"{field}\""),
             (None, _) if self.is_item => "the answer".to_owned(),
             (None, _) => return text,
         };

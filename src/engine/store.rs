@@ -113,10 +113,17 @@ impl Entry {
             let _held_until_done = lock;
             convert::convert(&source, &target, cancel)?;
             // Leftovers only waste space, so failing to remove them is no reason to fail the call.
-            let _ = fs::remove_dir_all(downloads);
+            if let Err(error) = fs::remove_dir_all(&downloads)
+                && downloads.exists()
+            {
+                log::warn!("Cannot remove {}: {error}", downloads.display());
+            }
             for (path, _) in files(&folder) {
-                if path != target && path.extension().is_some() {
-                    let _ = fs::remove_file(path);
+                if path != target
+                    && path.extension().is_some()
+                    && let Err(error) = fs::remove_file(&path)
+                {
+                    log::warn!("Cannot remove {}: {error}", path.display());
                 }
             }
             Ok(())

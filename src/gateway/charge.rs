@@ -49,11 +49,10 @@ pub fn assess(
         return Ending::Release { possibly_billed };
     }
     let believable = |usage: Usage| {
-        let billed = run
-            .reply
-            .billed_usd
-            .filter(|_| quirks.reports_cost)
-            .and_then(|usd| Money::from_usd(usd).ok());
+        let billed = match run.reply.billed_usd {
+            Some(usd) if quirks.reports_cost => Money::from_usd(usd).ok(),
+            _ => None,
+        };
         let cost = billed.or_else(|| price.cost(&usage))?;
         let held_tokens = quote.input_ceiling + u64::from(quote.output_limit);
         let in_reason = match hold.amount {
@@ -66,11 +65,11 @@ pub fn assess(
             usage.input > 0 && usage.cache_read.checked_add(usage.cache_write)? <= usage.input;
         (in_reason && adds_up).then_some((usage, cost))
     };
-    let reported = run
-        .reply
-        .usage
-        .and_then(believable)
-        .filter(|_| ended == Ended::Replied);
+    let reported = if ended == Ended::Replied {
+        run.reply.usage.and_then(believable)
+    } else {
+        None
+    };
     let (usage, amount) = reported.unwrap_or_else(|| {
         let usage = estimated_usage(run);
         (usage, price.cost(&usage).unwrap_or(hold.amount))

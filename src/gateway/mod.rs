@@ -281,7 +281,11 @@ impl Gateway {
         }
         run.timing.judge_ms = millis(judging.elapsed());
 
-        let schema = call.sent_schema().filter(|_| !call.local.unconstrained);
+        let schema = if call.local.unconstrained {
+            None
+        } else {
+            call.sent_schema()
+        };
         let used = schema.map(|schema| Use {
             schema,
             settings: plan.settings_fingerprint(),

@@ -240,11 +240,7 @@ fn local_upstream(job: &Job, request: &Request) -> Upstream {
     let messages = engine::shown_messages(job)
         .into_iter()
         .map(|turn| json!({"role": turn.role, "content": turn.content}));
-    let grammar = job
-        .schema
-        .as_ref()
-        .filter(|_| job.constrain)
-        .map(|schema| schema.value().clone());
+    let grammar = job.grammar().map(|schema| schema.value().clone());
     let body = object([
         ("model", request.model.as_str().into()),
         ("messages", messages.collect()),

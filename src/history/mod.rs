@@ -88,7 +88,9 @@ impl History {
         keep: bool,
     ) -> Result<Option<RunNumber>, StoreError> {
         self.database.write(|connection| {
-            if let Some(used) = used.filter(|_| SchemaUsage::counts(run)) {
+            if let Some(used) = used
+                && SchemaUsage::counts(run)
+            {
                 let known = usage(connection, &run.route, used.schema, run.started)?;
                 let mut uses = known.unwrap_or_else(|| SchemaUsage::starting(run.started));
                 run.timing.first_use = !uses.is_answered();

@@ -79,9 +79,8 @@ impl Operator {
         match self {
             Self::Add => a.checked_add(b),
             Self::Subtract => a.checked_sub(b),
-            Self::Multiply => a
-                .checked_mul(b)
-                .filter(|_| a.scale() + b.scale() <= Decimal::MAX_SCALE),
+            Self::Multiply if a.scale() + b.scale() > Decimal::MAX_SCALE => None,
+            Self::Multiply => a.checked_mul(b),
             // A quotient that does not come out even is as well off as a float.
             Self::Divide => a.checked_div(b).filter(|quotient| {
                 quotient.normalize().scale() < Decimal::MAX_SCALE
@@ -117,9 +116,10 @@ fn decimal(value: &Value) -> Option<Decimal> {
         Value::UInt(number) => Some(number.into()),
         Value::Float(number) => {
             let text = number.to_string();
-            Decimal::from_str_exact(&text)
-                .ok()
-                .filter(|_| Digits::of(&text).count() <= WRITTEN_DIGITS)
+            if Digits::of(&text).count() > WRITTEN_DIGITS {
+                return None;
+            }
+            Decimal::from_str_exact(&text).ok()
         }
         _ => None,
     }

@@ -252,7 +252,11 @@ pub struct Checked {
 impl Rules {
     /// `schema` is what the answers will fit.
     pub fn new(rules: &[Rule], schema: Option<&Schema>) -> Result<Self, BrokenRule> {
-        let shape = schema.filter(|_| !rules.is_empty()).map(Shape::new);
+        let shape = if rules.is_empty() {
+            None
+        } else {
+            schema.map(Shape::new)
+        };
         let mut compiled = Vec::new();
         for (rule, number) in rules.iter().zip(1..) {
             let broken = |error| BrokenRule {

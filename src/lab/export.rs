@@ -46,14 +46,15 @@ pub async fn export(
         Err(unknown) if kind == Kind::Curl => return Err(unknown.into()),
         // Code needs no route at all, so a teammate's provider that is not set up here must not stop it.
         other => Choice {
-            dialect: choice.dialect.or(other
-                .ok()
-                .and_then(|preset| preset.dialect)
-                .filter(|_| spec.lab.provider.is_some())),
-            model: choice
-                .model
-                .clone()
-                .filter(|_| choice.model != spec.lab.model),
+            dialect: match other {
+                Ok(preset) if spec.lab.provider.is_some() => choice.dialect.or(preset.dialect),
+                _ => choice.dialect,
+            },
+            model: if choice.model == spec.lab.model {
+                None
+            } else {
+                choice.model.clone()
+            },
             ..Choice::new(FALLBACK_PROVIDER, None)
         },
     };

@@ -10,7 +10,7 @@ use super::{Live, NotReady, Runner, Stop, most_cost, warm};
 use crate::gateway::Call;
 use crate::provider::target::Target;
 use crate::run::{Cause, Money, Route, Run};
-use crate::schema::lint::rejections;
+use crate::schema::lint::{Code, rejections};
 use crate::schema::outline::Outline;
 use crate::schema::view::SchemaView;
 use crate::schema::{Dialect, pointer};
@@ -154,7 +154,7 @@ struct Search<'a> {
     live: &'a Live<Shrink>,
     outline: Outline<'a>,
     dialects: Vec<Dialect>,
-    known_faults: HashSet<&'static str>,
+    known_faults: HashSet<Code>,
     /// Pointers into the original of all that the smallest rejected schema lacks.
     removed: HashSet<String>,
     tried: HashMap<String, bool>,
@@ -289,10 +289,9 @@ impl Search<'_> {
         let starts = (0..places.len())
             .filter(|i| *i == 0 || (places[*i].is_definition() && !reachable[*i] && is_kept(*i)));
         let mut alive = vec![false; places.len()];
-        self.outline
-            .post_order(starts, is_kept)
-            .into_iter()
-            .for_each(|index| alive[index] = true);
+        for index in self.outline.post_order(starts, is_kept) {
+            alive[index] = true;
+        }
         alive
     }
 
@@ -371,7 +370,7 @@ impl Search<'_> {
         let has_new_fault = || {
             rejections(&candidate, &self.dialects)
                 .iter()
-                .any(|finding| !self.known_faults.contains(finding.code))
+                .any(|finding| !self.known_faults.contains(&finding.code))
         };
         let is_rejected = match self.tried.get(&text) {
             Some(known) => *known,

@@ -42,7 +42,12 @@ pub enum Step {
 
 impl Step {
     pub fn label(self) -> &'static str {
-        ["failed attempt", "first use", "warm", "control"][self as usize]
+        match self {
+            Self::Failed => "failed attempt",
+            Self::First => "first use",
+            Self::Warm => "warm",
+            Self::Control => "control",
+        }
     }
 }
 
@@ -107,11 +112,10 @@ impl WarmUp {
     /// The wait for the first answer; after timeouts, counted from the first attempt.
     pub fn first_use_ms(&self) -> Option<f64> {
         let first = self.runs(Step::First).next()?;
-        let began = self
-            .calls
-            .first()
-            .filter(|_| self.timeouts > 0)
-            .map_or(first.started, |call| call.1.started);
+        let began = match self.calls.first() {
+            Some((_, attempt)) if self.timeouts > 0 => attempt.started,
+            _ => first.started,
+        };
         Some(first.started.duration_since(began).as_secs_f64() * 1000.0 + first.timing.wait_ms()?)
     }
 

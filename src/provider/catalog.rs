@@ -280,10 +280,8 @@ impl Catalog {
         }
         target.headers = saved.headers;
         target.route.base_url = url.as_str().trim_end_matches('/').to_owned();
-        target.route.dialect = choice
-            .dialect
-            .or(saved.dialect)
-            .or(preset.dialect.filter(|_| is_own));
+        let own_dialect = if is_own { preset.dialect } else { None };
+        target.route.dialect = choice.dialect.or(saved.dialect).or(own_dialect);
         let model = &target.route.model;
         let listed = self
             .price_lists(&saved.name, preset.price_list())

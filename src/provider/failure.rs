@@ -257,8 +257,10 @@ fn classify(status: Option<u16>, kind: &str, body: &Value, message: String) -> F
     let says = |fragments: &[&str]| fragments.iter().any(|fragment| text.contains(fragment));
     let is_about_the_request = matches!(status, Some(400 | 413 | 422) | None);
     let is_too_long = status == Some(413) || (is_about_the_request && says(TOO_LONG));
-    let parameter =
-        blamed_parameter(body, &message).filter(|_| status == Some(400) || status == Some(422));
+    let parameter = match status {
+        Some(400 | 422) => blamed_parameter(body, &message),
+        _ => None,
+    };
     let cause = match status {
         Some(408 | 504 | 524) => Cause::Timeout,
         _ if says(TIMED_OUT) => Cause::Timeout,

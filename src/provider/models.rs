@@ -115,8 +115,12 @@ pub async fn list(transport: &Transport, target: &Target) -> Result<Models, List
     if wire == Wire::Bedrock {
         // Bedrock lists models on a sister host.
         let is_own = base.parse().is_ok_and(|url| target.preset.owns(&url));
-        let moved = variable("AWS_ENDPOINT_URL_BEDROCK")
-            .filter(|_| is_own || variable("AWS_ENDPOINT_URL_BEDROCK_RUNTIME").is_some());
+        let follows_the_sdk = is_own || variable("AWS_ENDPOINT_URL_BEDROCK_RUNTIME").is_some();
+        let moved = if follows_the_sdk {
+            variable("AWS_ENDPOINT_URL_BEDROCK")
+        } else {
+            None
+        };
         base = moved.unwrap_or_else(|| {
             if is_own {
                 base.replacen("bedrock-runtime.", "bedrock.", 1)

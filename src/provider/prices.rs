@@ -122,7 +122,10 @@ impl PriceTable {
                 .trim_end_matches("_converse");
             let is_ours = presets::find(provider).is_some_and(|preset| !preset.local_server);
             let is_chat = entry["mode"] == "chat" || entry["mode"] == "responses";
-            if let Some(price) = public_price(entry).filter(|_| is_ours && is_chat) {
+            if is_ours
+                && is_chat
+                && let Some(price) = public_price(entry)
+            {
                 let model = key.strip_prefix(&format!("{provider}/")).unwrap_or(key);
                 prices
                     .entry(provider.to_owned())

@@ -161,7 +161,7 @@ impl SchemaUsage {
     /// Notes `run`, keeping at most `keep` warm samples.
     pub fn record(&mut self, run: &Run, settings: u64, keep: usize) {
         self.last_sent = self.last_sent.max(run.started);
-        let Some(wait_ms) = run.timing.wait_ms().filter(|_| !run.timing.late) else {
+        let (Some(wait_ms), false) = (run.timing.wait_ms(), run.timing.late) else {
             return;
         };
         let began_ms = run.started.duration_since(self.first_sent).as_secs_f64() * 1000.0;

@@ -197,7 +197,11 @@ impl Run {
 
     /// `None` unless the reply is whole.
     pub fn finish_reason(&self) -> Option<FinishReason> {
-        self.reply.finish_reason.filter(|_| self.status() == 200)
+        if self.status() == 200 {
+            self.reply.finish_reason
+        } else {
+            None
+        }
     }
 
     /// The text that was judged: the answer, mapped back if the schema was adapted.
@@ -241,11 +245,12 @@ impl Run {
 
     /// The OpenAI reply or error body.
     pub fn body(&self) -> Value {
-        match self.parsed_request().filter(|_| self.status() == 200) {
-            Some(request) => self
-                .reply
-                .body(&request, &self.id, self.started.as_second()),
-            None => wire::error_body(
+        match self.parsed_request() {
+            Some(request) if self.status() == 200 => {
+                self.reply
+                    .body(&request, &self.id, self.started.as_second())
+            }
+            _ => wire::error_body(
                 self.status(),
                 &self.judgement.explanation,
                 self.param.as_deref(),

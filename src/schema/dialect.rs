@@ -6,10 +6,24 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::code::Code;
 use super::text::listed;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase", try_from = "String")]
+#[strum(serialize_all = "lowercase")]
 pub enum Dialect {
     OpenAi,
     Bedrock,
@@ -28,11 +42,17 @@ impl Dialect {
     ];
 
     pub fn id(self) -> &'static str {
-        ["openai", "bedrock", "anthropic", "gemini", "local"][self as usize]
+        self.into()
     }
 
     pub fn label(self) -> &'static str {
-        ["OpenAI", "Bedrock", "Anthropic", "Gemini", "Local"][self as usize]
+        match self {
+            Self::OpenAi => "OpenAI",
+            Self::Bedrock => "Bedrock",
+            Self::Anthropic => "Anthropic",
+            Self::Gemini => "Gemini",
+            Self::Local => "Local",
+        }
     }
 
     pub(super) fn rules(self) -> &'static Rules {
@@ -75,8 +95,21 @@ impl TryFrom<String> for Dialect {
 }
 
 /// What a provider does about something, worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Effect {
     Rejected,
     Ignored,
@@ -85,7 +118,7 @@ pub enum Effect {
 
 impl Effect {
     pub fn id(self) -> &'static str {
-        ["rejected", "ignored", "note"][self as usize]
+        self.into()
     }
 }
 
@@ -121,8 +154,7 @@ pub(super) struct Rule {
 
 pub(super) struct Rules {
     pub keywords: HashMap<&'static str, Rule>,
-    /// By finding code.
-    pub faults: HashMap<&'static str, Rule>,
+    pub faults: HashMap<Code, Rule>,
     pub formats: Vec<&'static str>,
     pub limits: HashMap<Measure, usize>,
 }
@@ -150,7 +182,7 @@ struct Entry<'a> {
     #[serde(default)]
     keywords: Vec<&'a str>,
     #[serde(default)]
-    faults: Vec<&'a str>,
+    faults: Vec<Code>,
 }
 
 impl From<Sheet<'static>> for Rules {

@@ -276,7 +276,9 @@ fn edit_schema(schema: &mut Value, edit: &Edit) -> Result<(), EditError> {
     }
     let object = schema.as_object_mut().ok_or(EditError::NotApplicable)?;
     match edit {
-        Edit::SetDescription(text) if text.is_empty() => drop(object.shift_remove("description")),
+        Edit::SetDescription(text) if text.is_empty() => {
+            object.shift_remove("description");
+        }
         Edit::SetDescription(text) => schema["description"] = text.as_str().into(),
         Edit::SetNullable(true) if !schema.is_nullable() => fix::allow_null(schema),
         Edit::SetNullable(true) => {}
@@ -364,7 +366,7 @@ fn set_options(schema: &mut Value, options: &[String]) -> Result<(), EditError> 
             .find(|value| !value.is_null() && option(value) == *text)
             .cloned();
         unchanged
-            .or_else(|| text.parse().ok().filter(|_| !is_text))
+            .or_else(|| if is_text { None } else { text.parse().ok() })
             .unwrap_or_else(|| text.as_str().into())
     };
     let mut values: Vec<Value> = indexmap::IndexSet::<_>::from_iter(options)
@@ -390,10 +392,9 @@ fn edit_member(root: &mut Value, at: &str, edit: &Edit) -> Result<(), EditError>
     let (owner, keyword) = pointer::split_last(container).ok_or(EditError::NotApplicable)?;
     let is_field = keyword == "properties";
     let is_member = is_field || keyword == "$defs" || keyword == "definitions";
-    let owner = root
-        .pointer_mut(owner)
-        .filter(|_| is_member)
-        .ok_or(EditError::NotApplicable)?;
+    let (Some(owner), true) = (root.pointer_mut(owner), is_member) else {
+        return Err(EditError::NotApplicable);
+    };
     let is_required = is_field && owner.required().any(|other| other == name);
     let members = owner[&*keyword]
         .as_object_mut()
@@ -432,7 +433,8 @@ fn edit_member(root: &mut Value, at: &str, edit: &Edit) -> Result<(), EditError>
         Edit::SetRequired(false) if is_field => None,
         _ => return Err(EditError::NotApplicable),
     };
-    if let Some(Value::Array(names)) = owner.get_mut("required").filter(|_| is_field)
+    if is_field
+        && let Some(Value::Array(names)) = owner.get_mut("required")
         && let Some(position) = names.iter().position(|other| *other == *name)
     {
         names.splice(position..=position, replacement);

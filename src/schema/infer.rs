@@ -25,10 +25,10 @@ fn lines(text: &str, whole: SyntaxError) -> Result<Vec<Value>, SyntaxError> {
             Ok(sample) => samples.push(sample),
             Err(_) if line.trim().is_empty() => {}
             Err(_) if samples.is_empty() => break,
-            Err(SyntaxError { message, span, .. }) => {
+            Err(SyntaxError { fault, span, .. }) => {
                 let span = start + span.start..start + span.end;
                 return Err(SyntaxError {
-                    message,
+                    fault,
                     at: Lines::new(text).position(span.start),
                     span,
                 });

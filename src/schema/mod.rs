@@ -2,6 +2,7 @@
 //! Nothing here does I/O or knows about providers beyond their dialect rules.
 
 pub mod answer;
+mod code;
 pub mod dialect;
 pub mod export;
 pub mod fields;

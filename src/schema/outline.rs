@@ -92,14 +92,14 @@ impl<'a> Outline<'a> {
             };
             match (holds, value) {
                 (Holds::Named, Value::Object(named)) => {
-                    named.iter().for_each(|(name, child)| {
-                        add(pointer::join(&base, name), child, Some(name))
-                    });
+                    for (name, child) in named {
+                        add(pointer::join(&base, name), child, Some(name));
+                    }
                 }
                 (Holds::Schemas, Value::Array(list)) => {
-                    list.iter()
-                        .enumerate()
-                        .for_each(|(i, child)| add(format!("{base}/{i}"), child, None));
+                    for (index, child) in list.iter().enumerate() {
+                        add(format!("{base}/{index}"), child, None);
+                    }
                 }
                 (Holds::Schemas, child) => add(base, child, None),
                 _ => {}
@@ -263,9 +263,9 @@ impl<'a> Outline<'a> {
     /// For each place, whether an answer can reach it.
     pub fn reachable(&self) -> Vec<bool> {
         let mut reachable = vec![false; self.places.len()];
-        self.post_order(0..1, |_| true)
-            .into_iter()
-            .for_each(|index| reachable[index] = true);
+        for index in self.post_order(0..1, |_| true) {
+            reachable[index] = true;
+        }
         reachable
     }
 

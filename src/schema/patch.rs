@@ -166,7 +166,9 @@ impl<'a> Patcher<'a> {
         let mut displaced = Displaced::new();
         for entry in entries.into_iter().flatten() {
             match entry.key {
-                Some(key) => drop(displaced.insert(key, entry)),
+                Some(key) => {
+                    displaced.insert(key, entry);
+                }
                 None => dropped.extend(self.entry_comments(&entry)),
             }
         }

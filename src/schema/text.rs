@@ -23,22 +23,35 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("line {}, column {}: {message}", .at.line, .at.column)]
+#[error("line {}, column {}: {fault}", .at.line, .at.column)]
 pub struct SyntaxError {
-    pub message: String,
+    pub fault: SyntaxFault,
     pub span: Span,
     pub at: Position,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum SyntaxFault {
+    /// The text is past the limit, rather than wrong.
+    #[error("JSON is nested deeper than the limit of {MAX_DEPTH} levels")]
+    TooDeep,
+    #[error("The JSON is fenced in Markdown; remove the ``` lines")]
+    Fenced,
+    #[error("There is no JSON here")]
+    Empty,
+    #[error("This is not a number that JSON can hold")]
+    NumberOutOfRange,
+    #[error("JSON does not allow this character here")]
+    Character,
+    /// In the parser's words.
+    #[error("{0}")]
+    Other(String),
 }
 
 impl SyntaxError {
     /// The few bytes to underline. An unclosed object's span is the whole of it.
     pub fn label_span(&self) -> Span {
         self.span.start..self.span.end.min(self.span.start + 40)
-    }
-
-    /// Whether the text is past the limit, rather than wrong.
-    pub fn is_too_deep(&self) -> bool {
-        self.message == too_deep()
     }
 }
 
@@ -80,8 +93,8 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: &str, syntax: Syntax) -> Result<Self, SyntaxError> {
-        let fail = |message: String, span: Span| SyntaxError {
-            message,
+        let fail = |fault: SyntaxFault, span: Span| SyntaxError {
+            fault,
             at: Lines::new(text).position(span.start),
             span,
         };
@@ -95,18 +108,14 @@ impl Document {
                 strict => strict,
             };
         let parsed = parsed.map_err(|error| {
-            let message = match error.kind() {
-                ParseErrorKind::NestingDepthExceeded => too_deep(),
-                _ if text.trim_start().starts_with("```") => {
-                    "The JSON is fenced in Markdown; remove the ``` lines".into()
-                }
-                kind => kind.to_string(),
+            let fault = match error.kind() {
+                ParseErrorKind::NestingDepthExceeded => SyntaxFault::TooDeep,
+                _ if text.trim_start().starts_with("```") => SyntaxFault::Fenced,
+                kind => SyntaxFault::Other(kind.to_string()),
             };
-            fail(message, error.range().start..error.range().end)
+            fail(fault, error.range().start..error.range().end)
         })?;
-        let top = parsed
-            .value
-            .ok_or_else(|| fail("There is no JSON here".into(), 0..0))?;
+        let top = parsed.value.ok_or_else(|| fail(SyntaxFault::Empty, 0..0))?;
         let mut builder = Builder::default();
         let (value, root) = builder
             .build(&top)
@@ -122,7 +131,7 @@ impl Document {
                 .sum();
             let at = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
             return Err(fail(
-                "JSON does not allow this character here".into(),
+                SyntaxFault::Character,
                 at..text.ceil_char_boundary(at + 1),
             ));
         }
@@ -215,10 +224,6 @@ pub fn parse_value(text: &str) -> Result<Value, SyntaxError> {
     Document::parse(text, Syntax::Relaxed).map(|document| document.value)
 }
 
-fn too_deep() -> String {
-    format!("JSON is nested deeper than the limit of {MAX_DEPTH} levels")
-}
-
 fn options(relaxed: bool) -> ParseOptions {
     ParseOptions {
         allow_comments: relaxed,
@@ -247,7 +252,7 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn build(&mut self, source: &'a ast::Value) -> Result<(Value, Node), (String, Span)> {
+    fn build(&mut self, source: &'a ast::Value) -> Result<(Value, Node), (SyntaxFault, Span)> {
         let mut node = Node {
             span: source.start()..source.end(),
             ..Node::default()
@@ -257,12 +262,8 @@ impl<'a> Builder<'a> {
             ast::Value::BooleanLit(literal) => literal.value.into(),
             ast::Value::StringLit(literal) => literal.value.as_ref().into(),
             ast::Value::NumberLit(literal) => {
-                let number: Number = (literal.value.parse()).map_err(|_| {
-                    (
-                        "This is not a number that JSON can hold".to_owned(),
-                        node.span.clone(),
-                    )
-                })?;
+                let number: Number = (literal.value.parse())
+                    .map_err(|_| (SyntaxFault::NumberOutOfRange, node.span.clone()))?;
                 if !numbers::is_exact(literal.value) {
                     self.rounded_numbers.push(Rounded {
                         pointer: self.pointer(),
@@ -272,7 +273,7 @@ impl<'a> Builder<'a> {
                 number.into()
             }
             _ if self.path.len() >= MAX_DEPTH => {
-                return Err((too_deep(), node.span.start..node.span.start + 1));
+                return Err((SyntaxFault::TooDeep, node.span.start..node.span.start + 1));
             }
             ast::Value::Array(array) => {
                 let mut values = Vec::with_capacity(array.elements.len());

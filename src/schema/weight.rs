@@ -38,9 +38,8 @@ pub fn measure(schema: &Value) -> Weight {
     let mut payers: Vec<usize> = Vec::new();
     for place in Outline::new(schema).places {
         let mut payer = place.parent.map_or(0, |parent| payers[parent]);
-        if let Some(name) = place
-            .name
-            .filter(|_| place.keyword == "properties" || place.is_definition())
+        if let Some(name) = place.name
+            && (place.keyword == "properties" || place.is_definition())
         {
             let own = estimate(&format!("{}:{}", Value::from(name), place.schema));
             rows[payer].own = rows[payer].own.saturating_sub(own);

@@ -165,7 +165,9 @@ impl Expectations {
                 .find(|number| pointer::is_within(&number.pointer, &at));
             let readings = column.readings(expected).unwrap_or_default();
             let mut is_met = false;
-            for reading in readings.iter().filter(|_| value.is_some()) {
+            // An answer that does not parse meets nothing, not even null.
+            let readings = if value.is_some() { &readings[..] } else { &[] };
+            for reading in readings {
                 is_met |= match (reading, actual, written) {
                     // A field that is left out has no value, which is what null expects.
                     (reading, None, _) => *reading == Reading::Json(Value::Null),

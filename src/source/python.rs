@@ -55,10 +55,10 @@ pub fn to_json(text: &str) -> Option<String> {
         json += &translated.replace('_', "");
         rest = after;
     }
-    parse_value(&json)
-        .ok()
-        .filter(|_| is_python)
-        .map(|value| print::pretty(&value))
+    if !is_python {
+        return None;
+    }
+    Some(print::pretty(&parse_value(&json).ok()?))
 }
 
 /// Parentheses around one string, with no comma, are no tuple. Drops the bracket opened for them.

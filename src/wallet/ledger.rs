@@ -45,7 +45,8 @@ impl Balance {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Adjustment,
     Hold,
@@ -56,17 +57,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 6] = [
-        Self::Adjustment,
-        Self::Hold,
-        Self::Charge,
-        Self::Release,
-        Self::Expiry,
-        Self::Late,
-    ];
-
     pub fn id(self) -> &'static str {
-        ["adjustment", "hold", "charge", "release", "expiry", "late"][self as usize]
+        self.into()
     }
 }
 
@@ -243,10 +235,7 @@ impl<'a> Ledger<'a> {
             Ok(Entry {
                 after: balance(row)?,
                 at: Timestamp::from_millisecond(row.get(4)?).unwrap_or_default(),
-                kind: Kind::ALL
-                    .into_iter()
-                    .find(|known| known.id() == kind)
-                    .unwrap_or(Kind::Adjustment),
+                kind: kind.parse().unwrap_or(Kind::Adjustment),
                 amount: Money(row.get(6)?),
                 label: row.get(7)?,
                 estimated: row.get(8)?,

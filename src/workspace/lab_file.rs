@@ -210,9 +210,11 @@ impl Draft {
     /// Takes everything but the model from `request`, and returns the schema that it carried.
     pub fn absorb(&mut self, request: Request, file_name: &str) -> Option<Schema> {
         let is_named_call = matches!(request.extras.tool_choice, Some(ToolChoice::Function(_)));
-        let forced = request
-            .forced_tool()
-            .filter(|_| is_named_call && request.format == Format::Text);
+        let forced = if is_named_call && request.format == Format::Text {
+            request.forced_tool()
+        } else {
+            None
+        };
         let Request {
             envelope,
             messages,

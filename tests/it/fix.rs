@@ -261,7 +261,7 @@ fn one_fix_leaves_the_other_findings() {
             &document,
             findings
                 .iter()
-                .find(|finding| finding.code == code)
+                .find(|finding| finding.code.id() == code)
                 .unwrap(),
         )
     };
@@ -269,7 +269,7 @@ fn one_fix_leaves_the_other_findings() {
         fixed("open-object")
             .remaining
             .iter()
-            .map(|finding| finding.code)
+            .map(|finding| finding.code.id())
             .collect::<Vec<_>>(),
         ["unsupported-keyword"]
     );

@@ -74,7 +74,7 @@ fn expect(schema: Value, dialect: Dialect, effect: Effect, code: &str, pointer: 
     assert!(
         found
             .iter()
-            .any(|f| (f.effect, f.code, &*f.pointer) == (effect, code, pointer)),
+            .any(|f| (f.effect, f.code.id(), &*f.pointer) == (effect, code, pointer)),
         "{found:#?}"
     );
 }
@@ -171,7 +171,7 @@ fn a_plain_mistake_is_one_finding_for_all_dialects() {
     ];
     for (field, code, pointer) in mistakes {
         let mut found = lint::check(&holding(field), &Dialect::ALL).findings;
-        found.retain(|finding| finding.code == code);
+        found.retain(|finding| finding.code.id() == code);
         assert_eq!(found.len(), 1, "{code}");
         assert_eq!(
             (&*found[0].pointer, &found[0].dialects[..]),
@@ -205,7 +205,7 @@ fn the_text_adds_spans_and_its_own_findings() {
     let seen: Vec<_> = report
         .findings
         .iter()
-        .map(|finding| (finding.code, &text[finding.span.clone()]))
+        .map(|finding| (finding.code.id(), &text[finding.span.clone()]))
         .collect();
     let wanted = [
         ("root-not-object", "{"),

@@ -59,7 +59,7 @@ fn the_matrix_tells_held_from_ignored_from_rejected() {
     let ran = sandbox.json(&format!("{line} --report m.html"));
     ran.has(1, json!({
         "checks": [
-            check("minimal_object", "pass"), check("enum_values", "pass"), check("missing_information", "pass"), check("refusal", "pass"),
+            check("minimal_object", "pass"), check("enum_values", "pass"), check("missing_information", "inconclusive"), check("refusal", "pass"),
             check("low_output_limit", "pass"), check("unsupported_keyword", "pass"), check("chat_vs_responses", "fail"), check("first_use", "pass"),
         ],
         "keywords": [probe("required", "held"), probe("additionalProperties", "held"), probe("enum", "held"), probe("multipleOf", "ignored"), probe("maximum", "held")],

@@ -75,7 +75,8 @@ fn nesting_stops_at_the_limit() {
         assert!(
             text::parse_value(&nested(depth))
                 .unwrap_err()
-                .message
+                .fault
+                .to_string()
                 .contains("128")
         );
     }

@@ -133,9 +133,9 @@ impl Outputs {
             .enumerate()
             .with_min_len(4)
             .for_each(|(token, sums)| {
-                sums.iter_mut()
-                    .zip(self.of(token))
-                    .for_each(|(sum, value)| *sum += value);
+                for (sum, value) in sums.iter_mut().zip(self.of(token)) {
+                    *sum += value;
+                }
             });
     }
 }

@@ -115,7 +115,7 @@ fn result_of(Sent { run, number }: Sent, retain_run: bool) -> CaseResult {
         misses,
         answer: run.answer().to_owned(),
         problem,
-        total_ms: Some(run.timing.total_ms).filter(|_| verdict.is_answered() && !run.timing.late),
+        total_ms: (verdict.is_answered() && !run.timing.late).then_some(run.timing.total_ms),
         charged: run.cost.charged,
         possibly_billed: run.cost.possibly_billed,
         attempts: 1,

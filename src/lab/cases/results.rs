@@ -189,11 +189,10 @@ impl Results {
 
     /// The different reasons for which calls were left unmade.
     pub fn stops(&self) -> IndexSet<String> {
-        let stops = self
-            .route_stops
-            .iter()
-            .flatten()
-            .filter(|_| self.results.len() < self.total());
+        if self.results.len() == self.total() {
+            return IndexSet::new();
+        }
+        let stops = self.route_stops.iter().flatten();
         stops.map(Stop::to_string).collect()
     }
 

@@ -227,9 +227,9 @@ impl<'a> Trial<'a> {
         };
         let mut reduced = schema.clone();
         let is_referred_to = schema.to_string().contains("\"#/properties/");
-        if let Some(Value::Object(fields)) = reduced
-            .get_mut("properties")
-            .filter(|_| !is_referred_to && schema.required().count() > 0)
+        if !is_referred_to
+            && schema.required().count() > 0
+            && let Some(Value::Object(fields)) = reduced.get_mut("properties")
         {
             fields.retain(|name, _| schema.required().any(|required| required == name));
         }

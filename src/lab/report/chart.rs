@@ -1,7 +1,5 @@
 //! A bar chart of durations, as inline SVG.
 
-use std::fmt::Write;
-
 use super::escape;
 use crate::run::duration;
 
@@ -30,18 +28,15 @@ pub fn bars(bars: &[(f64, &'static str)], caption: &str) -> String {
             step * 0.7,
             duration(*ms),
         );
-        let _ = write!(
-            svg,
+        svg += &format!(
             "<rect class=\"{class}\" x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\" rx=\"2\"><title>{label}</title></rect>"
         );
         if bars.len() <= MOST_LABELS {
-            let _ = write!(
-                svg,
+            svg += &format!(
                 "<text x=\"{middle:.1}\" y=\"{:.1}\">{label}</text>",
                 y - 6.0
             );
-            let _ = write!(
-                svg,
+            svg += &format!(
                 "<text x=\"{middle:.1}\" y=\"{}\">{}</text>",
                 HEIGHT + 16.0,
                 index + 1

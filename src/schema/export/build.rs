@@ -212,7 +212,9 @@ impl Builder<'_> {
         let outline = self.outline;
         let place = &outline.places[index];
         let (schema, mut kept) = (place.schema, Kept::new());
-        let kind = if let Some(target) = place.target.filter(|_| !self.loops.contains(&index)) {
+        let kind = if let Some(target) = place.target
+            && !self.loops.contains(&index)
+        {
             kept.push("$ref");
             self.refer(self.whole(target))
         } else if let Some(values) = literals(schema) {

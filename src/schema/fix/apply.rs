@@ -141,7 +141,7 @@ fn edit(schema: &mut Value, repair: &Repair) -> Option<()> {
             schema[name] = value.clone();
         }
         Repair::Correct(key, None) | Repair::Remove(key) => {
-            drop(schema.as_object_mut()?.shift_remove(key)?)
+            schema.as_object_mut()?.shift_remove(key)?;
         }
         Repair::Set(key, value) => {
             let object = schema.as_object_mut()?;

@@ -309,9 +309,10 @@ impl Fixer {
 /// `copy` stands for the definition whose pointer is the first `prefix` bytes.
 fn cut(copy: &mut Value, outline: &Outline, place: &Place, prefix: usize) {
     let parent = |place: &Place| place.parent.map(|parent| &outline.places[parent]);
-    let holder = parent(place)
-        .filter(|_| place.keyword == "items")
-        .unwrap_or(place);
+    let holder = match parent(place) {
+        Some(array) if place.keyword == "items" => array,
+        _ => place,
+    };
     let is_optional = parent(holder).is_some_and(|object| {
         object
             .schema
@@ -332,9 +333,10 @@ fn cut(copy: &mut Value, outline: &Outline, place: &Place, prefix: usize) {
                 branches.remove(index);
             }
         }
-        _ => copy
-            .pointer_mut(&place.pointer[prefix..])
-            .into_iter()
-            .for_each(reshape::json_string),
+        _ => {
+            if let Some(part) = copy.pointer_mut(&place.pointer[prefix..]) {
+                reshape::json_string(part);
+            }
+        }
     }
 }

@@ -168,10 +168,11 @@ impl Fixer {
             if is_alias || (is_within(at, &path) && !at.is_empty()) {
                 let mut schema = merger.finish();
                 let (dropped, position) = take_constraints(&mut schema, "");
-                dropped
-                    .iter()
-                    .filter(|_| !is_alias)
-                    .for_each(|(key, value)| remark_on(&mut schema, key, value));
+                if !is_alias {
+                    for (key, value) in &dropped {
+                        remark_on(&mut schema, key, value);
+                    }
+                }
                 put(&mut schema, position, json!({ "$ref": reference }));
                 return Some(schema);
             }
@@ -217,7 +218,9 @@ impl Merger {
 
     fn add(&mut self, key: String, value: Value, is_own: bool) {
         match (self.members.get_mut(&key), value) {
-            (None, value) => drop(self.members.insert(key, value)),
+            (None, value) => {
+                self.members.insert(key, value);
+            }
             (Some(Value::Array(names)), Value::Array(more)) if key == "required" => {
                 names.extend(more)
             }
@@ -249,9 +252,9 @@ impl Merger {
                 .into_iter()
                 .collect();
         }
-        self.clashes
-            .iter()
-            .for_each(|(key, value)| remark_on(&mut schema, key, value));
+        for (key, value) in &self.clashes {
+            remark_on(&mut schema, key, value);
+        }
         schema
     }
 }

@@ -15,12 +15,12 @@ pub enum Meaning {
 
 impl Meaning {
     pub fn label(self) -> &'static str {
-        [
-            "keeps the meaning",
-            "narrows the meaning",
-            "loosens the meaning",
-            "reshapes the answer",
-        ][self as usize]
+        match self {
+            Self::Keeps => "keeps the meaning",
+            Self::Narrows => "narrows the meaning",
+            Self::Loosens => "loosens the meaning",
+            Self::Reshapes => "reshapes the answer",
+        }
     }
 }
 

@@ -59,10 +59,8 @@ fn differ(a: &Value, b: &Value, has_const: bool) -> bool {
             .collect::<Vec<_>>()
     };
     let literals = |schema: &Value| {
-        let all = schema
-            .list("enum")
-            .iter()
-            .chain(schema.get("const").filter(|_| has_const));
+        let constant = if has_const { schema.get("const") } else { None };
+        let all = schema.list("enum").iter().chain(constant);
         all.map(|value| {
             value
                 .as_f64()

@@ -93,9 +93,11 @@ impl Restorer<'_> {
         let branch = branches
             .into_iter()
             .find(|branch| self.fits(*branch, answer, depth + 1));
-        let member = outline
-            .child(index, "allOf")
-            .filter(|_| !place.schema.has("properties"));
+        let member = if place.schema.has("properties") {
+            None
+        } else {
+            outline.child(index, "allOf")
+        };
         if let Some(next) = place.target.or(branch).or(member) {
             return self.value(next, answer, depth + 1);
         }

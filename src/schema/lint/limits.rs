@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Gauge, Linter, fault};
+use crate::schema::code::Code;
 use crate::schema::dialect::{Dialect, Measure};
 use crate::schema::fix::Offer;
 use crate::schema::outline::{Outline, Place};
@@ -61,8 +62,8 @@ impl<'a> Linter<'a> {
                     );
                     self.push(
                         dialect,
-                        &rules.faults["limit"],
-                        "limit",
+                        &rules.faults[&Code::Limit],
+                        Code::Limit,
                         fault(pointer, what, fix),
                     );
                 }
@@ -172,7 +173,7 @@ impl<'a> Linter<'a> {
             {
                 let what =
                     format!("more than {limit} levels of subschemas, counting arrays and unions");
-                self.flag("deep-text", || {
+                self.flag(Code::DeepText, || {
                     fault(&place.pointer, &what, plan.extract(place))
                 });
             }
@@ -199,10 +200,10 @@ fn shares<'a>(outline: &'a Outline<'a>, measure: Measure) -> Vec<Share<'a>> {
             Measure::Depth => levels[index],
             Measure::EnumValues => schema.list("enum").len(),
             Measure::Characters => {
-                let name = place
-                    .name
-                    .filter(|_| is_field || place.is_definition())
-                    .unwrap_or_default();
+                let name = match place.name {
+                    Some(name) if is_field || place.is_definition() => name,
+                    _ => "",
+                };
                 name.chars().count()
                     + characters(schema.list("enum").iter().chain(schema.keyword("const")))
             }

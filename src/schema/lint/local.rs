@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Effect, Fault, Linter, fault};
 use crate::schema::Dialect;
+use crate::schema::code::Code;
 
 use crate::schema::outline::{Outline, Place};
 use crate::schema::pointer::join;
@@ -55,10 +56,10 @@ pub fn check_grammar_size(schema: &Value) -> Result<(), TooLarge> {
     let (mut sizes, mut heights) = (vec![0; places.len()], vec![0; places.len()]);
     for index in outline.post_order(0..1, |_| true) {
         let place = &places[index];
-        let whole = place
-            .parent
-            .filter(|_| place.is_in_place())
-            .map(|parent| &places[parent]);
+        let whole = match place.parent {
+            Some(parent) if place.is_in_place() => Some(&places[parent]),
+            _ => None,
+        };
         let is_alias = place.is_definition();
         let copies = is_alias
             || [Some(place), whole]
@@ -208,8 +209,8 @@ impl Linter<'_> {
         for fault in faults {
             self.push(
                 Dialect::Local,
-                &Dialect::Local.rules().faults["grammar"],
-                "grammar",
+                &Dialect::Local.rules().faults[&Code::Grammar],
+                Code::Grammar,
                 fault,
             );
         }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Effect, Linter, fault, pattern};
+use crate::schema::code::Code;
 use crate::schema::fix::{Meaning, is_marker};
 use crate::schema::keywords::{self, Holds, TYPES};
 use crate::schema::outline::Place;
@@ -19,7 +20,11 @@ impl Linter<'_> {
         let (outline, plan) = (self.outline, self.plan);
         if !is_schema(outline.places[0].schema) {
             let message = "A schema must be a JSON object, or true or false.";
-            self.mistake(Effect::Rejected, "invalid-schema", fault("", message, None));
+            self.mistake(
+                Effect::Rejected,
+                Code::InvalidSchema,
+                fault("", message, None),
+            );
         }
         for place in &outline.places {
             for (key, value) in place.schema.as_object().into_iter().flatten() {
@@ -30,7 +35,7 @@ impl Linter<'_> {
                     let fix = plan.correct(place, key, value);
                     self.mistake(
                         Effect::Rejected,
-                        "invalid-schema",
+                        Code::InvalidSchema,
                         fault(join(&place.pointer, key), message, fix),
                     );
                 } else {
@@ -44,7 +49,7 @@ impl Linter<'_> {
             let fix = plan.remove(place, "$ref", Meaning::Loosens);
             self.mistake(
                 Effect::Rejected,
-                "ref-loop",
+                Code::RefLoop,
                 fault(join(&place.pointer, "$ref"), message, fix),
             );
         }
@@ -66,7 +71,7 @@ impl Linter<'_> {
                 (fits(meant) && !place.schema.has(meant)).then(|| plan.respell(place, key, meant));
             self.mistake(
                 Effect::Ignored,
-                "misspelt-keyword",
+                Code::MisspeltKeyword,
                 fault(at(), message, fix),
             );
         } else if key == "nullable" && *value == true && !place.schema.is_nullable() {
@@ -74,11 +79,11 @@ impl Linter<'_> {
                 "nullable belongs to OpenAPI 3.0. In JSON Schema, null is allowed through type.";
             self.mistake(
                 Effect::Note,
-                "openapi-nullable",
+                Code::OpenapiNullable,
                 fault(at(), message, plan.allow_null(place)),
             );
         } else {
-            self.flag("unknown-keyword", || {
+            self.flag(Code::UnknownKeyword, || {
                 let key_text = shorten(key, 60);
                 let what = format!(
                     "ignores the non-standard {key_text:?} up to Claude 5.5; later models may reject it"
@@ -117,14 +122,18 @@ impl Linter<'_> {
                         )
                     });
                 let message = format!("Nothing in this schema is at {}.", shorten(address, 100));
-                self.mistake(Effect::Rejected, "dangling-ref", fault(at(), message, fix));
+                self.mistake(
+                    Effect::Rejected,
+                    Code::DanglingRef,
+                    fault(at(), message, fix),
+                );
             }
             ("pattern", Value::String(text)) => {
                 if let Some(error) = pattern::error(text) {
                     let message = format!("This is not a regular expression: {error}.");
                     self.mistake(
                         Effect::Rejected,
-                        "invalid-pattern",
+                        Code::InvalidPattern,
                         fault(at(), message, plan.describe(place, key)),
                     );
                 }
@@ -136,7 +145,7 @@ impl Linter<'_> {
                     let message = format!(
                         "An enum of {count} values costs tokens on every call and slows the first."
                     );
-                    self.mistake(Effect::Note, "wide-enum", fault(at(), message, None));
+                    self.mistake(Effect::Note, Code::WideEnum, fault(at(), message, None));
                 }
                 let types = schema.types();
                 let allowed = |value: &Value| {
@@ -154,7 +163,7 @@ impl Linter<'_> {
                         "{} is in the enum, but type rules it out.",
                         shorten(&value.to_string(), 60)
                     );
-                    self.mistake(Effect::Note, "enum-type", fault(at(), message, None));
+                    self.mistake(Effect::Note, Code::EnumType, fault(at(), message, None));
                 }
             }
             ("minimum" | "minLength" | "minItems" | "minProperties", _) => {
@@ -164,7 +173,7 @@ impl Linter<'_> {
                     .is_some_and(|high| value.as_f64() > Some(high))
                 {
                     let message = format!("{key} is above {upper}, so nothing fits.");
-                    self.mistake(Effect::Note, "empty-range", fault(at(), message, None));
+                    self.mistake(Effect::Note, Code::EmptyRange, fault(at(), message, None));
                 }
             }
             _ => {}
@@ -196,15 +205,19 @@ impl Linter<'_> {
             let name = shorten(name, 60);
             let mut others = self.dialects.to_vec();
             if declared.is_object() && !plan.is_condition(place) {
-                self.flag("undeclared-required", || {
+                self.flag(Code::UndeclaredRequired, || {
                     fault(
                         &at,
                         format!("requiring {name:?}, which is not in properties"),
                         fix(),
                     )
                 });
-                others
-                    .retain(|dialect| !dialect.rules().faults.contains_key("undeclared-required"));
+                others.retain(|dialect| {
+                    !dialect
+                        .rules()
+                        .faults
+                        .contains_key(&Code::UndeclaredRequired)
+                });
             }
             // A part of a larger schema may well require what another part declares.
             let is_part = place.is_in_place()
@@ -215,7 +228,7 @@ impl Linter<'_> {
                 let mut finding = super::plain(
                     &others,
                     Effect::Note,
-                    "undeclared-required",
+                    Code::UndeclaredRequired,
                     at,
                     message,
                     None,

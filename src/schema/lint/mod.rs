@@ -10,6 +10,7 @@ mod subset;
 use serde_json::Value;
 
 use super::Dialect;
+pub use super::code::Code;
 use super::dialect::Rule;
 pub use super::dialect::{Effect, Source};
 pub use super::fix::Offer;
@@ -23,7 +24,7 @@ pub struct Finding {
     /// One dialect, or all of those checked for a plain mistake.
     pub dialects: Vec<Dialect>,
     pub effect: Effect,
-    pub code: &'static str,
+    pub code: Code,
     pub pointer: String,
     pub span: Span,
     pub message: String,
@@ -103,7 +104,7 @@ pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
     for key in &document.repeated_keys {
         let message = "This key is repeated further down, and only its last value is sent.";
         note(
-            "repeated-key",
+            Code::RepeatedKey,
             &key.pointer,
             &key.span,
             message,
@@ -113,7 +114,7 @@ pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
     for number in &document.rounded_numbers {
         let message = "This number has more digits than 64 bits hold, so it is sent rounded.";
         note(
-            "rounded-number",
+            Code::RoundedNumber,
             &number.pointer,
             &document.nearest(&number.pointer).span,
             message,
@@ -124,7 +125,7 @@ pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
         let message =
             "Comments and trailing commas are never sent, but your own code may not load them.";
         note(
-            "relaxed-json",
+            Code::RelaxedJson,
             "",
             span,
             message,
@@ -140,7 +141,7 @@ pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
 fn plain(
     dialects: &[Dialect],
     effect: Effect,
-    code: &'static str,
+    code: Code,
     pointer: String,
     message: String,
     fix: Option<Offer>,
@@ -188,7 +189,7 @@ struct Linter<'a> {
 
 impl Linter<'_> {
     /// Reports something that is wrong whatever the provider.
-    fn mistake(&mut self, effect: Effect, code: &'static str, fault: Fault) {
+    fn mistake(&mut self, effect: Effect, code: Code, fault: Fault) {
         self.report.findings.push(plain(
             self.dialects,
             effect,
@@ -199,22 +200,22 @@ impl Linter<'_> {
         ));
     }
 
-    fn minds(&self, code: &str) -> bool {
+    fn minds(&self, code: Code) -> bool {
         self.hosted
             .iter()
-            .any(|dialect| dialect.rules().faults.contains_key(code))
+            .any(|dialect| dialect.rules().faults.contains_key(&code))
     }
 
     /// Reports a fault for each hosted dialect that has a rule for `code`.
-    fn flag(&mut self, code: &'static str, describe: impl Fn() -> Fault) {
+    fn flag(&mut self, code: Code, describe: impl Fn() -> Fault) {
         for dialect in self.hosted {
-            if let Some(rule) = dialect.rules().faults.get(code) {
+            if let Some(rule) = dialect.rules().faults.get(&code) {
                 self.push(*dialect, rule, code, describe());
             }
         }
     }
 
-    fn push(&mut self, dialect: Dialect, rule: &Rule, code: &'static str, fault: Fault) {
+    fn push(&mut self, dialect: Dialect, rule: &Rule, code: Code, fault: Fault) {
         let verb = match (rule.effect, code) {
             (Effect::Rejected, _) if rule.likely => " is likely to reject ",
             (Effect::Rejected, _) => " rejects ",
@@ -222,7 +223,7 @@ impl Linter<'_> {
             // These notes bring their own verb.
             (
                 Effect::Note,
-                "container-in-types" | "key-order" | "one-of-as-any-of" | "unknown-keyword",
+                Code::ContainerInTypes | Code::KeyOrder | Code::OneOfAsAnyOf | Code::UnknownKeyword,
             ) => " ",
             (Effect::Note, _) => " is not confirmed to accept ",
         };

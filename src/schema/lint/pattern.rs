@@ -3,10 +3,11 @@
 use regex_syntax::ast::{ErrorKind, parse::Parser};
 use serde_json::json;
 
+use crate::schema::code::Code;
 use crate::schema::validate;
 
 /// The finding code and the name of each such feature in `pattern`.
-pub fn features(pattern: &str) -> Vec<(&'static str, &'static str)> {
+pub fn features(pattern: &str) -> Vec<(Code, &'static str)> {
     let mut found = Vec::new();
     let (mut rest, mut in_class) = (pattern.as_bytes(), false);
     while !rest.is_empty() {
@@ -17,11 +18,11 @@ pub fn features(pattern: &str) -> Vec<(&'static str, &'static str)> {
             }
             _ if in_class => None,
             [b'\\', b'1'..=b'9', ..] | [b'\\', b'k', b'<', ..] => {
-                Some(("backreference", "a backreference"))
+                Some((Code::Backreference, "a backreference"))
             }
-            [b'\\', b'b' | b'B', ..] => Some(("word-boundary", "a word boundary")),
+            [b'\\', b'b' | b'B', ..] => Some((Code::WordBoundary, "a word boundary")),
             [b'(', b'?', b'=' | b'!', ..] | [b'(', b'?', b'<', b'=' | b'!', ..] => {
-                Some(("lookaround", "lookahead or lookbehind"))
+                Some((Code::Lookaround, "lookahead or lookbehind"))
             }
             _ => None,
         };

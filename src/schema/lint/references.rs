@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Linter, fault};
+use crate::schema::code::Code;
 use crate::schema::fix::{Offer, is_marker};
 use crate::schema::keywords;
 use crate::schema::pointer::join;
@@ -17,12 +18,12 @@ impl Linter<'_> {
             };
             let at = || join(&place.pointer, "$ref");
             if place.target.is_none() && !address.starts_with('#') {
-                self.flag("external-ref", || {
+                self.flag(Code::ExternalRef, || {
                     fault(at(), "a $ref to another document", None)
                 });
             } else if outline.is_indirect(place) {
                 let what = "a $ref that is not the path of the root or of a top-level definition";
-                self.flag("indirect-ref", || fault(at(), what, Offer::hoist()));
+                self.flag(Code::IndirectRef, || fault(at(), what, Offer::hoist()));
             }
             let keys = place
                 .schema
@@ -32,23 +33,23 @@ impl Linter<'_> {
             let mut siblings = keys
                 .filter(|key| !key.starts_with('$') && *key != "definitions" && !is_marker(key));
             if let Some(key) = siblings.clone().find(|key| keywords::constrains(key)) {
-                self.flag("ref-with-constraint", || {
+                self.flag(Code::RefWithConstraint, || {
                     fault(at(), format!("{key} beside $ref"), plan.prepare(place))
                 });
             } else if let Some(key) = siblings.next() {
-                self.flag("ref-with-annotation", || {
+                self.flag(Code::RefWithAnnotation, || {
                     fault(at(), format!("{key} beside $ref"), plan.isolate_ref(place))
                 });
             }
         }
-        if self.minds("recursion") {
+        if self.minds(Code::Recursion) {
             self.cycles(
-                "recursion",
+                Code::Recursion,
                 "recursion, and this $ref is on a cycle",
                 |_| true,
             );
         }
-        if self.minds("required-recursion") {
+        if self.minds(Code::RequiredRecursion) {
             let places = outline.places.iter().enumerate();
             let required: HashSet<_> = places
                 .flat_map(|(index, place)| {
@@ -59,7 +60,7 @@ impl Linter<'_> {
                 })
                 .collect();
             self.cycles(
-                "required-recursion",
+                Code::RequiredRecursion,
                 "a cycle that runs through required properties only",
                 |index| {
                     let place = &outline.places[index];
@@ -72,7 +73,7 @@ impl Linter<'_> {
         }
     }
 
-    fn cycles(&mut self, code: &'static str, what: &str, follow: impl Fn(usize) -> bool) {
+    fn cycles(&mut self, code: Code, what: &str, follow: impl Fn(usize) -> bool) {
         let outline = self.outline;
         for index in outline.cyclic_refs(follow) {
             self.flag(code, || {

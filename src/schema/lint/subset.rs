@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Linter, fault, pattern};
+use crate::schema::code::Code;
 use crate::schema::fix::Meaning;
 use crate::schema::outline::Place;
 use crate::schema::pointer::join;
@@ -19,7 +20,7 @@ impl Linter<'_> {
             .iter()
             .any(|keyword| root.schema.has(keyword));
         if root.schema.types() != ["object"] || is_union {
-            self.flag("root-not-object", || {
+            self.flag(Code::RootNotObject, || {
                 fault("", "a root that is not a plain object", plan.object_root())
             });
         }
@@ -54,12 +55,12 @@ impl Linter<'_> {
                 self.push(
                     *dialect,
                     rule,
-                    "unsupported-keyword",
+                    Code::UnsupportedKeyword,
                     fault(at(), key, plan.without(place, key)),
                 );
             } else if let ("format", Some(format)) = (key, value.as_str())
                 && !rules.formats.contains(&format)
-                && let Some(rule) = rules.faults.get("format")
+                && let Some(rule) = rules.faults.get(&Code::Format)
             {
                 let what = format!(
                     "the format {:?}; it knows {}",
@@ -69,7 +70,7 @@ impl Linter<'_> {
                 self.push(
                     *dialect,
                     rule,
-                    "format",
+                    Code::Format,
                     fault(at(), what, plan.describe(place, key)),
                 );
             }
@@ -87,12 +88,12 @@ impl Linter<'_> {
                 }
             }
             ("minItems", _) if value.as_f64() > Some(1.0) => {
-                self.flag("min-items", || {
+                self.flag(Code::MinItems, || {
                     fault(at(), "minItems above 1", plan.describe(place, key))
                 });
             }
             ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) => {
-                self.flag("legacy-bound", || {
+                self.flag(Code::LegacyBound, || {
                     fault(
                         at(),
                         format!("draft 4's boolean {key}"),
@@ -101,7 +102,7 @@ impl Linter<'_> {
                 });
             }
             ("items", Value::Array(_)) => {
-                self.flag("legacy-tuple", || {
+                self.flag(Code::LegacyTuple, || {
                     fault(
                         at(),
                         "a list of schemas in items",
@@ -112,13 +113,13 @@ impl Linter<'_> {
             ("enum", Value::Array(values)) => self.literals(place, key, values),
             ("const", _) => self.literals(place, key, std::slice::from_ref(value)),
             ("anyOf", _) if schema.has("type") || schema.has("properties") => {
-                self.flag("union-with-type", || {
+                self.flag(Code::UnionWithType, || {
                     fault(at(), "anyOf beside type or properties", plan.prepare(place))
                 });
             }
-            ("oneOf", _) if self.minds("one-of-as-any-of") && !plan.is_disjoint(place) => {
+            ("oneOf", _) if self.minds(Code::OneOfAsAnyOf) && !plan.is_disjoint(place) => {
                 let what = "reads oneOf as anyOf, so an answer may fit several branches";
-                self.flag("one-of-as-any-of", || {
+                self.flag(Code::OneOfAsAnyOf, || {
                     fault(at(), what, plan.without(place, key))
                 });
             }
@@ -135,7 +136,9 @@ impl Linter<'_> {
                 } else {
                     return;
                 };
-                self.flag("complex-all-of", || fault(at(), what, plan.prepare(place)));
+                self.flag(Code::ComplexAllOf, || {
+                    fault(at(), what, plan.prepare(place))
+                });
             }
             _ => {}
         }
@@ -148,7 +151,7 @@ impl Linter<'_> {
             .iter()
             .any(|value| value.is_object() || value.is_array())
         {
-            self.flag("complex-enum", || {
+            self.flag(Code::ComplexEnum, || {
                 fault(
                     at(),
                     format!("an object or array in {key}"),
@@ -156,7 +159,7 @@ impl Linter<'_> {
                 )
             });
         } else if key == "enum" && values.iter().any(Value::is_boolean) {
-            self.flag("boolean-enum", || {
+            self.flag(Code::BooleanEnum, || {
                 fault(at(), "true or false in an enum", None)
             });
         }
@@ -166,12 +169,12 @@ impl Linter<'_> {
             .any(|text| text.contains(['"', '\n']))
         {
             let what = format!("a double quote or a line break in {key}");
-            self.flag("enum-character", || {
+            self.flag(Code::EnumCharacter, || {
                 fault(at(), &what, plan.describe(place, key))
             });
         }
         if key == "enum" && place.schema.list("type").len() > 1 {
-            self.flag("enum-with-types", || {
+            self.flag(Code::EnumWithTypes, || {
                 fault(
                     at(),
                     "an enum beside a list of types",
@@ -190,14 +193,14 @@ impl Linter<'_> {
                 && schema.has_container_type()
             {
                 let what = "should accept an object or array in a list of types, but some checkers want anyOf";
-                self.flag("container-in-types", || {
+                self.flag(Code::ContainerInTypes, || {
                     fault(join(at, "type"), what, plan.split_types(place))
                 });
             }
             let is_array =
                 name == "array" || schema.list("type").iter().any(|name| name == "array");
             if is_array && !schema.has("items") {
-                self.flag("no-items", || {
+                self.flag(Code::NoItems, || {
                     fault(at, "an array without items", plan.add_items(place))
                 });
             }
@@ -216,11 +219,11 @@ impl Linter<'_> {
             return;
         }
         if schema.has("enum") || schema.has("const") {
-            self.flag("untyped-enum", || {
+            self.flag(Code::UntypedEnum, || {
                 fault(at, "an enum or const without a type", plan.add_type(place))
             });
         } else {
-            self.flag("untyped", || {
+            self.flag(Code::Untyped, || {
                 fault(at, "a schema without a type", plan.add_type(place))
             });
         }
@@ -234,23 +237,23 @@ impl Linter<'_> {
             Some(Value::Bool(false))
                 if schema.has("properties") && !schema.has("patternProperties") =>
             {
-                self.flag("empty-object", || {
+                self.flag(Code::EmptyObject, || {
                     fault(at, "an object with no properties", plan.close(place))
                 });
             }
             Some(Value::Bool(false)) => {
-                self.flag("no-properties", || {
+                self.flag(Code::NoProperties, || {
                     fault(at, "an object that lists no properties", plan.close(place))
                 });
             }
-            Some(_) => self.flag("open-object", || {
+            Some(_) => self.flag(Code::OpenObject, || {
                 fault(
                     join(at, "additionalProperties"),
                     "any additionalProperties but false",
                     plan.close(place),
                 )
             }),
-            None => self.flag("open-object", || {
+            None => self.flag(Code::OpenObject, || {
                 fault(
                     at,
                     "an object without \"additionalProperties\": false",
@@ -271,17 +274,17 @@ impl Linter<'_> {
                 continue;
             }
             first_optional.get_or_insert(field);
-            self.flag("optional-property", || {
+            self.flag(Code::OptionalProperty, || {
                 let fix = plan
                     .prepare(place)
                     .unwrap_or_else(|| plan.require(field, true));
                 fault(&field.pointer, "a property that is not in required", fix)
             });
         }
-        if let Some(field) = first_optional.filter(|_| is_reordered) {
+        if is_reordered && let Some(field) = first_optional {
             let what = "does not keep this key order: the required properties may come before this optional one";
             let is_nullable = field.schema.is_nullable();
-            self.flag("key-order", || {
+            self.flag(Code::KeyOrder, || {
                 let fix = plan.require(field, true);
                 fault(
                     &field.pointer,

@@ -141,7 +141,10 @@ impl<'a> Sampler<'a> {
     }
 
     fn value(&mut self, mut places: Vec<usize>, name: &str, depth: usize) -> Option<Value> {
-        self.fuel = self.fuel.checked_sub(1).filter(|_| depth < MAX_DEPTH)?;
+        if depth >= MAX_DEPTH {
+            return None;
+        }
+        self.fuel = self.fuel.checked_sub(1)?;
         self.expand(&mut places, depth)?;
         let parts = Parts(
             places
@@ -210,13 +213,13 @@ impl<'a> Sampler<'a> {
                 }
                 more.extend(self.rng.choice(branches));
             }
-            more.extend(
-                outline
-                    .child(index, "then")
-                    .into_iter()
-                    .chain(outline.child(index, "else"))
-                    .filter(|_| self.rng.bool()),
-            );
+            for keyword in ["then", "else"] {
+                if let Some(branch) = outline.child(index, keyword)
+                    && self.rng.bool()
+                {
+                    more.push(branch);
+                }
+            }
             places.extend(more.into_iter().filter(|index| seen.insert(*index)));
             next += 1;
         }
@@ -322,7 +325,9 @@ impl<'a> Sampler<'a> {
             let mut places = tuple
                 .get(position)
                 .map_or_else(|| rest.clone(), |member| vec![*member]);
-            places.extend(contains.iter().filter(|_| position == 0));
+            if position == 0 {
+                places.extend(&contains);
+            }
             let mut fresh = (0..20).map_while(|_| self.value(places.clone(), name, depth + 1));
             match fresh.find(|item| !is_unique || seen.insert(item.to_string())) {
                 Some(item) => items.push(item),
@@ -339,9 +344,8 @@ impl<'a> Sampler<'a> {
         let formatted = parts
             .text("format")
             .and_then(|format| strings::formatted(format, &mut self.rng));
-        if let Some(pattern) = parts
-            .text("pattern")
-            .filter(|_| formatted.is_none() || self.rng.bool())
+        if let Some(pattern) = parts.text("pattern")
+            && (formatted.is_none() || self.rng.bool())
         {
             let mut tries = (0..12).map_while(|stretch| {
                 strings::matching(pattern, shortest * (stretch % 3) / 2, &mut self.rng)

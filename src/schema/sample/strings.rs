@@ -135,7 +135,10 @@ fn write(
     text: &mut String,
     steps: &mut usize,
 ) -> Option<()> {
-    *steps = steps.checked_sub(1).filter(|_| text.len() < MAX_BYTES)?;
+    if text.len() >= MAX_BYTES {
+        return None;
+    }
+    *steps = steps.checked_sub(1)?;
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => {}
         HirKind::Literal(literal) => text.push_str(str::from_utf8(&literal.0).ok()?),

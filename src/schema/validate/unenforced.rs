@@ -100,7 +100,10 @@ fn why_unchecked(place: &Place, key: &str, value: &Value, root: &Value) -> Optio
     if !is_in_draft(key, root) {
         return Some("this schema's draft does not have that keyword".into());
     }
-    let format = value.as_str().filter(|_| key == "format")?;
+    if key != "format" {
+        return None;
+    }
+    let format = value.as_str()?;
     let is_known = jsonschema::options().is_known_format(jsonschema::Draft::Draft202012, format);
     // OpenAPI's formats for numbers describe storage, and no draft checks the format of a number.
     if is_known || !place.schema.implied_types().contains(&"string") {

@@ -78,7 +78,7 @@ impl Controller {
         name: &str,
     ) -> Result<Vec<String>, ImportError> {
         let Some(document) = into.and_then(|id| self.session.documents.get_mut(id)) else {
-            let name = wanted.unwrap_or(name);
+            let name = &self.session.documents.free_name(wanted.unwrap_or(name));
             let imported = restore::import(source, wanted, name, LabFile::default())?;
             self.add_document(Document::unsaved(name, imported.contents));
             return Ok(imported.notes);

@@ -83,7 +83,9 @@ impl Controller {
 
     /// Opens the run's schema and request as a new document, so that nothing is overwritten.
     fn restore(&mut self, run: &Arc<Run>) -> Option<DocumentId> {
-        let Some(document) = restore::document_of(run) else {
+        let Some(document) =
+            restore::document_of(run, &self.session.documents.free_name(&run.name))
+        else {
             self.session
                 .say(Tone::Bad, "That run's body cannot be read as a request.");
             return None;

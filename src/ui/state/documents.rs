@@ -81,12 +81,16 @@ impl Documents {
         }
     }
 
+    pub fn free_name(&self, wanted: &str) -> String {
+        unused_name(wanted, |name| {
+            self.all.iter().any(|other| other.name == name)
+        })
+    }
+
     /// Adds it without showing it. One with no file gets a name that no other has.
     pub fn keep(&mut self, mut document: Document) -> DocumentId {
         if document.file.path.is_none() {
-            document.name = unused_name(&document.name, |name| {
-                self.all.iter().any(|other| other.name == name)
-            });
+            document.name = self.free_name(&document.name);
         }
         let (id, current) = (document.id, self.current().id);
         self.all.push(document);

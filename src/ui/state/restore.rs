@@ -19,7 +19,7 @@ fn schema_text(schema: Option<Schema>) -> String {
 }
 
 /// A new document that sends what `run` sent, and holds the answer to the same rules and values.
-pub fn document_of(run: &Run) -> Option<Document> {
+pub fn document_of(run: &Run, name: &str) -> Option<Document> {
     let request = run.parsed_request()?;
     let mut lab = LabFile {
         provider: Some(run.route.provider.clone()),
@@ -30,10 +30,7 @@ pub fn document_of(run: &Run) -> Option<Document> {
     // Where the input was only a part of a message, the rules have to see that part again.
     let mut unplaced =
         (!run.input.is_empty() && run.input != request.input()).then_some(&run.input);
-    let schema = lab
-        .request
-        .absorb(request, &run.name)
-        .or(run.schema.clone());
+    let schema = lab.request.absorb(request, name).or(run.schema.clone());
     lab.request.adapt = run.adaptation.is_some();
     lab.request.time_budget_seconds = run.time_budget_seconds;
     for text in lab
@@ -60,7 +57,7 @@ pub fn document_of(run: &Run) -> Option<Document> {
         }));
     }
     let mut document = Document::unsaved(
-        &run.name,
+        name,
         Contents {
             text: schema_text(schema),
             lab,

@@ -30,17 +30,17 @@ impl<'a> Translation<'a> {
     pub fn refuse_foreign_fields(&self, wire: Option<Envelope>) -> Result<(), BadRequest> {
         let extras = &self.request.extras;
         self.refuse_if(wire.is_none() && extras.store == Some(true), "store")?;
-        let foreign = extras
-            .other
-            .iter()
-            .next()
-            .filter(|_| wire != Some(self.request.envelope));
+        let foreign = if wire == Some(self.request.envelope) {
+            None
+        } else {
+            extras.other.iter().next()
+        };
         foreign.map_or(Ok(()), |(key, value)| {
             let is_shared = ["text", "reasoning"].contains(&key.as_str());
-            let inner = value
-                .as_object()
-                .and_then(|members| members.keys().next())
-                .filter(|_| is_shared);
+            let inner = match value.as_object() {
+                Some(members) if is_shared => members.keys().next(),
+                _ => None,
+            };
             self.refuse_if(
                 true,
                 &inner.map_or(key.clone(), |inner| format!("{key}.{inner}")),

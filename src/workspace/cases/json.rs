@@ -64,7 +64,8 @@ pub fn read(text: &str, collector: &mut Collector) -> Result<(), CasesError> {
 }
 
 fn members(row: &str) -> Result<serde_json::Map<String, Value>, String> {
-    let document = Document::parse(row, Syntax::Relaxed).map_err(|error| error.message)?;
+    let document =
+        Document::parse(row, Syntax::Relaxed).map_err(|error| error.fault.to_string())?;
     if let Some(key) = document.repeated_keys.first() {
         return Err(format!("the key {} comes twice", &row[key.span.clone()]));
     }

@@ -80,11 +80,11 @@ impl Editor {
             if before != (self.buffer.revision(), self.buffer.cursor()) || offers_completion {
                 self.follow_cursor = true;
                 self.chosen = 0;
-                self.suggestions = match view.references.filter(|_| offers_completion) {
-                    Some(references) => {
+                self.suggestions = match view.references {
+                    Some(references) if offers_completion => {
                         complete::suggestions(self.buffer.text(), self.buffer.cursor(), references)
                     }
-                    None => Vec::new(),
+                    _ => Vec::new(),
                 };
             }
         }
@@ -199,13 +199,8 @@ impl Editor {
                 let column = *self.column.insert(
                     kept_column.unwrap_or_else(|| self.rows.column_of(buffer.text(), cursor)),
                 );
-                match self
-                    .rows
-                    .index_of(cursor)
-                    .checked_add_signed(rows)
-                    .filter(|_| !modifiers.mac_cmd)
-                {
-                    Some(index) if index < self.rows.all.len() => {
+                match self.rows.index_of(cursor).checked_add_signed(rows) {
+                    Some(index) if !modifiers.mac_cmd && index < self.rows.all.len() => {
                         self.rows.offset_at(buffer.text(), index, column)
                     }
                     _ if rows < 0 => 0,

@@ -57,7 +57,7 @@ impl ProblemList {
             if let Err(error) = &analysis.parsed {
                 ui.horizontal_top(|ui| {
                     place_badge(ui, cx, Tone::Bad, error.at, &error.span);
-                    ui.vertical(|ui| ui.label(&error.message));
+                    ui.vertical(|ui| ui.label(error.fault.to_string()));
                 });
             }
             for gauge in &analysis.gauges {

@@ -1,5 +1,8 @@
 //! Chooses the fix for a fault, and works out what it does to the meaning. Nothing here edits.
 
+mod mistakes;
+mod objects;
+
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
@@ -8,7 +11,7 @@ use serde_json::{Value, json};
 use super::offer::Meaning::{self, Keeps, Loosens, Narrows, Reshapes};
 use super::offer::{Offer, Repair};
 use super::overlap;
-use crate::schema::keywords::{self, Role, TYPES};
+use crate::schema::keywords::{self, Role};
 use crate::schema::outline::{Outline, Place};
 use crate::schema::text::shorten;
 use crate::schema::view::{Draft, SchemaView, type_keyword};
@@ -75,9 +78,10 @@ impl<'a> Planner<'a> {
 
     /// What must happen before a subschema that is only one part of its value's description is reshaped.
     pub fn prepare(&self, place: &Place) -> Option<Offer> {
-        let whole = place
-            .parent
-            .filter(|_| matches!(place.keyword, "allOf" | "anyOf" | "oneOf"));
+        let whole = match place.keyword {
+            "allOf" | "anyOf" | "oneOf" => place.parent,
+            _ => None,
+        };
         whole
             .and_then(|parent| self.prepare(&self.outline.places[parent]))
             .or_else(|| self.combine(place))
@@ -183,129 +187,6 @@ impl<'a> Planner<'a> {
             meaning,
             format!("Remove {}", shorten(keyword, 60)),
         )
-    }
-
-    pub fn respell(&self, place: &Place, key: &str, meant: &str) -> Offer {
-        let repair = Repair::Correct(
-            key.to_owned(),
-            Some((meant.to_owned(), place.schema[key].clone())),
-        );
-        offer(
-            place,
-            repair,
-            if keywords::constrains(meant) {
-                Narrows
-            } else {
-                Keeps
-            },
-            format!("Rename {key} to {meant}"),
-        )
-    }
-
-    /// The likely intent of a keyword whose value is invalid.
-    pub fn correct(&self, place: &Place, keyword: &str, value: &Value) -> Offer {
-        let words = || {
-            std::iter::once(value)
-                .chain(place.schema.list(keyword))
-                .filter_map(Value::as_str)
-        };
-        let unique = |names: indexmap::IndexSet<&str>| {
-            Some(Vec::from_iter(names))
-                .filter(|names| !names.is_empty())
-                .map(|names| json!(names))
-        };
-        let meant = match (keyword, value) {
-            ("type", _) => {
-                let names: indexmap::IndexSet<_> = words().filter_map(meant_type).collect();
-                (!names.is_empty()).then(|| (keyword, type_keyword(&Vec::from_iter(names))))
-            }
-            ("required", _) => unique(words().collect()).map(|names| (keyword, names)),
-            ("items", Value::Array(list)) if self.draft == Draft::Y2020 && !list.is_empty() => {
-                Some(("prefixItems", value.clone()))
-            }
-            ("properties" | "$defs" | "definitions", Value::Object(named)) => {
-                let schemas =
-                    named.iter().map(
-                        |(name, schema)| match schema.as_str().and_then(meant_type) {
-                            Some(kind) => (name.clone(), json!({ "type": kind })),
-                            None if schema.is_object() || schema.is_boolean() => {
-                                (name.clone(), schema.clone())
-                            }
-                            None => (name.clone(), json!({})),
-                        },
-                    );
-                Some((keyword, schemas.collect()))
-            }
-            // A number or a boolean in quotes.
-            (_, Value::String(text)) => text
-                .parse::<Value>()
-                .ok()
-                .filter(|inner| inner.is_u64() || inner.is_boolean())
-                .map(|inner| (keyword, inner)),
-            _ => None,
-        };
-        let label = match &meant {
-            Some((name, value)) => format!("Write {name}: {}", brief(value)),
-            None => format!("Remove {keyword}"),
-        };
-        let repair = Repair::Correct(
-            keyword.to_owned(),
-            meant.map(|(name, value)| (name.to_owned(), value)),
-        );
-        offer(
-            place,
-            repair,
-            if keywords::constrains(keyword) {
-                Loosens
-            } else {
-                Keeps
-            },
-            label,
-        )
-    }
-
-    /// For a required name that has no property. It may be a slip for one of the first `candidates`.
-    pub fn declare(&self, place: &Place, name: &str, candidates: usize) -> Offer {
-        let schema = place.schema;
-        let names = schema
-            .properties()
-            .map(|(name, _)| name.as_str())
-            .take(candidates);
-        let meant = keywords::closest(name, names)
-            .filter(|meant| schema.required().all(|other| other != *meant));
-        let unrequire = Repair::Unrequire(name.to_owned(), meant.map(str::to_owned));
-        match (meant, &schema["additionalProperties"]) {
-            (Some(meant), _) => offer(
-                place,
-                unrequire,
-                Reshapes,
-                format!("Require {meant:?} in place of {name:?}"),
-            ),
-            (None, Value::Bool(false)) => offer(
-                place,
-                unrequire,
-                Loosens,
-                format!("Stop requiring {name:?}"),
-            ),
-            (None, other) => {
-                let value = if other.is_object() {
-                    other.clone()
-                } else {
-                    json!({})
-                };
-                let meaning = if other.is_object() && schema.has("patternProperties") {
-                    Narrows
-                } else {
-                    Keeps
-                };
-                offer(
-                    place,
-                    Repair::Declare(name.to_owned(), value),
-                    meaning,
-                    format!("Add the property {name:?}"),
-                )
-            }
-        }
     }
 
     /// The best way to do without a keyword.
@@ -462,91 +343,6 @@ impl<'a> Planner<'a> {
             })
     }
 
-    /// For an object whose keys are not all listed. One with no properties is never just closed.
-    pub fn close(&self, place: &Place) -> Offer {
-        let schema = place.schema;
-        let has_patterns = schema["patternProperties"]
-            .as_object()
-            .is_some_and(|patterns| !patterns.is_empty());
-        if let Some(first) = self.prepare(place) {
-            first
-        } else if schema.properties().next().is_some() {
-            self.set(place, "additionalProperties", false.into(), Narrows)
-        } else if schema
-            .types()
-            .iter()
-            .any(|name| !matches!(*name, "object" | "null"))
-        {
-            self.split_types(place)
-        } else if has_patterns || schema["additionalProperties"].constrains_beside("") {
-            offer(
-                place,
-                Repair::Pairs,
-                Reshapes,
-                "Replace the map with a list of key and value pairs",
-            )
-        } else {
-            self.json_string(place)
-        }
-    }
-
-    pub fn require(&self, field: &Place, may_add_null: bool) -> Offer {
-        let has_default = field
-            .schema
-            .keyword("default")
-            .is_some_and(|default| !default.is_null());
-        if *field.schema == false {
-            offer(
-                field,
-                Repair::RemoveProperty,
-                Loosens,
-                "Remove the forbidden property",
-            )
-        } else if may_add_null && !has_default && !self.outline.follow(field).schema.is_nullable() {
-            offer(
-                field,
-                Repair::Require { nullable: true },
-                Reshapes,
-                "Make it required and nullable",
-            )
-        } else {
-            offer(
-                field,
-                Repair::Require { nullable: false },
-                Narrows,
-                "Make it required",
-            )
-        }
-    }
-
-    pub fn allow_null(&self, place: &Place) -> Offer {
-        offer(
-            place,
-            Repair::AllowNull,
-            Loosens,
-            "Allow null through the type",
-        )
-    }
-
-    pub fn single_type(&self, field: &Place) -> Offer {
-        let schema = field.schema;
-        let choices = schema
-            .types()
-            .iter()
-            .filter(|name| **name != "null")
-            .count()
-            + schema
-                .list("anyOf")
-                .iter()
-                .filter(|branch| branch["type"] != "null")
-                .count();
-        if choices == 1 {
-            offer(field, Repair::ForbidNull, Narrows, "Stop allowing null")
-        } else {
-            self.json_string(field)
-        }
-    }
-
     pub fn isolate_ref(&self, place: &Place) -> Offer {
         match place.parent.is_none() && place.target.is_some() {
             true => self.merge(place),
@@ -557,28 +353,6 @@ impl<'a> Planner<'a> {
                 "Put the $ref in an anyOf of its own",
             ),
         }
-    }
-
-    pub fn object_root(&self) -> Offer {
-        let root = &self.outline.places[0];
-        let schema = root.schema;
-        self.combine(root).unwrap_or_else(|| {
-            match schema.is_object_schema() && schema.has("properties") && !schema.has("enum") {
-                true => self.set(root, "type", "object".into(), Narrows),
-                false
-                    if root.target.is_some()
-                        && self.outline.follow(root).schema.is_object_schema() =>
-                {
-                    self.merge(root)
-                }
-                false => offer(
-                    root,
-                    Repair::WrapRoot,
-                    Reshapes,
-                    "Wrap the root in an object",
-                ),
-            }
-        })
     }
 
     pub fn extract(&self, place: &Place) -> Offer {
@@ -603,18 +377,6 @@ impl<'a> Planner<'a> {
                 "Remove the definitions that nothing uses",
             )
         })
-    }
-}
-
-fn meant_type(word: &str) -> Option<&'static str> {
-    match word.to_lowercase().as_str() {
-        "str" | "text" => Some("string"),
-        "int" | "long" => Some("integer"),
-        "float" | "double" | "decimal" => Some("number"),
-        "bool" => Some("boolean"),
-        "list" => Some("array"),
-        "dict" | "map" => Some("object"),
-        word => keywords::closest(word, TYPES.into_iter()),
     }
 }
 
