@@ -15,7 +15,7 @@ use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, si
 use aws_sigv4::sign::v4;
 use aws_smithy_types::error::display::DisplayErrorContext;
 
-use super::keys::variable;
+use super::environment::variable;
 use crate::run::{Cause, Failure};
 
 const DEFAULT_REGION: &str = "us-east-1";

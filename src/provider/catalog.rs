@@ -8,7 +8,8 @@ use std::time::Duration;
 use url::Url;
 
 use super::aws;
-use super::keys::{Kept, Keyring, variable};
+use super::environment::variable;
+use super::keys::{Kept, Keyring};
 use super::presets::{self, Preset};
 use super::prices::{self, PriceTable};
 use super::settings::{SavedProvider, Settings};

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use super::aws::Signer;
+use super::environment::variable;
 use crate::run::Failure;
 use crate::store::lock;
 
@@ -13,22 +14,6 @@ const KEYCHAIN_SERVICE: &str = "schemalab";
 /// Local servers are given keys such as `none` or `placeholder`. Hiding those would mangle answers.
 fn is_placeholder(key: &str) -> bool {
     key.len() < 8 || (key.len() <= 12 && key.bytes().all(|byte| byte.is_ascii_lowercase()))
-}
-
-/// Whether `name` has the usual form of a variable's name, which a key pasted in its place has not.
-pub fn is_variable_name(name: &str) -> bool {
-    name.len() <= 64
-        && name
-            .chars()
-            .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
-}
-
-/// A variable's value, unless it is unset or blank.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name)
-        .ok()
-        .map(|value| value.trim().to_owned())
-        .filter(|value| !value.is_empty())
 }
 
 /// Keys to keep out of whatever is shown or stored. It has no `Debug` and no `Serialize` on purpose.

@@ -2,6 +2,7 @@
 
 mod aws;
 pub mod catalog;
+pub mod environment;
 mod failure;
 mod framing;
 pub mod keys;

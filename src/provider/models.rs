@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::keys::variable;
+use super::environment::variable;
 use super::rehearsal;
 use super::target::{SetupError, Target};
 use super::transport::Transport;

@@ -7,7 +7,8 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 
 use super::aws::Signer;
-use super::keys::{Credentials, HIDDEN, Keyring, Secrets, is_variable_name, variable};
+use super::environment::{is_variable_name, variable};
+use super::keys::{Credentials, HIDDEN, Keyring, Secrets};
 use super::presets::Preset;
 use crate::run::{Backend, Price, Route};
 use crate::store::{self, StoreError};

@@ -8,7 +8,7 @@ use super::keywords::{self, Role};
 use super::outline::Outline;
 use super::text::Document;
 use super::view::{SchemaView, rename_key, type_name, unused_name};
-use super::{fix, patch, pointer};
+use super::{patch, pointer, repair};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
@@ -280,9 +280,9 @@ fn edit_schema(schema: &mut Value, edit: &Edit) -> Result<(), EditError> {
             object.shift_remove("description");
         }
         Edit::SetDescription(text) => schema["description"] = text.as_str().into(),
-        Edit::SetNullable(true) if !schema.is_nullable() => fix::allow_null(schema),
+        Edit::SetNullable(true) if !schema.is_nullable() => repair::allow_null(schema),
         Edit::SetNullable(true) => {}
-        Edit::SetNullable(false) => fix::forbid_null(schema),
+        Edit::SetNullable(false) => repair::forbid_null(schema),
         _ => {
             let core = schema
                 .pointer_mut(core_path(schema))
@@ -314,7 +314,7 @@ fn add_field(schema: &mut Value) -> Option<()> {
     if schema.required().any(|other| other == name) {
         Some(())
     } else {
-        fix::require(schema, &name)
+        repair::require(schema, &name)
     }
 }
 
@@ -352,7 +352,7 @@ fn set_kind(schema: &mut Value, kind: &Kind) -> Result<(), EditError> {
         }
     }
     if is_nullable {
-        fix::allow_null(schema);
+        repair::allow_null(schema);
     }
     Ok(())
 }
@@ -428,7 +428,7 @@ fn edit_member(root: &mut Value, at: &str, edit: &Edit) -> Result<(), EditError>
         }
         Edit::SetRequired(true) if is_required => return Ok(()),
         Edit::SetRequired(true) if is_field => {
-            return fix::require(owner, &name).ok_or(EditError::NotApplicable);
+            return repair::require(owner, &name).ok_or(EditError::NotApplicable);
         }
         Edit::SetRequired(false) if is_field => None,
         _ => return Err(EditError::NotApplicable),

@@ -16,6 +16,8 @@ pub mod outline;
 pub mod patch;
 pub mod pointer;
 pub mod print;
+mod repair;
+mod rounding;
 pub mod sample;
 pub mod shape;
 pub mod text;
@@ -123,7 +125,7 @@ impl Schema {
     /// The ways in which `answer` breaks this schema, up to [`validate::MAX_VIOLATIONS`].
     pub fn check(&self, answer: &Answer) -> Result<Vec<Violation>, Unchecked> {
         let compiled = self.compiled()?;
-        match numbers::in_doubt(self, answer) {
+        match rounding::in_doubt(self, answer) {
             Some(at) => Err(Unchecked::Number(at)),
             None => compiled.violations(self.value(), answer),
         }

@@ -4,7 +4,7 @@
 use half::f16;
 use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 
-use super::matrix::{Block, SIDE, Tile};
+use super::tile::{Block, SIDE, Tile};
 
 /// As many tokens as leave their sums in registers.
 const GROUP: usize = 6;
@@ -129,7 +129,7 @@ mod x86 {
 
     use bytemuck::{cast, cast_mut, cast_ref};
 
-    use super::super::matrix::BIAS;
+    use super::super::tile::BIAS;
     use super::{Block, SIDE, Share, Tile, by_token};
 
     pub fn has_avx2() -> bool {
@@ -243,7 +243,7 @@ mod arm {
 
     use bytemuck::{cast, cast_mut};
 
-    use super::super::matrix::BIAS;
+    use super::super::tile::BIAS;
     use super::{Block, SIDE, Share, Tile, by_token, scales};
 
     /// Adds the dot product of each four bytes to its lane. The intrinsic for this is not stable yet.

@@ -3,10 +3,12 @@
 mod attention;
 mod kernel;
 mod matrix;
+mod tile;
 mod vector;
 
 pub use attention::Memory;
-pub use matrix::{Inputs, Matrix, SIDE, Tile};
+pub use matrix::{Inputs, Matrix};
+pub use tile::{SIDE, Tile};
 pub use vector::{gate, normalize, rotate, softmax};
 
 /// Runs `work` compiled for the widest vectors that this CPU has. It must be marked `#[inline(always)]`.

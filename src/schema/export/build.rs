@@ -8,10 +8,10 @@ use serde_json::Value;
 use super::differences::differences;
 use super::model::{Body, Bound, Bounds, Definition, Field, Model, Type};
 use super::{Language, Lost, pydantic, words, zod};
-use crate::schema::fix::{self, Planner};
 use crate::schema::keywords::{self, Role};
 use crate::schema::outline::{Outline, Place};
 use crate::schema::pointer;
+use crate::schema::repair::{self, Planner};
 use crate::schema::view::{SchemaView, type_name};
 
 /// Names that the generated code imports or relies on.
@@ -21,7 +21,7 @@ const RESERVED: &str = "Annotated Any AnyUrl Array AwareDatetime BaseModel Befor
 
 impl Model {
     pub fn new(schema: &Value, name: &str, language: Language) -> Self {
-        let (schema, inexact) = fix::combined(schema);
+        let (schema, inexact) = repair::combined(schema);
         let outline = Outline::new(&schema);
         let mut ranks = vec![0; outline.places.len()];
         for (rank, index) in outline.post_order(0..1, |_| true).into_iter().enumerate() {

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::{Gauge, Linter, fault};
 use crate::schema::code::Code;
 use crate::schema::dialect::{Dialect, Measure};
-use crate::schema::fix::Offer;
 use crate::schema::outline::{Outline, Place};
 use crate::schema::pointer::join;
+use crate::schema::repair::Offer;
 use crate::schema::text::grouped;
 use crate::schema::view::SchemaView;
 

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::{Effect, Linter, fault, pattern};
 use crate::schema::code::Code;
-use crate::schema::fix::{Meaning, is_marker};
 use crate::schema::keywords::{self, Holds, TYPES};
 use crate::schema::outline::Place;
 use crate::schema::pointer::{self, join};
+use crate::schema::repair::{Meaning, is_marker};
 use crate::schema::text::{grouped, shorten};
 use crate::schema::view::{Draft, SchemaView, type_name};
 

@@ -13,9 +13,9 @@ use super::Dialect;
 pub use super::code::Code;
 use super::dialect::Rule;
 pub use super::dialect::{Effect, Source};
-pub use super::fix::Offer;
-use super::fix::Planner;
 use super::outline::Outline;
+pub use super::repair::Offer;
+use super::repair::Planner;
 use super::text::{Document, Span};
 pub use local::{TooLarge, check_grammar_size, grammar};
 

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::{Linter, fault};
 use crate::schema::code::Code;
-use crate::schema::fix::{Offer, is_marker};
 use crate::schema::keywords;
 use crate::schema::pointer::join;
+use crate::schema::repair::{Offer, is_marker};
 use crate::schema::view::SchemaView;
 
 impl Linter<'_> {

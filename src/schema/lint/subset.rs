@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::{Linter, fault, pattern};
 use crate::schema::code::Code;
-use crate::schema::fix::Meaning;
 use crate::schema::outline::Place;
 use crate::schema::pointer::join;
+use crate::schema::repair::Meaning;
 use crate::schema::text::shorten;
 use crate::schema::view::SchemaView;
 

@@ -359,7 +359,7 @@ impl<'a> Sampler<'a> {
         if parts
             .all("description")
             .filter_map(Value::as_str)
-            .any(|text| text.contains(super::fix::JSON_TEXT))
+            .any(|text| text.contains(super::repair::JSON_TEXT))
         {
             return Some("{}".to_owned());
         }

@@ -5,7 +5,7 @@ use lucide_icons::Icon;
 
 use super::frame::{finish, height};
 use crate::provider::catalog::{Catalog, Choice};
-use crate::provider::keys::is_variable_name;
+use crate::provider::environment::is_variable_name;
 use crate::provider::presets::{self, Preset};
 use crate::provider::prices::PUBLIC_PRICE_FILE;
 use crate::provider::settings::SavedProvider;

@@ -1,9 +1,9 @@
 //! The fixes that make an object strict: closed, with every field required, and at the root.
 
 use super::{Planner, offer};
-use crate::schema::fix::offer::Meaning::{Loosens, Narrows, Reshapes};
-use crate::schema::fix::offer::{Offer, Repair};
 use crate::schema::outline::Place;
+use crate::schema::repair::offer::Meaning::{Loosens, Narrows, Reshapes};
+use crate::schema::repair::offer::{Offer, Repair};
 use crate::schema::view::SchemaView;
 
 impl Planner<'_> {

@@ -164,7 +164,7 @@ impl Fixer {
     }
 
     /// Keeps references safe from one offer, without moving the subschema that it points at.
-    pub(super) fn shelter(&mut self, offer: &Offer) {
+    pub(in crate::schema) fn shelter(&mut self, offer: &Offer) {
         let changed: Vec<&str> = match &offer.repair {
             Repair::Several(offers) => offers.iter().map(|offer| offer.at.as_str()).collect(),
             repair if !repair.moves() => return,

@@ -29,14 +29,14 @@ pub struct Offer {
     pub label: String,
     pub meaning: Meaning,
     /// The subschema to change, which need not be where the finding is.
-    pub(super) at: String,
-    pub(super) repair: Repair,
+    pub(in crate::schema) at: String,
+    pub(in crate::schema) repair: Repair,
     /// Whether "fix everything" includes it.
-    pub(super) automatic: bool,
+    pub(in crate::schema) automatic: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Repair {
+pub(in crate::schema) enum Repair {
     StripRelaxed,
     DropRepeatedKeys,
     /// Gives a keyword that is invalid or misspelt another name and value, or removes it.
@@ -90,7 +90,7 @@ impl Offer {
         }
     }
 
-    pub(super) fn change(&self) -> super::Change {
+    pub(in crate::schema) fn change(&self) -> super::Change {
         super::Change {
             pointer: self.at.clone(),
             meaning: self.meaning,

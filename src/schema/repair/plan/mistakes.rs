@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{Planner, brief, offer};
-use crate::schema::fix::offer::Meaning::{Keeps, Loosens, Narrows, Reshapes};
-use crate::schema::fix::offer::{Offer, Repair};
 use crate::schema::keywords::{self, TYPES};
 use crate::schema::outline::Place;
+use crate::schema::repair::offer::Meaning::{Keeps, Loosens, Narrows, Reshapes};
+use crate::schema::repair::offer::{Offer, Repair};
 use crate::schema::view::{Draft, SchemaView, type_keyword};
 
 impl Planner<'_> {
