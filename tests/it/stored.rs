@@ -92,3 +92,24 @@ fn unsaved_edits_come_back_even_beside_a_damaged_copy() {
             .ends_with("\"na")
     );
 }
+
+#[test]
+fn the_messages_of_earlier_runs_become_searchable() {
+    let sandbox = first_release();
+    let with_system = r#"UPDATE details SET run = json_set(run, '$.request', replace(run ->> 'request', '"messages":[', '"messages":[{"role":"system","content":"Answer in Finnish."},') || '') WHERE number = 1"#;
+    rusqlite::Connection::open(sandbox.path("data/history.db"))
+        .unwrap()
+        .execute(with_system, [])
+        .unwrap();
+    let filter = schemalab::history::Filter {
+        text: "finnish".into(),
+        ..Default::default()
+    };
+    let found = History::new(&sandbox.path("data"))
+        .search(&filter, 10)
+        .unwrap();
+    assert_eq!(
+        found.runs.iter().map(|run| run.number).collect::<Vec<_>>(),
+        [1]
+    );
+}

@@ -95,3 +95,42 @@ fn a_lab_file_cannot_name_a_model_folder_outside_its_project() {
         .run("send team/a.schema.json --prompt hi")
         .refused("outside its project");
 }
+
+#[test]
+fn a_merge_keeps_every_case_that_either_side_added_and_none_that_either_removed() {
+    use schemalab::workspace::{Contents, merge::merge};
+    let mut random = fastrand::Rng::with_seed(8);
+    let contents = |numbers: &[u8]| {
+        let mut contents = Contents::default();
+        contents.lab.cases = numbers
+            .iter()
+            .map(|number| {
+                schemalab::run::Case {
+                    input: number.to_string(),
+                    ..Default::default()
+                }
+                .into()
+            })
+            .collect();
+        contents
+    };
+    for _ in 0..300 {
+        let [base, ours, theirs] =
+            [(); 3].map(|()| (0..8).filter(|_| random.bool()).collect::<Vec<u8>>());
+        let is_kept = |number: &u8| {
+            let (in_ours, in_theirs) = (ours.contains(number), theirs.contains(number));
+            if base.contains(number) {
+                in_ours && in_theirs
+            } else {
+                in_ours || in_theirs
+            }
+        };
+        let mut merged =
+            merge(&contents(&base), &contents(&ours), &contents(&theirs), None).unwrap();
+        merged.lab.cases.sort_by(|a, b| a.input.cmp(&b.input));
+        assert_eq!(
+            merged,
+            contents(&(0..8).filter(is_kept).collect::<Vec<_>>())
+        );
+    }
+}

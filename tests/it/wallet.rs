@@ -219,3 +219,17 @@ fn first_runs_may_race_to_create_the_files() {
         .json("wallet")
         .has(0, json!({"available_usd": 4.9984}));
 }
+
+#[test]
+fn an_estimate_is_never_rounded_down_nor_a_balance_up() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..2000 {
+        let amount = Money(random.i64(0..) >> random.u32(4..63));
+        let rough = amount.rough_ceiling();
+        assert!(
+            amount <= rough && rough.0 <= amount.0 + amount.0 / 10,
+            "{amount:?}"
+        );
+        assert!(amount.whole_cents() <= amount && (amount - amount.whole_cents()).0 < 10_000_000);
+    }
+}

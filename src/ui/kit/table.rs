@@ -13,6 +13,8 @@ use super::theme::tokens;
 use crate::schema::text::shorten;
 
 const HEADER_HEIGHT: f32 = 24.0;
+/// Notes start no nearer to the left, so that they line up.
+const NOTE_INDENT: f32 = 80.0;
 const INSET: f32 = 6.0;
 
 #[derive(Clone, Copy)]
@@ -116,7 +118,7 @@ impl<'a> Cell<'a> {
         };
         let mut is_cut = galley.elided;
         if !self.note.is_empty() {
-            let left = x + galley.size().x + 8.0;
+            let left = x + galley.size().x.max(NOTE_INDENT) + 8.0;
             let note = one_line(ui, self.note, size, tokens(ui).muted, rect.right() - left);
             is_cut |= note.elided;
             ui.painter().galley(

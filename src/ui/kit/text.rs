@@ -5,6 +5,7 @@ use std::sync::Arc;
 use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{self, Align, Color32, FontId, Galley, Layout, Response, RichText, Ui};
 
+use super::bidi::is_right_to_left;
 use super::theme::{self, tokens};
 use crate::schema::text::shorten;
 use crate::ui::tone::Tone;
@@ -52,6 +53,8 @@ pub(super) fn one_line(ui: &Ui, text: &str, size: f32, color: Color32, width: f3
         .join(" ");
     let mut job = LayoutJob::simple_singleline(line, FontId::proportional(size), color);
     job.wrap = TextWrapping::truncate_at_width(width.max(1.0));
+    // Cut inside a right-to-left word, it would lose its start.
+    job.wrap.break_anywhere = !job.text.chars().any(is_right_to_left);
     ui.painter().layout_job(job)
 }
 

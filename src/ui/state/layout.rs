@@ -82,7 +82,7 @@ pub enum Spot {
     Figures,
     Answer,
     Problems,
-    Checks,
+
     Weight,
     Results,
 }

@@ -44,7 +44,7 @@ fn a_send_shows_its_verdict_figures_and_ledger() {
         .sees("needs two warm calls")
         .sees("\"celsius\": 21.5")
         .sees("$4.99")
-        .sees("first sent just now");
+        .sees("First sent just now");
     window
         .click("Raw")
         .sees("chat.completion")

@@ -115,7 +115,7 @@ pub const STEPS: [Step; 11] = [
         title: "Valid, and still wrong",
         text: "A rule says what no schema can: priority 3 needs a human. This answer fits the schema \
                and breaks that rule.",
-        spot: Spot::Checks,
+        spot: Spot::Verdict,
         scene: Scene {
             input: InputSource::Case(4),
             ..fixed("support_ticket")
@@ -168,7 +168,7 @@ pub const STEPS: [Step; 11] = [
         spot: Spot::Weight,
         scene: Scene {
             show: Show::Weight,
-            ..fixed("invoice")
+            ..scene("bug_report")
         },
     },
 ];

@@ -43,13 +43,12 @@ impl Palette {
     pub fn ui(&mut self, ui: &mut Ui, cx: Cx) {
         let [down, up, enter] = [Key::ArrowDown, Key::ArrowUp, Key::Enter]
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
+        // Before it is drawn, so that it gets what was typed while it opened.
+        let id = ui.make_persistent_id("search");
+        ui.memory_mut(|memory| memory.request_focus(id));
         let search = ui
-            .add(kit::text_box(
-                &mut self.typed,
-                "Type a command or a schema's name",
-            ))
+            .add(kit::text_box(&mut self.typed, "Type a command or a schema's name").id(id))
             .accessible_name("Command to search for");
-        search.request_focus();
         let mut found = self.matches(ui, cx);
         if found.is_empty() {
             kit::muted(ui, "Nothing matches.");
@@ -61,7 +60,7 @@ impl Palette {
             (self.chosen + found.len() + usize::from(down) - usize::from(up)) % found.len()
         };
 
-        let mut picked = enter.then_some(self.chosen);
+        let mut picked = (enter && !ui.is_sizing_pass()).then_some(self.chosen);
         ui.spacing_mut().item_spacing.y = 0.0;
         for (index, each) in found
             .iter()

@@ -105,9 +105,9 @@ fn grammar(ui: &mut Ui, grammar: &Grammar, route: &Route) {
         Grammar::Sent(usage) => {
             let lapses = usage
                 .lapses(route.dialect)
-                .map(|at| format!(", cached until {} at most", &local_time(at)[5..16]));
+                .map(|at| format!(" · cache lapses by {}", &local_time(at)[5..16]));
             let text = format!(
-                "Schema first sent {}{}.",
+                "First sent {}{}",
                 ago(usage.first_sent),
                 lapses.unwrap_or_default()
             );

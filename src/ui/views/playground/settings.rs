@@ -50,10 +50,11 @@ fn in_brief(draft: &Draft) -> String {
             parts.push(word.into());
         }
     }
-    parts.push(format!(
-        "{} tokens",
-        grouped(draft.max_tokens.unwrap_or(DEFAULT_OUTPUT_LIMIT))
-    ));
+    parts.extend(
+        draft
+            .max_tokens
+            .map(|limit| format!("{} tokens", grouped(limit))),
+    );
     parts.join(" · ")
 }
 
@@ -78,7 +79,7 @@ pub fn summary(ui: &mut Ui, cx: Cx, document: &Document) {
         return opener(ui);
     }
     kit::line(ui, |ui| {
-        kit::sized(ui, ui.available_width() * 0.53, |ui| {
+        kit::sized(ui, ui.available_width() * 0.51, |ui| {
             routes::own(ui, cx, document)
         });
         kit::sized(ui, ui.available_width(), opener);

@@ -48,7 +48,7 @@ impl WeightTab {
             let colors = tokens(ui);
             let columns = [
                 Column::flexible("Field", 2.0),
-                Column::flexible("", 1.0).only_if(ui.available_width() > 340.0),
+                Column::flexible("", 1.0).only_if(ui.available_width() > 280.0),
                 Column::right("Tokens", 54.0),
                 Column::right("Description", 80.0),
             ];

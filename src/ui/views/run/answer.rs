@@ -83,9 +83,7 @@ impl AnswerTab {
             cx.spot(ui, Spot::Answer, |ui| self.text(ui, cx, run, &spans, room));
         }
         self.violations(ui, cx, shown, &spans);
-        cx.spot(ui, Spot::Checks, |ui| {
-            summary::checks(ui, run, shown.outdated.is_some())
-        });
+        summary::checks(ui, run, shown.outdated.is_some());
         if let Some(adaptation) = &run.adaptation {
             adaptation_ui(ui, adaptation);
         }

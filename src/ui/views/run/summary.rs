@@ -3,8 +3,8 @@
 use eframe::egui::{RichText, Ui};
 use lucide_icons::Icon;
 
-use crate::run::{Backend, Basis, Money, Run, Verdict};
-use crate::schema::text::{counted, grouped};
+use crate::run::{Backend, Basis, Expected, Money, Run, Verdict};
+use crate::schema::text::{counted, grouped, shorten};
 use crate::ui::kit::{self, Stat, theme};
 use crate::ui::tone::Tone;
 
@@ -44,35 +44,8 @@ pub fn verdict_card(
             ui.add(eframe::egui::Label::new(RichText::new(status).small()).extend());
         });
         match &run.expected {
-            Some(expected) if run.outcome().missed => {
-                for miss in expected.misses.iter().take(SHOWN_MISSES) {
-                    ui.label(format!(
-                        "{}.",
-                        crate::schema::text::shorten(&miss.to_string(), 300)
-                    ));
-                }
-                if expected.misses.len() > SHOWN_MISSES {
-                    kit::caption(
-                        ui,
-                        format!("and {} more", expected.misses.len() - SHOWN_MISSES),
-                    );
-                }
-                if let Some(why) = &expected.incomparable {
-                    ui.label(why);
-                }
-                kit::caption(ui, "It fits the schema, and is not what its case expects.");
-            }
-            _ => {
-                ui.label(&run.judgement.explanation);
-                if !run.outcome().is_pass() {
-                    let own = run
-                        .reply
-                        .stop_reason
-                        .as_ref()
-                        .map(|reason| format!("Provider's own reason: {reason}. "));
-                    kit::caption(ui, own.unwrap_or_default() + &run.judgement.next_step);
-                }
-            }
+            Some(expected) if run.outcome().missed => misses(ui, expected),
+            _ => explanation(ui, run),
         }
         if run.route.backend == Backend::Rehearsal {
             let note = run.notes.iter().find(|note| is_simulation_note(note));
@@ -80,6 +53,44 @@ pub fn verdict_card(
         }
         kit::buttons(ui, next_steps);
     });
+}
+
+fn misses(ui: &mut Ui, expected: &Expected) {
+    for miss in expected.misses.iter().take(SHOWN_MISSES) {
+        ui.label(format!("{}.", shorten(&miss.to_string(), 300)));
+    }
+    if expected.misses.len() > SHOWN_MISSES {
+        kit::caption(
+            ui,
+            format!("and {} more", expected.misses.len() - SHOWN_MISSES),
+        );
+    }
+    if let Some(why) = &expected.incomparable {
+        ui.label(why);
+    }
+    kit::caption(ui, "It fits the schema, and is not what its case expects.");
+}
+
+fn explanation(ui: &mut Ui, run: &Run) {
+    let judgement = &run.judgement;
+    ui.label(&judgement.explanation);
+    for rule in &judgement.rules {
+        if let Some(problem) = &rule.problem {
+            ui.label(kit::strong(format!("{}: {problem}", rule.name)));
+        }
+    }
+    match &run.reply.stop_reason {
+        _ if run.outcome().is_pass() => {}
+        Some(reason) if run.verdict() <= Verdict::Malformed => {
+            kit::caption(
+                ui,
+                format!("Provider's own reason: {reason}. {}", judgement.next_step),
+            );
+        }
+        _ => {
+            kit::caption(ui, &judgement.next_step);
+        }
+    }
 }
 
 pub fn figures(ui: &mut Ui, run: &Run) {
@@ -184,13 +195,4 @@ pub fn checks(ui: &mut Ui, run: &Run, is_outdated: bool) {
             kit::badge(ui, tone.unless(is_outdated), &text);
         }
     });
-    for rule in rules {
-        if let Some(problem) = &rule.problem {
-            kit::toned(
-                ui,
-                Tone::Bad.unless(is_outdated),
-                format!("{}: {problem}", rule.name),
-            );
-        }
-    }
 }
