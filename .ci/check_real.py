@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.error
 import urllib.request
 from collections.abc import Callable
 from contextlib import closing
@@ -114,6 +115,45 @@ def is_healthy(url: str) -> bool:
         return False
 
 
+def llama_dialect(url: str) -> None:
+    """Holds lint to the server: a rejection is a 400, and an ignored keyword leaves the grammar as it was."""
+
+    def grammar(field: dict[str, Any]) -> str | None:
+        body = json.dumps({"prompt": "hi", "n_predict": 1, "json_schema": json.loads(closed({"a": field}))})
+        try:
+            with urllib.request.urlopen(f"{url}/completion", body.encode(), timeout=300) as reply:
+                return str(json.load(reply)["generation_settings"]["grammar"])
+        except urllib.error.HTTPError as error:
+            assert error.code == 400, error
+            return None
+
+    text, whole = {"type": "string"}, {"type": "integer"}
+    items, fields = {"type": "array", "items": whole}, {"type": "object", "properties": {"x": whole}}
+    probes: list[tuple[dict[str, Any], str, Any]] = [
+        *((text, "format", name) for name in ("date", "time", "date-time", "uuid", "email", "uri", "ipv4")),
+        *((text, "pattern", pattern) for pattern in ("^[0-9]{3}$", "abc", r"^\p{L}+$")),
+        (text, "maxLength", 3),
+        ({**text, "pattern": "^a+$"}, "maxLength", 3),
+        (text, "not", {"const": "a"}),
+        (whole, "minimum", 3),
+        (whole, "multipleOf", 3),
+        ({"type": "number"}, "minimum", 3),
+        (items, "minItems", 2),
+        (items, "uniqueItems", True),
+        (items, "contains", whole),
+        (fields, "minProperties", 1),
+        (fields, "patternProperties", {"^z": whole}),
+        (fields, "dependentRequired", {"x": ["y"]}),
+    ]
+    for field, keyword, value in probes:
+        compiled = grammar({**field, keyword: value})
+        seen = ["rejected"] if compiled is None else ["ignored"] if compiled == grammar(field) else []
+        Path("probe.json").write_text(closed({"a": {**field, keyword: value}}))
+        effects = [found["effect"] for found in run("lint", "probe.json", "--dialect", "llama-cpp")["findings"]]
+        assert effects == seen, (keyword, value, effects, seen)
+    print(f"Lint agrees with llama-server on {len(probes)} keywords.")
+
+
 def llama_server() -> None:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -121,6 +161,7 @@ def llama_server() -> None:
     server = subprocess.Popen([LAUNCHER, "135M", str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         wait_until("llama-server is up", lambda: server.poll() is not None or is_healthy(url), 1200)
+        llama_dialect(url)
         route = ["--model", "m", "--price", "0,0", "--time-budget", "300", "--max-tokens", "40"]
         for provider, base in (("openai", f"{url}/v1"), ("openai-responses", f"{url}/v1"), ("anthropic", url)):
             for stream in ([], ["--stream"]):

@@ -11,6 +11,7 @@ use crate::lab::{self, export};
 use crate::provider::prices::PUBLIC_PRICE_FILE;
 use crate::run::{Money, Price};
 use crate::schema::Dialect;
+use crate::schema::strict::Sdk;
 use crate::wire::{EFFORTS, Envelope};
 use crate::workspace::Mode;
 
@@ -40,6 +41,8 @@ pub enum Command {
     Lint(Lint),
     /// Rewrite a schema so that providers accept it
     Fix(Fix),
+    /// Generate linked schemas again. This RUNS THE CODE that their lab files name
+    Sync(Sync),
     /// Print a schema as code or as a request
     Export(Export),
     /// Warm a schema up, or a folder of them, and time the first use
@@ -152,6 +155,9 @@ pub struct RequestFlags {
     /// Stream the reply, which gives the time to the first token
     #[arg(long)]
     pub stream: bool,
+    /// Take the schema as this SDK sends it in strict mode
+    #[arg(long, value_parser = one_of::<Sdk>())]
+    pub sdk: Option<Sdk>,
     /// Send the schema fixed for the route's dialect, and map the answer back
     #[arg(long)]
     pub adapt: bool,
@@ -161,7 +167,7 @@ pub struct RequestFlags {
 
 #[derive(Args)]
 pub struct CallFlags {
-    /// A schema or a whole request body; - is standard input
+    /// A schema, a file that holds one, or a class as FILE.py:Name or FILE.ts:Name; - is standard input
     pub file: PathBuf,
     /// For each call [default: 60; 300 for warm]
     #[arg(long, value_name = "SECONDS", value_parser = time_budget)]
@@ -204,12 +210,43 @@ pub struct Validate {
 
 #[derive(Args)]
 pub struct Lint {
-    /// Files and folders
+    /// Files, folders, and classes as FILE.py:Name or FILE.ts:Name. A folder's code is never run
     #[arg(required = true)]
     pub paths: Vec<PathBuf>,
-    /// openai, bedrock, anthropic, gemini or local [default: the schema's saved dialects, else all]
+    /// openai, bedrock, anthropic, gemini, local, groq, azure, llama-cpp or vllm [default: the schema's saved dialects, else the first five]
     #[arg(long = "dialect", value_name = "D", value_delimiter = ',')]
     pub dialects: Vec<Dialect>,
+    /// For people, or for a CI system
+    #[arg(long, value_parser = one_of::<LintFormat>(), conflicts_with = "json")]
+    pub format: Option<LintFormat>,
+    /// Take the schema as this SDK sends it in strict mode
+    #[arg(long, value_parser = one_of::<Sdk>())]
+    pub sdk: Option<Sdk>,
+    /// Skip a named file that holds no schema, as a commit hook needs
+    #[arg(long)]
+    pub skip_others: bool,
+}
+
+#[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum LintFormat {
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
+#[derive(Args)]
+pub struct Sync {
+    /// A folder or a linked schema; or FILE:Name, to link a new one
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+    /// Write nothing, and fail if a schema is stale
+    #[arg(long)]
+    pub check: bool,
+    /// The file for a new linked schema [default: Name.schema.json beside its source]
+    #[arg(long, value_name = "FILE")]
+    pub to: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -217,7 +254,7 @@ pub struct Fix {
     /// A schema, or a request body that holds one
     #[arg(value_name = "FILE", required = true)]
     words: Vec<PathBuf>,
-    /// openai, bedrock, anthropic, gemini or local; give several to suit them all
+    /// As for lint; give several to suit them all
     #[arg(
         long = "dialect",
         value_name = "D",
@@ -257,7 +294,7 @@ impl Fix {
 
 #[derive(Args)]
 pub struct Export {
-    /// A schema or a whole request body; - is standard input
+    /// A schema, a file that holds one, or a class as FILE.py:Name or FILE.ts:Name; - is standard input
     pub file: PathBuf,
     #[arg(long = "as", value_parser = one_of::<export::Kind>(), value_name = "KIND")]
     pub kind: export::Kind,
@@ -367,7 +404,7 @@ where
         + std::str::FromStr<Err = strum::ParseError>
         + Clone
         + std::marker::Send
-        + Sync
+        + std::marker::Sync
         + 'static,
 {
     use clap::builder::TypedValueParser;

@@ -7,15 +7,14 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::arguments;
-use super::input::{project_of, read_source};
+use super::input::{library_for, project_of};
 use super::output::Output;
 use super::status::{Error, Outcome, Status};
-use crate::schema::fix::{self, Fixed};
-use crate::schema::text::{Document, Syntax, counted};
-use crate::schema::{Dialect, patch, pointer, print};
-use crate::source::{Found, Kind, NotOne, Place, Source};
+use crate::schema::text::{self, MAX_BYTES, counted};
+use crate::schema::{pointer, print, validate};
+use crate::source::{FixedFile, Form, Kind, NotOne, References, Source};
 use crate::store::{self, Access, StoreError};
-use crate::workspace::project;
+use crate::workspace::{self, Library, Link, Loaded, project};
 
 #[derive(Serialize)]
 struct Printed {
@@ -23,6 +22,9 @@ struct Printed {
     schema: Box<RawValue>,
     changes: Vec<Value>,
     remaining: Vec<Value>,
+    notes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Value>,
 }
 
 pub fn run(arguments: &arguments::Fix, out: Output) -> Outcome {
@@ -32,30 +34,114 @@ pub fn run(arguments: &arguments::Fix, out: Output) -> Outcome {
             "--write needs a file, not standard input.".into(),
         ));
     }
-    let (text, source) = read_source(&project_of(path)?, path)?;
-    if source.schemas.is_empty() {
-        return Err(StoreError::content(path, NotOne::None).into());
-    } else if arguments.write && source.is_curl {
-        return Err(StoreError::content(
-            path,
-            "a curl command cannot be written back. Leave out --write to print its fixed body",
-        )
-        .into());
-    }
-    for found in &source.schemas {
-        crate::schema::validate::check_is_meant(found.schema.value())
-            .map_err(|why| StoreError::content(path, why))?;
-    }
-    let all = fix_each(path, &text, &source, &dialects)?;
-    let new_text = match source.kind {
-        Kind::Schema => all[0].text.clone(),
-        _ => written_back(&text, &source, &all),
+    let link = Link::typed(path);
+    let library = library_for(project_of(path)?, &link)?;
+    let Loaded { text, source, .. } = bundled(&library, &link)?;
+    let refusal = if arguments.write {
+        why_unwritable(&library, &link, &source)?
+    } else {
+        None
     };
-    refuse_lost_digits(path, &source, &new_text)?;
-    if arguments.write && new_text != text {
-        store::write_atomic(path, &new_text, Access::Usual)?;
+    let is_writing = arguments.write && refusal.is_none();
+    let fixed = source.fix(
+        &text,
+        &dialects,
+        if is_writing {
+            References::Kept
+        } else {
+            References::Bundled
+        },
+    );
+    refuse_lost_digits(path, &source, &fixed.text)?;
+    if is_writing && fixed.text != text {
+        let original = library.project.read_bytes(&link.file, MAX_BYTES)?;
+        store::write_atomic(
+            &link.file,
+            text::encode_like(&original, &fixed.text),
+            Access::Usual,
+        )?;
     }
+    let mut printed = describe(path, &source, &fixed, out)?;
+    let refusal = refusal.map(|why| {
+        format!(
+            "{}: {why}, so the result is printed and the file is unchanged",
+            link.file.display()
+        )
+    });
+    printed.error = refusal.as_ref().map(|message| json!({"message": message}));
+    if is_writing {
+        out.result(
+            || &printed,
+            || {
+                format!(
+                    "{} to {}",
+                    counted(printed.changes.len(), "change"),
+                    link.file.display()
+                )
+            },
+        )?;
+    } else {
+        out.file(|| &printed, &fixed.text)?;
+    }
+    if let Some(message) = refusal {
+        out.note(&format!("error: {message}"));
+        return Ok(Status::Error);
+    }
+    Ok(Status::passed_if(printed.remaining.is_empty()))
+}
 
+/// The file, with only the schemas to fix.
+fn bundled(library: &Library, link: &Link) -> Result<Loaded, StoreError> {
+    let mut loaded = library.load(link)?;
+    let (path, source) = (&link.file, &mut loaded.source);
+    source
+        .narrow(link.name.as_deref())
+        .map_err(|why| StoreError::content(path, why))?;
+    if source.schemas.is_empty() {
+        return Err(StoreError::content(path, NotOne::None));
+    }
+    for found in &mut source.schemas {
+        library.bundle(path, &source.document.value, found);
+        if let Some(unresolved) = found.unresolved.first() {
+            return Err(StoreError::content(path, unresolved));
+        }
+        if source.kind != Kind::OpenApi {
+            validate::check_is_meant(found.schema.value())
+                .map_err(|why| StoreError::content(path, why))?;
+        }
+    }
+    Ok(loaded)
+}
+
+fn why_unwritable(
+    library: &Library,
+    link: &Link,
+    source: &Source,
+) -> Result<Option<String>, StoreError> {
+    Ok(match source.form {
+        Form::Yaml => Some("YAML cannot be written back with its layout and comments".into()),
+        Form::Curl => Some("a curl command cannot be written back".into()),
+        Form::Code(_) => {
+            Some("code cannot be written back (lint says what to change in it)".into())
+        }
+        Form::Json | Form::Lines => {
+            let generated_from = workspace::read_lab(&library.project, &link.file)?
+                .lab
+                .source;
+            generated_from.map(|source| {
+                format!("it is generated from {source} (lint says what to change there)")
+            })
+        }
+    })
+}
+
+/// For people, it also prints each line.
+fn describe(
+    path: &Path,
+    source: &Source,
+    fixed: &FixedFile,
+    out: Output,
+) -> Result<Printed, StoreError> {
     let main = source.choose(None).ok().and_then(|main| {
         source
             .schemas
@@ -63,7 +149,7 @@ pub fn run(arguments: &arguments::Fix, out: Output) -> Outcome {
             .position(|found| std::ptr::eq(found, main))
     });
     let schema = RawValue::from_string(
-        print::strip_relaxed(&all[main.unwrap_or(0)].text)
+        print::strip_relaxed(&fixed.each[main.unwrap_or(0)].text)
             .trim()
             .to_owned(),
     );
@@ -71,103 +157,41 @@ pub fn run(arguments: &arguments::Fix, out: Output) -> Outcome {
         schema: schema.map_err(|error| StoreError::content(path, error))?,
         changes: Vec::new(),
         remaining: Vec::new(),
+        notes: fixed.notes.clone(),
+        error: None,
     };
-    for (found, fixed) in source.schemas.iter().zip(&all) {
+    // A batch says the same for each of its lines.
+    let mut lines = indexmap::IndexSet::new();
+    for (found, fixed) in source.schemas.iter().zip(&fixed.each) {
         let place = |at: &str| match source.schemas.len() {
             1 => pointer::display(at).to_owned(),
             _ => format!("{} {}", found.label(), pointer::display(at)),
         };
         for change in &fixed.changes {
             printed.changes.push(json!({"schema": found.label(), "pointer": change.pointer, "meaning": change.meaning, "summary": change.summary}));
-            if !out.json {
-                out.note(&format!(
-                    "{}: {} ({})",
-                    place(&change.pointer),
-                    change.summary,
-                    change.meaning.label()
-                ));
-            }
+            lines.insert(format!(
+                "{}: {} ({})",
+                place(&change.pointer),
+                change.summary,
+                change.meaning.label()
+            ));
         }
         for left in &fixed.remaining {
             printed.remaining.push(json!({"schema": found.label(), "pointer": left.pointer, "code": left.code, "message": left.message}));
-            if !out.json {
-                out.note(&format!(
-                    "still rejected at {}: {}",
-                    place(&left.pointer),
-                    left.message
-                ));
-            }
+            lines.insert(format!(
+                "still rejected at {}: {}",
+                place(&left.pointer),
+                left.message
+            ));
         }
     }
-    if arguments.write {
-        out.result(
-            || &printed,
-            || {
-                format!(
-                    "{} to {}",
-                    counted(printed.changes.len(), "change"),
-                    path.display()
-                )
-            },
-        )?;
-    } else {
-        out.file(|| &printed, &new_text)?;
-    }
-    Ok(Status::passed_if(printed.remaining.is_empty()))
-}
-
-/// Each schema, fixed as a text of its own.
-fn fix_each(
-    path: &Path,
-    text: &str,
-    source: &Source,
-    dialects: &[Dialect],
-) -> Result<Vec<Fixed>, StoreError> {
-    if source.kind == Kind::Schema && !source.is_curl {
-        return Ok(vec![fix::all(text, &source.document, dialects)]);
-    }
-    let fix_one = |found: &Found| {
-        let own_text = match &found.place {
-            Place::Value(at) if !source.is_curl => {
-                text[source.document.nearest(at).span.clone()].to_owned()
-            }
-            Place::Quoted(at) => source
-                .value()
-                .pointer(at)
-                .and_then(Value::as_str)
-                .unwrap_or_default()
-                .to_owned(),
-            Place::Value(_) => print::pretty(found.schema.value()),
-        };
-        let document = Document::parse(&own_text, Syntax::Relaxed)
-            .map_err(|error| StoreError::content(path, error))?;
-        Ok(fix::all(&own_text, &document, dialects))
-    };
-    source.schemas.iter().map(fix_one).collect()
-}
-
-/// The whole file with each fixed schema in its place; of a curl command, only its body.
-fn written_back(text: &str, source: &Source, all: &[Fixed]) -> String {
-    let mut whole = source.value().clone();
-    for (found, fixed) in source
-        .schemas
-        .iter()
-        .zip(all)
-        .filter(|(_, fixed)| !fixed.changes.is_empty())
-    {
-        let (at, value) = match &found.place {
-            Place::Value(at) => (at, fixed.value.clone()),
-            Place::Quoted(at) => (at, fixed.value.to_string().into()),
-        };
-        if let Some(slot) = whole.pointer_mut(at) {
-            *slot = value;
+    lines.extend(fixed.notes.iter().map(|note| format!("note: {note}")));
+    if !out.json {
+        for line in &lines {
+            out.note(line);
         }
     }
-    if source.is_curl {
-        print::pretty(&whole) + "\n"
-    } else {
-        patch::rewrite(text, &source.document, &whole)
-    }
+    Ok(printed)
 }
 
 /// A fix that moves a number writes it again from its value, which has only 17 digits.

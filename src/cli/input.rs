@@ -7,12 +7,13 @@ use super::session::Session;
 use super::status::Error;
 use crate::lab::{self, Job, Prepared, Spec};
 use crate::provider::catalog::{Catalog, Choice, DEFAULT_PROVIDER};
+use crate::provider::settings::Settings;
 use crate::run::Backend;
-use crate::schema::text::MAX_BYTES;
-use crate::source::{self, Kind, NotOne, Source};
-use crate::store::StoreError;
+use crate::schema::strict::Sdk;
+use crate::source::{Kind, Language, Native, NotOne};
+use crate::store::{Home, StoreError};
 use crate::wire::{BadRequest, Message, Role};
-use crate::workspace::{self, ImportError, Project, project};
+use crate::workspace::{self, ImportError, LabFile, Library, Link, Project, not_one, project};
 
 /// The project of a file that the user named. A pipe belongs to the current folder's.
 pub fn project_of(path: &Path) -> Result<Project, StoreError> {
@@ -23,21 +24,22 @@ pub fn project_of(path: &Path) -> Result<Project, StoreError> {
     })
 }
 
-/// A file's text, and what is in it.
-pub fn read_source(project: &Project, path: &Path) -> Result<(String, Source), StoreError> {
-    let text = project.read_text(path, MAX_BYTES)?;
-    let source = source::read(&text, &workspace::file_name(path))
-        .map_err(|why| StoreError::content(path, why))?;
-    Ok((text, source))
+/// For reading `link`. If that is code, it is kept from every key that we know of.
+pub fn library_for(project: Project, link: &Link) -> Result<Library, StoreError> {
+    let mut library = Library::new(project);
+    if link.language().is_some() {
+        library.key_variables = Settings::load(&Home::locate()?.data)?.key_variables();
+    }
+    Ok(library)
 }
 
-pub fn not_one(path: &Path, why: NotOne) -> StoreError {
-    let hint = if matches!(why, NotOne::Several(_)) {
-        ". Choose one with --schema"
-    } else {
-        ""
-    };
-    StoreError::content(path, format!("{why}{hint}"))
+/// The flag's SDK, or else the lab file's. For a class, it is the one of the class's language.
+pub fn sdk_for(flag: Option<Sdk>, lab: &LabFile, link: &Link) -> Option<Sdk> {
+    let language = link
+        .language()
+        .or(lab.source.as_ref().and_then(Link::language));
+    flag.or(lab.sdk)
+        .map(|named| language.map_or(named, Language::sdk))
 }
 
 pub struct Input {
@@ -48,6 +50,7 @@ pub struct Input {
     no_schema: Option<NotOne>,
     /// The model is a body's, and so not tied to the lab file's provider.
     has_body_model: bool,
+    native: Option<Native>,
     notes: Vec<String>,
 }
 
@@ -58,15 +61,20 @@ impl Input {
         flags: &RequestFlags,
         job: Job,
     ) -> Result<Self, Error> {
-        let (_, source) = read_source(project, path)?;
-        let wanted = flags.schema.as_deref();
+        let link = Link::typed(path);
+        let mut library = library_for(project.clone(), &link)?;
+        library.key_variables.extend(flags.route.key_env.clone());
+        let mut loaded = library.load(&link)?;
+        let wanted = flags.schema.as_deref().or(link.name.as_deref());
+        library.bundle_for_use(&mut loaded, wanted)?;
+        let (source, named) = (loaded.source, link.schema_path());
 
         let name = if project::is_stream(path) {
             "answer".to_owned()
         } else {
-            workspace::name_of(path)
+            workspace::name_of(&named)
         };
-        let mut stored = workspace::read_lab(project, path)?;
+        let mut stored = workspace::read_lab(project, &named)?;
         let (mut taken, refused) = match stored.take(&source, wanted, &name) {
             Ok(taken) => (taken, None),
             Err(ImportError::NotOne(why)) => return Err(not_one(path, why).into()),
@@ -90,6 +98,7 @@ impl Input {
             }
         }
         let mut lab = stored.lab;
+        lab.sdk = sdk_for(flags.sdk, &lab, &link);
         let has_body_model = taken.model.is_some();
         if let Some(model) = taken.model
             && let Some(saved) = lab.model.replace(model.clone())
@@ -101,8 +110,11 @@ impl Input {
         }
         let spec = Spec {
             name,
-            file: path.is_file().then(|| workspace::project::resolved(path)),
-            schema: taken.schema,
+            file: link
+                .file
+                .is_file()
+                .then(|| workspace::project::resolved(&named)),
+            schema: taken.schema.map(|schema| lab.as_sent(&schema)),
             lab,
             prompt: flags.prompt.clone(),
             project: Some(project.clone()),
@@ -113,12 +125,12 @@ impl Input {
             kind: source.kind,
             no_schema,
             has_body_model,
+            native: taken.native,
             notes: taken.notes,
         };
         input.apply(flags);
         match job {
-            Job::Send => input.refuse_foreign(path)?,
-            Job::Export => {}
+            Job::Send | Job::Export => {}
             _ => {
                 input.require_request(path)?;
                 input.require_schema(path)?;
@@ -127,18 +139,7 @@ impl Input {
         Ok(input)
     }
 
-    fn refuse_foreign(&self, path: &Path) -> Result<(), StoreError> {
-        let Kind::ForeignRequest(provider) = self.kind else {
-            return Ok(());
-        };
-        let why = format!(
-            "this is a request in {provider}'s own form, whose messages and settings cannot be read yet. `export --as schema` gives its schema"
-        );
-        Err(StoreError::content(path, why))
-    }
-
     pub fn require_request(&self, path: &Path) -> Result<(), StoreError> {
-        self.refuse_foreign(path)?;
         match &self.refused {
             Some((_, refusal)) => Err(StoreError::content(path, refusal)),
             None => Ok(()),
@@ -187,8 +188,11 @@ impl Input {
         let provider =
             provider.ok_or_else(|| Error::Usage("Name the provider with --provider.".into()))?;
         // A model saved for another provider means nothing here, nor does a hosted model's id to `local`.
-        let fits = |model: &String| match &lab.provider {
-            Some(saved) if !self.has_body_model => saved.eq_ignore_ascii_case(provider),
+        let fits = |model: &String| match (&lab.provider, self.native) {
+            (_, Some(native)) if self.has_body_model => {
+                native.preset().eq_ignore_ascii_case(provider)
+            }
+            (Some(saved), _) if !self.has_body_model => saved.eq_ignore_ascii_case(provider),
             _ => provider != "local" || model.contains(['/', '\\']),
         };
         let model = flags.model.clone().or(lab.model.clone().filter(fits));

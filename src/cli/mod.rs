@@ -13,6 +13,7 @@ mod session;
 mod setup;
 mod shrink;
 mod status;
+mod sync;
 mod test;
 mod validate;
 mod verdict;
@@ -53,6 +54,7 @@ fn dispatch(command: Command, out: Output) -> Outcome {
         Command::Validate(arguments) => validate::run(&arguments, out),
         Command::Lint(arguments) => lint::run(&arguments, out),
         Command::Fix(arguments) => fix::run(&arguments, out),
+        Command::Sync(arguments) => sync::run(&arguments, out),
         Command::Export(arguments) => {
             in_session(out, async |session| export::run(&arguments, session).await)
         }

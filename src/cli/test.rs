@@ -57,7 +57,7 @@ pub async fn run(arguments: &arguments::Test, session: &Session) -> Outcome {
 
 fn mark_unfinished(junit: Option<&Path>, why: &str) -> Result<(), Error> {
     if let Some(path) = junit {
-        store::write_atomic(path, &tables::unfinished_junit(why), Access::Usual)?;
+        store::write_atomic(path, tables::unfinished_junit(why), Access::Usual)?;
     }
     Ok(())
 }

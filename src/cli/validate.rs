@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use super::arguments;
-use super::input::{not_one, project_of, read_source};
+use super::input::{library_for, project_of};
 use super::output::Output;
 use super::status::{Error, Outcome, Status};
 use super::verdict::{details, problems};
@@ -16,7 +16,7 @@ use crate::provider::MAX_REPLY_BYTES;
 use crate::run::Verdict;
 use crate::schema::answer::{Answer, Unreadable};
 use crate::store::StoreError;
-use crate::workspace;
+use crate::workspace::{self, Link};
 
 pub fn run(arguments: &arguments::Validate, out: Output) -> Outcome {
     let (path, instance_path) = (&arguments.schema, &arguments.instance);
@@ -25,13 +25,12 @@ pub fn run(arguments: &arguments::Validate, out: Output) -> Outcome {
             "Only one of the two can be standard input.".into(),
         ));
     }
-    let project = project_of(path)?;
-    let (_, source) = read_source(&project, path)?;
-    let schema = &source
-        .choose(arguments.schema_name.as_deref())
-        .map_err(|why| not_one(path, why))?
-        .schema;
-    let lab = workspace::read_lab(&project, path)?.lab;
+    let mut link = Link::typed(path);
+    link.name = arguments.schema_name.clone().or(link.name);
+    let library = library_for(project_of(path)?, &link)?;
+    let (found, _) = library.schema(&link)?;
+    let (schema, path) = (&found.schema, &link.schema_path());
+    let lab = workspace::read_lab(&library.project, path)?.lab;
     let rules = Rules::new(&lab.rules, Some(schema))
         .map_err(|broken| StoreError::content(&workspace::lab_path(path), broken))?;
 

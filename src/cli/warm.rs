@@ -20,9 +20,9 @@ use crate::provider::catalog::Catalog;
 use crate::provider::target::Target;
 use crate::run::{Money, duration};
 use crate::schema::text::counted;
-use crate::source::SCHEMA_SUFFIX;
+
 use crate::store::{StoreError, lock};
-use crate::workspace::{self, Project, project};
+use crate::workspace::{self, Project, listing};
 
 /// One file, ready to be warmed.
 struct Planned {
@@ -135,11 +135,11 @@ async fn plan_all(
             .push(plan(&project, path, arguments, catalog, options).await?);
         return Ok(files);
     }
-    let listing = project::list(path);
+    let listing = listing::list(path);
     let (schemas, others): (Vec<_>, Vec<_>) = listing
         .files
         .into_iter()
-        .partition(|file| workspace::has_suffix(file, SCHEMA_SUFFIX));
+        .partition(|file| workspace::is_named_schema(file));
     if schemas.is_empty() {
         return Err(StoreError::content(path, "there is no *.schema.json in this folder").into());
     }

@@ -10,11 +10,12 @@ use super::status::{Error, Outcome, Status};
 use crate::lab::report::{self, Include, Subject};
 use crate::lab::tables;
 use crate::store::{self, Access};
-use crate::workspace::{self, outputs};
+use crate::workspace::{self, Link, outputs};
 
 /// A schema's file and its lab file.
 pub fn inputs_of(file: &Path) -> [PathBuf; 2] {
-    [file.to_owned(), workspace::lab_path(file)]
+    let link = Link::typed(file);
+    [workspace::lab_path(&link.schema_path()), link.file]
 }
 
 pub fn check_distinct(paths: &[&Path]) -> Result<(), Error> {
@@ -66,7 +67,7 @@ impl<'a> Delivery<'a> {
         let Some(path) = path else { return };
         match store::write_atomic(
             path,
-            &self.session.gateway.secrets().hide(&content()),
+            self.session.gateway.secrets().hide(&content()).as_bytes(),
             Access::Usual,
         ) {
             Ok(()) => self.session.out.note(&format!("Wrote {}", path.display())),

@@ -281,7 +281,12 @@ impl Catalog {
         }
         target.headers = saved.headers;
         target.route.base_url = url.as_str().trim_end_matches('/').to_owned();
-        let own_dialect = if is_own { preset.dialect } else { None };
+        // The preset of a local server names its software, on whatever port that runs.
+        let own_dialect = if is_own || preset.local_server {
+            preset.dialect_for(&target.route.model)
+        } else {
+            None
+        };
         target.route.dialect = choice.dialect.or(saved.dialect).or(own_dialect);
         let model = &target.route.model;
         let listed = self

@@ -17,6 +17,9 @@ pub struct Preset {
     #[serde(rename = "wire")]
     pub backend: Backend,
     pub dialect: Option<Dialect>,
+    /// For a router: what is behind the models whose names start so. The first that fits applies.
+    #[serde(default)]
+    dialects_by_model: Vec<(String, Option<Dialect>)>,
     pub model: Option<String>,
     pub base_url: Option<String>,
     /// The provider's hosts, where there are several; `*` stands for one label.
@@ -71,6 +74,14 @@ impl Preset {
     /// The section of the price table that applies.
     pub fn price_list(&self) -> &str {
         self.priced_as.as_deref().unwrap_or(&self.name)
+    }
+
+    pub fn dialect_for(&self, model: &str) -> Option<Dialect> {
+        let routed = self
+            .dialects_by_model
+            .iter()
+            .find(|(start, _)| model.starts_with(start));
+        routed.map_or(self.dialect, |(_, dialect)| *dialect)
     }
 
     /// Whether `url` leads to the provider itself.

@@ -107,7 +107,7 @@ impl PriceTable {
     fn save(&self, folder: &Path) -> Result<(), StoreError> {
         store::write_atomic(
             &folder.join(FILE),
-            &store::versioned_text(self, VERSION),
+            store::versioned_text(self, VERSION),
             Access::OwnerOnly,
         )
     }

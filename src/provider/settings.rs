@@ -49,6 +49,9 @@ pub struct Settings {
     /// The models' folders that the user has chosen. A lab file may name no other outside its project.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub model_folders: Vec<PathBuf>,
+    /// The folders whose code the window may run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trusted_folders: Vec<PathBuf>,
 }
 
 impl Default for Settings {
@@ -59,6 +62,7 @@ impl Default for Settings {
             keep_history: true,
             rehearsal_compile_seconds: 2.0,
             model_folders: Vec::new(),
+            trusted_folders: Vec::new(),
         }
     }
 }
@@ -78,7 +82,7 @@ impl Settings {
         let result = change(&mut settings);
         store::write_atomic(
             &folder.join(FILE),
-            &store::versioned_text(&settings, VERSION),
+            store::versioned_text(&settings, VERSION),
             Access::OwnerOnly,
         )?;
         Ok(result)
@@ -98,6 +102,18 @@ impl Settings {
                 settings.model_folders.push(chosen);
             }
         })
+    }
+
+    /// Every variable that a preset or a saved provider takes a key or a header from.
+    pub fn key_variables(&self) -> Vec<String> {
+        let of_presets = super::presets::all()
+            .iter()
+            .flat_map(|preset| &preset.key_variables);
+        let saved = self
+            .providers
+            .iter()
+            .flat_map(|saved| saved.key_variable.iter().chain(saved.headers.values()));
+        of_presets.chain(saved).cloned().collect()
     }
 
     pub fn provider(&self, name: &str) -> Option<&SavedProvider> {

@@ -1,9 +1,9 @@
 //! The schema subsets that providers accept. What each one refuses is data, in `assets/dialects.json`.
 
-use std::collections::HashMap;
 use std::str::FromStr;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::code::Code;
@@ -30,10 +30,28 @@ pub enum Dialect {
     Anthropic,
     Gemini,
     Local,
+    Groq,
+    Azure,
+    #[serde(rename = "llama-cpp")]
+    #[strum(serialize = "llama-cpp")]
+    LlamaCpp,
+    Vllm,
 }
 
 impl Dialect {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 9] = [
+        Self::OpenAi,
+        Self::Bedrock,
+        Self::Anthropic,
+        Self::Gemini,
+        Self::Local,
+        Self::Groq,
+        Self::Azure,
+        Self::LlamaCpp,
+        Self::Vllm,
+    ];
+    /// What is checked where none is named.
+    pub const USUAL: [Self; 5] = [
         Self::OpenAi,
         Self::Bedrock,
         Self::Anthropic,
@@ -52,22 +70,21 @@ impl Dialect {
             Self::Anthropic => "Anthropic",
             Self::Gemini => "Gemini",
             Self::Local => "Local",
+            Self::Groq => "Groq",
+            Self::Azure => "Azure",
+            Self::LlamaCpp => "llama.cpp",
+            Self::Vllm => "vLLM",
         }
     }
 
     pub(super) fn rules(self) -> &'static Rules {
-        static RULES: LazyLock<[Rules; 5]> = LazyLock::new(|| {
-            let mut sheets: HashMap<Dialect, Sheet> =
-                serde_json::from_str(include_str!("../../assets/dialects.json"))
-                    .expect("the rules parse");
-            Dialect::ALL.map(|dialect| {
-                sheets
-                    .remove(&dialect)
-                    .expect("every dialect has rules")
-                    .into()
-            })
+        static SHEETS: LazyLock<HashMap<Dialect, Sheet>> = LazyLock::new(|| {
+            serde_json::from_str(include_str!("../../assets/dialects.json"))
+                .expect("the rules parse")
         });
-        &RULES[self as usize]
+        static RULES: [OnceLock<Rules>; Dialect::ALL.len()] =
+            [const { OnceLock::new() }; Dialect::ALL.len()];
+        RULES[self as usize].get_or_init(|| SHEETS[&self].rules())
     }
 }
 
@@ -152,6 +169,7 @@ pub(super) struct Rule {
     pub source: Source,
 }
 
+#[derive(Clone, Default)]
 pub(super) struct Rules {
     pub keywords: HashMap<&'static str, Rule>,
     pub faults: HashMap<Code, Rule>,
@@ -164,6 +182,9 @@ pub(super) struct Rules {
 struct Sheet<'a> {
     checked: &'a str,
     url: &'a str,
+    /// The dialect whose rules hold wherever this sheet has none.
+    like: Option<Dialect>,
+    #[serde(default)]
     formats: Vec<&'a str>,
     #[serde(default)]
     limits: HashMap<Measure, usize>,
@@ -185,29 +206,31 @@ struct Entry<'a> {
     faults: Vec<Code>,
 }
 
-impl From<Sheet<'static>> for Rules {
-    fn from(sheet: Sheet<'static>) -> Self {
-        let (mut keywords, mut faults) = (HashMap::new(), HashMap::new());
-        for entry in sheet.rules {
-            let source = Source {
-                url: entry.url.unwrap_or(sheet.url),
-                checked: sheet.checked,
-            };
-            let repair = entry.repair || entry.effect != Effect::Note;
+impl Sheet<'static> {
+    fn rules(&self) -> Rules {
+        let mut rules = self
+            .like
+            .map(|other| other.rules().clone())
+            .unwrap_or_default();
+        for entry in &self.rules {
             let rule = Rule {
                 effect: entry.effect,
                 likely: entry.likely,
-                repair,
-                source,
+                repair: entry.repair || entry.effect != Effect::Note,
+                source: Source {
+                    url: entry.url.unwrap_or(self.url),
+                    checked: self.checked,
+                },
             };
-            keywords.extend(entry.keywords.into_iter().map(|keyword| (keyword, rule)));
-            faults.extend(entry.faults.into_iter().map(|code| (code, rule)));
+            rules
+                .keywords
+                .extend(entry.keywords.iter().map(|keyword| (*keyword, rule)));
+            rules
+                .faults
+                .extend(entry.faults.iter().map(|code| (*code, rule)));
         }
-        Self {
-            keywords,
-            faults,
-            formats: sheet.formats,
-            limits: sheet.limits,
-        }
+        rules.formats.extend(&self.formats);
+        rules.limits.extend(&self.limits);
+        rules
     }
 }

@@ -10,6 +10,7 @@ pub mod fix;
 
 pub mod infer;
 pub mod keywords;
+pub mod legacy;
 pub mod lint;
 pub mod numbers;
 pub mod outline;
@@ -20,6 +21,7 @@ mod repair;
 mod rounding;
 pub mod sample;
 pub mod shape;
+pub mod strict;
 pub mod text;
 pub mod tokens;
 pub mod validate;
@@ -73,6 +75,11 @@ impl Schema {
             document.value.pointer(at).cloned().unwrap_or_default(),
             rounded.collect(),
         )
+    }
+
+    /// This schema after a rewrite. It still knows which numbers were rounded.
+    pub fn rewritten(&self, value: Value) -> Self {
+        Self::with_rounded(value, self.rounded().to_vec())
     }
 
     fn with_rounded(value: Value, rounded: Vec<Rounded>) -> Self {

@@ -49,6 +49,14 @@ pub enum SyntaxFault {
 }
 
 impl SyntaxError {
+    pub fn new(text: &str, fault: SyntaxFault, span: Span) -> Self {
+        Self {
+            fault,
+            at: Lines::new(text).position(span.start),
+            span,
+        }
+    }
+
     /// The few bytes to underline. An unclosed object's span is the whole of it.
     pub fn label_span(&self) -> Span {
         self.span.start..self.span.end.min(self.span.start + 40)
@@ -64,12 +72,12 @@ pub enum Syntax {
 }
 
 /// Where a value, and everything inside it, lies in the text.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Node {
     pub span: Span,
     /// The quoted key, when the value is a member of an object.
     pub key: Option<Span>,
-    pub members: IndexMap<String, Node>,
+    pub members: IndexMap<String, Node, foldhash::fast::RandomState>,
     pub items: Vec<Node>,
 }
 
@@ -80,7 +88,7 @@ pub struct Oddity {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Document {
     pub value: Value,
     pub root: Node,
@@ -93,11 +101,7 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: &str, syntax: Syntax) -> Result<Self, SyntaxError> {
-        let fail = |fault: SyntaxFault, span: Span| SyntaxError {
-            fault,
-            at: Lines::new(text).position(span.start),
-            span,
-        };
+        let fail = |fault: SyntaxFault, span: Span| SyntaxError::new(text, fault, span);
         let mut relaxed_at = None;
         let parsed =
             match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options(false)) {
@@ -214,6 +218,16 @@ impl Document {
 }
 
 impl Node {
+    /// Moves every span further into the text.
+    pub fn shift(&mut self, by: usize) {
+        for span in std::iter::once(&mut self.span).chain(&mut self.key) {
+            *span = span.start + by..span.end + by;
+        }
+        for child in self.members.values_mut().chain(&mut self.items) {
+            child.shift(by);
+        }
+    }
+
     pub fn whole_span(&self) -> Span {
         self.key.as_ref().map_or(self.span.start, |key| key.start)..self.span.end
     }
@@ -327,6 +341,7 @@ pub struct Position {
 }
 
 /// Turns byte offsets into positions. Asking in rising order costs one pass over the text in all.
+#[derive(Clone)]
 pub struct Lines<'a> {
     text: &'a str,
     offset: usize,
@@ -396,5 +411,16 @@ pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
         last
     } else {
         format!("{} and {last}", items.join(", "))
+    }
+}
+
+/// `text` in the encoding of `original`, with its byte order mark if it had one.
+pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+    let marked = format!("\u{feff}{text}");
+    match original {
+        [0xEF, 0xBB, 0xBF, ..] => marked.into_bytes(),
+        [0xFF, 0xFE, ..] => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xFE, 0xFF, ..] => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => text.into(),
     }
 }

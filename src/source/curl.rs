@@ -12,12 +12,24 @@ pub fn is_command(text: &str) -> bool {
     matches!(first_word, Some("curl" | "curl.exe"))
 }
 
-pub fn body(command: &str) -> Option<Document> {
+/// Where the body seems to start, past the URL and the headers.
+pub fn body_start(command: &str) -> usize {
+    let opens_json = |at: &usize| command[at + 1..].trim_start().starts_with(['"', '\\']);
+    command
+        .match_indices('{')
+        .map(|(at, _)| at)
+        .find(opens_json)
+        .unwrap_or(0)
+}
+
+/// The body's text, and its parse.
+pub fn body(command: &str) -> Option<(String, Document)> {
     let command = command.replace("\r\n", "\n");
     let object = |text: &str| {
         Document::parse(text, Syntax::Relaxed)
             .ok()
             .filter(|body| body.value.is_object())
+            .map(|body| (text.to_owned(), body))
     };
     let here_document = || {
         let (_, rest) = command.split_once("<<")?;

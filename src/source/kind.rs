@@ -3,6 +3,8 @@
 
 use serde_json::Value;
 
+use super::code::Language;
+use super::native::Native;
 use super::python;
 use crate::schema::keywords::{self, FORMATS, TYPES};
 use crate::schema::view::SchemaView;
@@ -12,10 +14,11 @@ pub enum Kind {
     Schema,
     /// One or more wrappers or tools.
     Wrappers,
-    /// A Chat Completions or Responses body.
+    /// A body on any wire.
     Request,
-    /// A body on this provider's own wire. Only its schemas are read.
-    ForeignRequest(&'static str),
+    /// The lines of a Batch API file, each with a request.
+    Batch,
+    OpenApi,
 }
 
 /// What a file that gives no schema seems to be.
@@ -29,10 +32,12 @@ pub enum Other {
         "this seems to be JSON data, such as an answer, and not a schema. If it is one, give it a $schema or call it NAME.schema.json"
     )]
     Data,
-    #[error(
-        "this seems to be {0}, which Schemalab cannot read yet. Save the schema in it as NAME.schema.json"
-    )]
-    Unread(&'static str),
+    #[error("this is code. Name the Pydantic model or Zod schema in it, as in {0}:Name")]
+    Code(String),
+    #[error("this seems to be a Python dict. Paste it into the window, which converts it")]
+    PythonDict,
+    #[error("this OpenAPI document has no schemas under components")]
+    OpenApiWithoutSchemas,
     #[error("this curl command has no JSON body that can be read")]
     CurlWithoutBody,
 }
@@ -50,7 +55,7 @@ pub fn is_schema(value: &Value) -> bool {
     if members.is_empty() || names_a_draft {
         return true;
     }
-    if unread_holder(value).is_some() {
+    if is_openapi(value) || !batch_bodies(value).is_empty() {
         return false;
     }
     // Draft 4 has the keyword `id`, but so has most data.
@@ -138,54 +143,51 @@ fn has_constraint(value: &Value) -> bool {
         })
 }
 
-/// A file that holds schemas where we do not look yet.
-pub(super) fn unread_holder(value: &Value) -> Option<Other> {
-    if value["openapi"].is_string() || value["swagger"].is_string() {
-        Some(Other::Unread("an OpenAPI document"))
-    } else if value.has("custom_id") && (value.has("body") || value.has("params")) {
-        Some(Other::Unread("a Batch API file"))
-    } else {
-        None
-    }
+pub(super) fn is_openapi(value: &Value) -> bool {
+    ["openapi", "swagger"]
+        .iter()
+        .any(|key| value[key].is_string() || value[key].is_number())
 }
 
-pub(super) fn of_request(value: &Value) -> Option<Kind> {
+/// The pointer of each request in a batch: one line, a list of them, or Anthropic's `requests`.
+pub(super) fn batch_bodies(value: &Value) -> Vec<String> {
+    // The line's id and its body, at OpenAI, Anthropic, Gemini and Bedrock.
+    const KEYS: [(&str, &str); 4] = [
+        ("custom_id", "body"),
+        ("custom_id", "params"),
+        ("key", "request"),
+        ("recordId", "modelInput"),
+    ];
+    let body_key = |line: &Value| {
+        KEYS.iter()
+            .find(|(id, body)| line.has(id) && line[body].is_object())
+            .map(|(_, body)| *body)
+    };
+    if let Some(key) = body_key(value) {
+        return vec![format!("/{key}")];
+    }
+    let (at, lines) = match value {
+        Value::Array(lines) => ("", lines.as_slice()),
+        _ => ("/requests", value.list("requests")),
+    };
+    let bodies = lines
+        .iter()
+        .enumerate()
+        .filter_map(|(index, line)| Some(format!("{at}/{index}/{}", body_key(line)?)));
+    bodies.collect()
+}
+
+pub(super) fn is_request(value: &Value) -> bool {
     if has_type(value) {
-        return None;
-    }
-    let has_any = |keys: &[&str]| keys.iter().any(|key| value.has(key));
-    if value["contents"].is_array() && value["contents"][0].has("parts") {
-        return Some(Kind::ForeignRequest("Gemini"));
-    }
-    if value["messages"].is_array() {
-        let has_claude_tools = value
-            .list("tools")
-            .iter()
-            .any(|tool| tool.has("input_schema"));
-        return Some(
-            if has_any(&["inferenceConfig", "outputConfig", "toolConfig", "modelId"]) {
-                Kind::ForeignRequest("Bedrock")
-            } else if has_claude_tools
-                || has_any(&[
-                    "system",
-                    "output_config",
-                    "output_format",
-                    "anthropic_version",
-                ])
-            {
-                Kind::ForeignRequest("Anthropic")
-            } else if has_any(&["format"]) {
-                Kind::ForeignRequest("Ollama")
-            } else {
-                Kind::Request
-            },
-        );
+        return false;
     }
     // A case has an `input` too.
     let has_input = value["input"].is_array() || value["input"].is_string();
-    let is_request = has_any(&["model", "instructions", "tools", "max_output_tokens"])
+    let has_setting = ["model", "instructions", "tools", "max_output_tokens"]
+        .iter()
+        .any(|key| value.has(key))
         || value["text"].is_object();
-    (has_input && is_request).then_some(Kind::Request)
+    value["messages"].is_array() || Native::of(value).is_some() || (has_input && has_setting)
 }
 
 pub(super) fn of_other_json(value: &Value) -> Other {
@@ -212,30 +214,31 @@ pub(super) fn of_other_json(value: &Value) -> Other {
     }
 }
 
+/// The first line, if the text is JSON Lines.
+pub(super) fn first_of_lines(text: &str) -> Option<Value> {
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+    let first: Value = serde_json::from_str(lines.next()?).ok()?;
+    lines.next()?.starts_with(['{', '[', '"']).then_some(first)
+}
+
 /// What text that does not parse seems to be, unless that is JSON with a slip in it.
 pub(super) fn of_text(text: &str, file_name: &str) -> Option<Other> {
-    let extension = file_name
-        .rsplit_once('.')
-        .map_or("", |(_, extension)| extension);
-    let mut lines = text
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .map(serde_json::from_str::<Value>);
-    if let (Some(Ok(first)), Some(Ok(_))) = (lines.next(), lines.next()) {
+    if let Some(first) = first_of_lines(text) {
         let is_cases = first.has("input") || first.has("messages");
-        return unread_holder(&first).or(Some(Other::Known(if is_cases {
+        return Some(Other::Known(if is_cases {
             "a file of cases"
         } else {
             "JSON Lines"
-        })));
+        }));
     }
-    match extension {
-        "yaml" | "yml" => Some(Other::Unread("YAML")),
-        "py" => Some(Other::Unread("Python code")),
-        "ts" | "js" | "mjs" | "tsx" => Some(Other::Unread("TypeScript or JavaScript code")),
+    match file_name
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
+    {
+        _ if Language::of(file_name).is_some() => Some(Other::Code(file_name.to_owned())),
         "csv" | "tsv" => Some(Other::Known("a table")),
         _ if text.trim().is_empty() => Some(Other::Known("an empty file")),
-        _ if python::to_json(text).is_some() => Some(Other::Unread("a Python dict")),
+        _ if python::to_json(text).is_some() => Some(Other::PythonDict),
         _ if text.trim_start().starts_with(['{', '[', '/', '`']) => None,
         _ => Some(Other::Known("plain text")),
     }

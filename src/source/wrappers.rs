@@ -2,55 +2,10 @@
 
 use serde_json::Value;
 
+use super::found::{Found, Place, Purpose};
 use super::kind;
 use crate::schema::text::{Document, Syntax};
 use crate::schema::{Schema, pointer};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Purpose {
-    /// It describes the model's answer.
-    Answer,
-    /// It describes a function's arguments.
-    Tool,
-    /// It describes what a function returns.
-    ToolResult,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Place {
-    /// The pointer of the schema.
-    Value(String),
-    /// The pointer of a string that holds it, as on Bedrock.
-    Quoted(String),
-}
-
-#[derive(Clone, Debug)]
-pub struct Found {
-    pub name: Option<String>,
-    pub description: Option<String>,
-    pub strict: Option<bool>,
-    pub schema: Schema,
-    pub purpose: Purpose,
-    pub place: Place,
-}
-
-impl Found {
-    pub(super) fn bare(document: &Document) -> Self {
-        Self {
-            name: None,
-            description: None,
-            strict: None,
-            schema: Schema::written_in(document, ""),
-            purpose: Purpose::Answer,
-            place: Place::Value(String::new()),
-        }
-    }
-
-    /// What `--schema` knows it by.
-    pub fn label(&self) -> &str {
-        self.name.as_deref().unwrap_or("answer")
-    }
-}
 
 /// The members that hold a schema, in OpenAI's, Anthropic's, Bedrock's, Gemini's and MCP's spellings.
 const HOLDERS: [(&str, Purpose); 12] = [
@@ -92,10 +47,62 @@ const LEADS: [&str; 20] = [
     "result",
 ];
 
-pub(super) fn find(document: &Document) -> Vec<Found> {
+/// The schemas of the wrapper or request at `at`.
+pub(super) fn find(document: &Document, at: &str) -> Vec<Found> {
     let mut found = Vec::new();
-    search(document, &document.value, "", &mut found);
+    if let Some(value) = document.value.pointer(at) {
+        search(document, value, at, &mut found);
+    }
     found
+}
+
+/// The schemas that an OpenAPI document names.
+pub(super) fn components(document: &Document) -> Vec<Found> {
+    let value = &document.value;
+    let section = if value.get("swagger").is_some() {
+        "/definitions"
+    } else {
+        "/components/schemas"
+    };
+    // In YAML, a version without quotes is a number.
+    let version = value
+        .get("openapi")
+        .unwrap_or(&value["swagger"])
+        .to_string();
+    let is_legacy = ["2", "3.0"]
+        .iter()
+        .any(|old| version.trim_start_matches('"').starts_with(old));
+    let mut all = Vec::new();
+    for name in value
+        .pointer(section)
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(|named| named.keys())
+    {
+        let at = pointer::join(section, name);
+        let mut found = Found::new(
+            Schema::written_in(document, &at),
+            Purpose::Component,
+            Place::Value(at),
+        );
+        found.name = Some(name.clone());
+        if is_legacy {
+            found.read_as_legacy();
+        }
+        all.push(found);
+    }
+    all
+}
+
+/// Gemini's member for JSON Schema, if `at` is its member for the older form.
+pub(super) fn newer_holder(at: &str) -> Option<&'static str> {
+    match pointer::split_last(at)?.1.as_ref() {
+        "responseSchema" => Some("responseJsonSchema"),
+        "response_schema" => Some("response_json_schema"),
+        "parameters" if at.contains("/functionDeclarations/") => Some("parametersJsonSchema"),
+        "parameters" if at.contains("/function_declarations/") => Some("parameters_json_schema"),
+        _ => None,
+    }
 }
 
 fn search(document: &Document, value: &Value, at: &str, found: &mut Vec<Found>) {
@@ -106,7 +113,10 @@ fn search(document: &Document, value: &Value, at: &str, found: &mut Vec<Found>) 
         let here = pointer::join(at, key);
         if let Some((_, purpose)) = HOLDERS.iter().find(|(name, _)| name == key) {
             found.extend(held(document, value, here, *purpose));
-        } else if key == "format" && at.is_empty() && member.is_object() && kind::is_schema(member)
+        } else if key == "format"
+            && (at.is_empty() || value.get("model").is_some())
+            && member.is_object()
+            && kind::is_schema(member)
         {
             // Ollama's own request has no wrapper.
             found.extend(held(document, &Value::Null, here, Purpose::Answer));
@@ -139,7 +149,7 @@ fn held(document: &Document, holder: &Value, mut at: String, purpose: Purpose) -
             .iter()
             .any(|lead| at.contains(lead))
     };
-    let (Place::Value(at) | Place::Quoted(at)) = &place;
+    let at = place.pointer();
     let value = schema.value();
     let is_evident =
         kind::is_schema(value) && (holder["name"].is_string() || *value != serde_json::json!({}));
@@ -151,23 +161,15 @@ fn held(document: &Document, holder: &Value, mut at: String, purpose: Purpose) -
         Purpose::ToolResult => Some(text("name").map_or("output".into(), |name| name + "_output")),
         _ => text("name"),
     };
-    Some(Found {
+    let is_legacy = newer_holder(at).is_some();
+    let mut found = Found {
         name,
         description: text("description"),
         strict: holder["strict"].as_bool(),
-        schema,
-        purpose,
-        place,
-    })
-}
-
-/// The name of the function that a request forces.
-pub(super) fn forced_tool(request: &Value) -> Option<&str> {
-    let places = [
-        "/tool_choice/function/name",
-        "/tool_choice/name",
-        "/toolConfig/toolChoice/tool/name",
-        "/toolConfig/functionCallingConfig/allowedFunctionNames/0",
-    ];
-    places.iter().find_map(|at| request.pointer(at)?.as_str())
+        ..Found::new(schema, purpose, place)
+    };
+    if is_legacy {
+        found.read_as_legacy();
+    }
+    Some(found)
 }

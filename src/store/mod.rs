@@ -113,7 +113,8 @@ pub fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>, StoreError> {
     } else {
         Box::new(fs::File::open(path).map_err(StoreError::io("read", path))?)
     };
-    let mut bytes = Vec::new();
+    // Most schemas are then read in one call.
+    let mut bytes = Vec::with_capacity(32 << 10);
     source
         .take(limit as u64 + 1)
         .read_to_end(&mut bytes)
@@ -152,13 +153,17 @@ pub enum Access {
 }
 
 /// Replaces a file in one step, so that a crash leaves either the old content or the new.
-pub fn write_atomic(path: &Path, content: &str, access: Access) -> Result<(), StoreError> {
+pub fn write_atomic(
+    path: &Path,
+    content: impl AsRef<[u8]>,
+    access: Access,
+) -> Result<(), StoreError> {
     if access == Access::OwnerOnly {
         create_private_parent(path)?;
     }
     let write = || {
         let (mut file, target) = stand_in(path, access)?;
-        file.write_all(content.as_bytes())?;
+        file.write_all(content.as_ref())?;
         file.as_file().sync_all()?;
         file.persist(target).map(drop).map_err(|error| error.error)
     };

@@ -112,7 +112,7 @@ impl Contents {
             store::write_atomic(path, &self.text, Access::Usual)?;
         }
         if is_lab_changing {
-            store::write_atomic(&lab_path, &self.lab.text(), Access::Usual)?;
+            store::write_atomic(&lab_path, self.lab.text(), Access::Usual)?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::lab_file::{LabFile, StoredLab};
 use crate::schema::Schema;
 use crate::schema::text::listed;
-use crate::source::{Found, Kind, NotOne, Purpose, Source};
+use crate::source::{Found, Kind, Native, NotOne, Purpose, Requested, Source};
 use crate::wire::{BadRequest, Format, ToolChoice};
 
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +22,8 @@ pub struct Taken {
     pub schema: Option<Schema>,
     /// The request's own model.
     pub model: Option<String>,
+    /// The wire that the request was written for, unless that is OpenAI's.
+    pub native: Option<Native>,
     pub notes: Vec<String>,
 }
 
@@ -44,8 +46,13 @@ impl StoredLab {
     ) -> Result<Taken, ImportError> {
         let before = serde_json::to_value(&self.lab.request).unwrap_or_default();
         let mut taken = Taken::default();
-        if let Some(request) = source.request() {
-            let mut request = request?;
+        if let Some(requested) = source.request(wanted) {
+            let Requested {
+                mut request,
+                native,
+                notes,
+            } = requested?;
+            (taken.native, taken.notes) = (native, notes);
             if wanted.is_some()
                 && let Found {
                     purpose: Purpose::Tool,
@@ -64,11 +71,13 @@ impl StoredLab {
         } else {
             let found = source.choose(wanted)?;
             taken.schema = Some(found.schema.clone());
-            if source.kind != Kind::Schema {
+            if source.kind == Kind::Wrappers {
                 self.take_labels(found);
-            }
-            if let Kind::ForeignRequest(provider) = source.kind {
-                taken.notes.push(format!("Took only the schema: the messages and settings of {provider}'s own requests cannot be read yet."));
+            } else if let Some(name) = &found.name
+                && self.lab.request.name.is_empty()
+                && name != file_name
+            {
+                self.lab.request.name = crate::wire::safe_name(name);
             }
         }
         let after = serde_json::to_value(&self.lab.request).unwrap_or_default();

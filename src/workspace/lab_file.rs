@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::link::Link;
 use crate::run::{Case, Rule};
+use crate::schema::strict::{self, Sdk};
 use crate::schema::{Dialect, Schema};
 use crate::store::{self, StoreError};
 use crate::wire::{self, Envelope, Extras, Format, Message, NamedSchema, Request, ToolChoice};
@@ -22,6 +24,12 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LabFile {
+    /// What the schema is generated from, if it is a linked one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub source: Option<Link>,
+    /// The SDK that rewrites the schema on its way. It is linted and sent as that would send it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sdk: Option<Sdk>,
     /// A provider's name. Its URL and key stay on each person's own computer.
     #[serde(skip_serializing_if = "is_default")]
     pub provider: Option<String>,
@@ -77,6 +85,13 @@ impl StoredLab {
 }
 
 impl LabFile {
+    pub fn as_sent(&self, schema: &Schema) -> Schema {
+        self.sdk.map_or_else(
+            || schema.clone(),
+            |sdk| schema.rewritten(strict::as_sent(schema.value(), sdk)),
+        )
+    }
+
     pub fn text(&self) -> String {
         store::versioned_text(self, VERSION)
     }

@@ -36,6 +36,8 @@ pub fn merge(
     Some(Contents {
         text: texts.pick(String::clone)?,
         lab: LabFile {
+            source: labs.pick(|lab| lab.source.clone())?,
+            sdk: labs.pick(|lab| lab.sdk)?,
             provider,
             model,
             request: Draft {

@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::contents::read_lab;
 use super::names::{file_name, has_suffix, lab_path, namesakes};
+use super::project::{self, Project};
 use crate::source::LAB_SUFFIX;
 use crate::store::{self, StoreError};
 
@@ -41,10 +43,23 @@ pub fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
     // The old lab file goes last, so that a failure half way leaves each schema with one.
     if lab.exists() {
         fs::copy(&lab, lab_path(to)).map_err(StoreError::io("copy", &lab))?;
+        keep_link(&project::as_named(from)?, &project::as_named(to)?)?;
     }
     fs::rename(from, to).map_err(StoreError::io("move", from))?;
     if is_own_lab {
         fs::remove_file(&lab).map_err(StoreError::io("remove", &lab))?;
+    }
+    Ok(())
+}
+
+/// A link is relative to its lab file, so it changes with the folder. A lab file that cannot be read moves as it is.
+fn keep_link(from: &Path, to: &Path) -> Result<(), StoreError> {
+    if let Ok(mut stored) = read_lab(&Project::of(to)?, to)
+        && let Some(link) = &stored.lab.source
+        && from.parent() != to.parent()
+    {
+        stored.lab.source = Some(link.absolute(from).relative_to(to));
+        store::write_atomic(&lab_path(to), stored.lab.text(), store::Access::Usual)?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::source::{LAB_SUFFIX, SCHEMA_SUFFIX};
+use crate::source::{LAB_SUFFIX, SCHEMA_SUFFIX, SCHEMA_SUFFIXES};
 
 pub fn file_name(path: &Path) -> String {
     path.file_name()
@@ -21,11 +21,20 @@ pub fn has_suffix(path: &Path, suffix: &str) -> bool {
     strip_suffix(&file_name(path), suffix).is_some()
 }
 
-/// `NAME`, for `NAME.schema.json` or `NAME.json`.
+pub fn is_named_schema(path: &Path) -> bool {
+    SCHEMA_SUFFIXES
+        .iter()
+        .any(|suffix| has_suffix(path, suffix))
+}
+
+/// `NAME`, for `NAME.schema.json`, `NAME.json`, and the same in YAML.
 pub fn name_of(path: &Path) -> String {
     let file = file_name(path);
-    strip_suffix(&file, SCHEMA_SUFFIX)
-        .or_else(|| strip_suffix(&file, ".json"))
+    let mut suffixes = SCHEMA_SUFFIXES
+        .into_iter()
+        .chain([".json", ".yaml", ".yml"]);
+    suffixes
+        .find_map(|suffix| strip_suffix(&file, suffix))
         .unwrap_or(&file)
         .to_owned()
 }

@@ -3,30 +3,13 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::names::{file_name, has_suffix};
-use crate::source::LAB_SUFFIX;
 use crate::store::{self, StoreError};
-
-/// What other tools download or build.
-const GENERATED_FOLDERS: [&str; 4] = ["node_modules", "target", "venv", "__pycache__"];
 
 /// The Git repository that holds a file, or else its own folder.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Project {
     /// With no link in it.
     root: PathBuf,
-}
-
-/// What is in and below a folder, in order.
-#[derive(Default)]
-pub struct Listing {
-    /// Every `.json` file but the lab files.
-    pub files: Vec<PathBuf>,
-    /// The folders below it that were looked into.
-    pub folders: Vec<PathBuf>,
-    /// The folders that were not looked into, other than hidden ones, each with the reason.
-    pub skipped: Vec<(PathBuf, &'static str)>,
-    pub errors: Vec<StoreError>,
 }
 
 impl Project {
@@ -47,8 +30,17 @@ impl Project {
         })
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// Refuses `path` unless what it leads to is in the project, and hidden no further than `path` itself shows.
     pub fn confine(&self, path: &Path) -> Result<(), StoreError> {
+        self.confine_named_by(path, path).map(drop)
+    }
+
+    /// As [`Self::confine`], for a `path` that the file `by` names, and so may be hidden no further than that is. It gives the real path.
+    pub fn confine_named_by(&self, by: &Path, path: &Path) -> Result<PathBuf, StoreError> {
         let real = path
             .canonicalize()
             .map_err(|error| match path.is_symlink() {
@@ -66,7 +58,7 @@ impl Project {
                 ),
             ));
         };
-        let named = as_named(path)?;
+        let named = as_named(by)?;
         let is_unnamed_and_hidden = |part: Component| {
             part.as_os_str().as_encoded_bytes().starts_with(b".")
                 && !named.components().any(|own| own == part)
@@ -77,7 +69,7 @@ impl Project {
                 "it leads to a hidden file, so it is not used",
             ));
         }
-        Ok(())
+        Ok(real)
     }
 
     /// For a folder that a file names, and the user did not: it and all that is directly in it must be in the project.
@@ -119,6 +111,15 @@ impl Project {
 
     pub fn read_text(&self, path: &Path, limit: usize) -> Result<String, StoreError> {
         store::decode(path, &self.read_bytes(path, limit)?)
+    }
+
+    /// For a file that a walk of the project found. Only a link can lead anywhere else, and confining a path is slow.
+    pub fn read_listed(&self, path: &Path, limit: usize) -> Result<String, StoreError> {
+        if path.symlink_metadata().is_ok_and(|file| file.is_file()) {
+            store::read_text(path, limit)
+        } else {
+            self.read_text(path, limit)
+        }
     }
 
     pub fn read_text_if_present(
@@ -165,43 +166,4 @@ pub fn resolved(path: &Path) -> PathBuf {
         .ok()
         .or_else(in_its_folder)
         .unwrap_or_else(|| path.to_owned())
-}
-
-pub fn list(folder: &Path) -> Listing {
-    let mut listing = Listing::default();
-    let mut entries = walkdir::WalkDir::new(folder)
-        .min_depth(1)
-        .sort_by_file_name()
-        .into_iter();
-    while let Some(entry) = entries.next() {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => {
-                let path = error.path().unwrap_or(folder).to_owned();
-                listing
-                    .errors
-                    .push(StoreError::io("list", &path)(error.into()));
-                continue;
-            }
-        };
-        let (is_folder, is_link) = (entry.file_type().is_dir(), entry.path_is_symlink());
-        let path = entry.into_path();
-        let name = file_name(&path);
-        let is_hidden = name.starts_with('.');
-        if is_folder && (is_hidden || GENERATED_FOLDERS.contains(&name.as_str())) {
-            entries.skip_current_dir();
-            if !is_hidden {
-                listing.skipped.push((path, "a folder of generated files"));
-            }
-        } else if is_folder {
-            listing.folders.push(path);
-        } else if is_hidden {
-            continue;
-        } else if is_link && path.is_dir() {
-            listing.skipped.push((path, "a link to a folder"));
-        } else if has_suffix(&path, ".json") && !has_suffix(&path, LAB_SUFFIX) {
-            listing.files.push(path);
-        }
-    }
-    listing
 }

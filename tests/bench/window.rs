@@ -52,12 +52,10 @@ fn main() {
         editing(&large.file_name().to_string_lossy(), &large.path());
     }
     for count in [1000, 10_000] {
-        (0..count).for_each(|n| {
-            drop(write(
-                &format!("set{count}/s{n}.schema.json"),
-                &print::pretty(&wide(5)),
-            ))
-        });
+        let text = print::pretty(&wide(5));
+        for n in 0..count {
+            write(&format!("set{count}/s{n}.schema.json"), &text);
+        }
         let mut driver = Driver::new(
             &folder.path().join("home"),
             Some(folder.path().join(format!("set{count}"))),
@@ -254,10 +252,10 @@ fn editing(name: &str, path: &Path) {
     let home = tempfile::tempdir().unwrap();
     let mut driver = Driver::new(home.path(), Some(path.to_owned()));
     driver.report(&format!("open {name}"), vec![]);
-    for (tab, x) in [("Fields", 448.0), ("Weight", 504.0), ("JSON", 396.0)] {
+    for (tab, x) in [("Fields", 382.0), ("Weight", 439.0), ("JSON", 328.0)] {
         driver.report(&format!("  {tab}"), click(x, 66.0));
     }
-    driver.until([click(600.0, 140.0), vec![key(Key::End)]].concat(), |app| {
+    driver.until([click(450.0, 140.0), vec![key(Key::End)]].concat(), |app| {
         app.is_idle()
     });
     let (mut frames, mut findings) = (Vec::new(), Vec::new());

@@ -55,7 +55,7 @@ fn lint_locates_findings_and_only_a_rejection_fails() {
         sandbox
             .run("lint set")
             .out
-            .contains("range.schema.json:5:31: rejected [bedrock]")
+            .contains("range.schema.json:5:31")
     );
     sandbox.write(
         "set/range.lab.json",

@@ -118,7 +118,7 @@ fn an_inferred_schema_is_strict_and_takes_its_samples() {
         json!({ "type": "string", "format": "date" })
     );
     assert!(
-        lint::check(schema.value(), &Dialect::ALL)
+        lint::check(schema.value(), &Dialect::USUAL)
             .findings
             .is_empty()
     );

@@ -351,6 +351,6 @@ fn dialect_names_take_any_letter_case() {
             .parse::<Dialect>()
             .unwrap_err()
             .to_string()
-            .contains("anthropic, gemini and local")
+            .contains("gemini, local, groq")
     );
 }

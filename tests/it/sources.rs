@@ -15,9 +15,7 @@ fn a_file_that_holds_no_schema_is_refused_by_every_command() {
         ("wrong-answer.json", "JSON data"),
         ("weather.lab.json", "lab file"),
         ("evals-ideal.jsonl", "cases"),
-        ("openapi.json", "OpenAPI"),
-        ("batch.jsonl", "Batch"),
-        ("sighting.schema.yaml", "YAML"),
+        ("model.py", "model.py:Name"),
     ] {
         let before = sandbox.read(file);
         for line in [
@@ -90,9 +88,7 @@ fn every_schema_in_a_file_is_linted_and_fixed() {
 #[test]
 fn a_reference_to_another_file_survives_fix() {
     let sandbox = Sandbox::with_files();
-    assert_ne!(
-        sandbox
-            .run("fix visit.schema.json --dialect openai --write")
+    assert_eq!( sandbox.run("fix visit.schema.json --dialect openai --write")
             .code,
         0
     );

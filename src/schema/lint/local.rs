@@ -18,6 +18,8 @@ use crate::schema::text::shorten;
 use crate::schema::view::{SchemaView, hollow};
 
 const MAX_CHAIN: usize = 2_000;
+/// The compiler's time grows with the square of these.
+const MAX_OPTIONAL_FIELDS: usize = 2_000;
 const MAX_EXPANSION: usize = 100_000;
 /// How many subschemas are compiled alone in search of the one at fault.
 const MAX_PROBES: usize = 300;
@@ -47,6 +49,8 @@ pub enum TooLarge {
     Expansion,
     #[error("references chain more than {MAX_CHAIN} subschemas deep")]
     Chain,
+    #[error("one object has more than {MAX_OPTIONAL_FIELDS} optional properties")]
+    OptionalFields,
 }
 
 /// The compiler copies the target of a `$ref` whenever other constraints apply to the same value.
@@ -79,6 +83,10 @@ pub fn check_grammar_size(schema: &Value) -> Result<(), TooLarge> {
             return Err(TooLarge::Expansion);
         } else if heights[index] > MAX_CHAIN {
             return Err(TooLarge::Chain);
+        } else if place.schema.properties().count()
+            > MAX_OPTIONAL_FIELDS + place.schema.required().count()
+        {
+            return Err(TooLarge::OptionalFields);
         }
     }
     Ok(())

@@ -77,16 +77,22 @@ impl Linter<'_> {
         } else if key == "nullable" && *value == true && !place.schema.is_nullable() {
             let message =
                 "nullable belongs to OpenAPI 3.0. In JSON Schema, null is allowed through type.";
-            self.mistake(
+            let mut finding = super::plain(
+                self.dialects,
                 Effect::Note,
                 Code::OpenapiNullable,
-                fault(at(), message, plan.allow_null(place)),
+                at(),
+                message.into(),
+                None,
             );
+            // Although it is a note, fixing everything takes it in: a later fix would drop the null.
+            finding.fix = Some(plan.allow_null(place));
+            self.report.findings.push(finding);
         } else {
             self.flag(Code::UnknownKeyword, || {
                 let key_text = shorten(key, 60);
                 let what = format!(
-                    "ignores the non-standard {key_text:?} up to Claude 5.5; later models may reject it"
+                    "ignores the non-standard {key_text:?} up to Claude 5.5, and from 5.6 rejects most such keywords"
                 );
                 fault(at(), what, plan.remove(place, key, Meaning::Keeps))
             });

@@ -47,8 +47,19 @@ pub struct Report {
     pub gauges: Vec<Gauge>,
 }
 
+/// What a schema is sent as.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Usage {
+    Answer,
+    ToolParameters,
+}
+
 /// The findings have empty spans.
 pub fn check(schema: &Value, dialects: &[Dialect]) -> Report {
+    check_as(schema, dialects, Usage::Answer)
+}
+
+pub fn check_as(schema: &Value, dialects: &[Dialect], usage: Usage) -> Report {
     let outline = Outline::new(schema);
     let asked = Dialect::ALL
         .into_iter()
@@ -71,6 +82,9 @@ pub fn check(schema: &Value, dialects: &[Dialect]) -> Report {
         linter.references();
         linter.limits();
     }
+    if usage == Usage::ToolParameters {
+        linter.tool_property_names();
+    }
     linter.report
 }
 
@@ -87,6 +101,16 @@ pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
     for finding in &mut report.findings {
         finding.span = document.label_span(&finding.pointer);
     }
+    report.findings.extend(check_text(document, dialects));
+    report
+        .findings
+        .sort_by_cached_key(|finding| (finding.span.start, finding.effect));
+    report
+}
+
+/// The findings that only the text shows.
+pub fn check_text(document: &Document, dialects: &[Dialect]) -> Vec<Finding> {
+    let mut findings = Vec::new();
     let mut note = |code, pointer: &str, span: &Span, message: &str, fix| {
         let finding = plain(
             dialects,
@@ -96,7 +120,7 @@ pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
             message.to_owned(),
             fix,
         );
-        report.findings.push(Finding {
+        findings.push(Finding {
             span: span.clone(),
             ..finding
         });
@@ -132,10 +156,14 @@ pub fn check_document(document: &Document, dialects: &[Dialect]) -> Report {
             Some(Offer::strip_relaxed()),
         );
     }
-    report
-        .findings
-        .sort_by_cached_key(|finding| (finding.span.start, finding.effect));
-    report
+    findings
+}
+
+impl Finding {
+    /// A fault for which no provider can take the schema.
+    pub fn fatal(dialects: &[Dialect], code: Code, pointer: String, message: String) -> Self {
+        plain(dialects, Effect::Rejected, code, pointer, message, None)
+    }
 }
 
 fn plain(
@@ -225,6 +253,7 @@ impl Linter<'_> {
                 Effect::Note,
                 Code::ContainerInTypes | Code::KeyOrder | Code::OneOfAsAnyOf | Code::UnknownKeyword,
             ) => " ",
+            (Effect::Note, Code::LargeRepetition) => " may reject ",
             (Effect::Note, _) => " is not confirmed to accept ",
         };
         self.report.findings.push(Finding {

@@ -76,16 +76,17 @@ impl Linter<'_> {
             }
         }
         match (key, value) {
-            ("pattern", Value::String(text)) => {
-                for (code, name) in pattern::features(text) {
-                    self.flag(code, || {
-                        fault(
-                            at(),
-                            format!("{name} in a pattern"),
-                            plan.describe(place, key),
-                        )
-                    });
-                }
+            ("pattern", Value::String(text)) => self.pattern(place, text),
+            ("minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum", Value::Number(_))
+                if schema.types().contains(&"number") =>
+            {
+                self.flag(Code::NumberBound, || {
+                    fault(
+                        at(),
+                        format!("{key} on a number that is not an integer"),
+                        plan.describe(place, key),
+                    )
+                });
             }
             ("minItems", _) if value.as_f64() > Some(1.0) => {
                 self.flag(Code::MinItems, || {
@@ -97,7 +98,7 @@ impl Linter<'_> {
                     fault(
                         at(),
                         format!("draft 4's boolean {key}"),
-                        plan.describe(place, key),
+                        plan.boolean_bound(place, key),
                     )
                 });
             }
@@ -141,6 +142,58 @@ impl Linter<'_> {
                 });
             }
             _ => {}
+        }
+    }
+
+    fn pattern(&mut self, place: &Place, text: &str) {
+        let plan = self.plan;
+        let at = || join(&place.pointer, "pattern");
+        for (code, name) in pattern::features(text) {
+            self.flag(code, || {
+                let spelt_out = if code == Code::ShorthandClass {
+                    pattern::without_shorthands(text)
+                } else {
+                    None
+                };
+                let fix = match spelt_out {
+                    Some(spelt) => plan.set(place, "pattern", spelt.into(), Meaning::Keeps),
+                    None => plan.describe(place, "pattern"),
+                };
+                fault(at(), format!("{name} in a pattern"), fix)
+            });
+        }
+        if !text.starts_with('^') || !text.ends_with('$') {
+            self.flag(Code::UnanchoredPattern, || {
+                fault(
+                    at(),
+                    "a pattern that does not run from ^ to $",
+                    plan.describe(place, "pattern"),
+                )
+            });
+        }
+        for length in ["minLength", "maxLength"] {
+            if place.schema.has(length) {
+                self.flag(Code::PatternWithLength, || {
+                    fault(
+                        join(&place.pointer, length),
+                        format!("{length} beside a pattern"),
+                        plan.describe(place, length),
+                    )
+                });
+            }
+        }
+    }
+
+    /// Only the top level of a tool's parameters is held to this.
+    pub(super) fn tool_property_names(&mut self) {
+        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
+        for (name, _) in self.outline.places[0].schema.properties() {
+            if !(1..=64).contains(&name.len()) || !name.bytes().all(is_allowed) {
+                let what = "a tool parameter whose name is not 1 to 64 letters, digits, _, . or -";
+                self.flag(Code::ToolPropertyName, || {
+                    fault(join("/properties", name), what, None)
+                });
+            }
         }
     }
 
@@ -238,7 +291,11 @@ impl Linter<'_> {
                 if schema.has("properties") && !schema.has("patternProperties") =>
             {
                 self.flag(Code::EmptyObject, || {
-                    fault(at, "an object with no properties", plan.close(place))
+                    fault(
+                        at,
+                        "a closed object with no properties, which can only be {}",
+                        plan.close(place),
+                    )
                 });
             }
             Some(Value::Bool(false)) => {

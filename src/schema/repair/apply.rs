@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::offer::{Offer, Repair};
 use super::{Fixer, reshape, restore};
 use crate::schema::keywords::{self, Holds};
-use crate::schema::pointer;
 use crate::schema::view::{SchemaView, rename_key};
+use crate::schema::{legacy, pointer};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
@@ -35,14 +35,17 @@ pub enum Stage {
 impl Repair {
     pub(super) fn stage(&self) -> Stage {
         match self {
-            Self::StripRelaxed | Self::DropRepeatedKeys | Self::Correct(..) => Stage::Mistakes,
+            Self::StripRelaxed
+            | Self::DropRepeatedKeys
+            | Self::Correct(..)
+            | Self::NumericBounds => Stage::Mistakes,
             Self::Describe(keyword) | Self::Remove(keyword) | Self::Set(keyword, _)
                 if keyword == "$ref" =>
             {
                 Stage::Mistakes
             }
             Self::Hoist => Stage::Hoist,
-            Self::Merge => Stage::Merge,
+            Self::Merge | Self::ListKeys(_) => Stage::Merge,
             Self::Distribute | Self::Fold => Stage::Unions,
             Self::Describe(keyword) if keywords::holds(keyword) != Holds::Data => Stage::Conditions,
             Self::Describe(keyword) if keyword == "default" => Stage::Annotations,
@@ -188,6 +191,8 @@ fn edit(schema: &mut Value, repair: &Repair) -> Option<()> {
             reshape::allow_null(schema);
         }
         Repair::ForbidNull => reshape::single_type(schema),
+        Repair::NumericBounds => legacy::numeric_bounds(schema.as_object_mut()?),
+        Repair::ListKeys(names) => reshape::list_keys(schema, names)?,
         Repair::SplitTypes => reshape::split_types(schema)?,
         Repair::JsonString => reshape::json_string(schema),
         Repair::Pairs => reshape::pairs(schema)?,

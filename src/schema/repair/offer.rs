@@ -49,6 +49,9 @@ pub(in crate::schema) enum Repair {
     JsonString,
     Pairs,
     FlattenTuple,
+    /// Makes these names the properties of a record, and closes it.
+    ListKeys(Vec<String>),
+    NumericBounds,
     /// Puts a required name into `properties`, with this schema.
     Declare(String, Value),
     /// Replaces a name in `required`, or removes it.

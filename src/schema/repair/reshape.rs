@@ -382,3 +382,23 @@ pub fn flatten_tuple(schema: &mut Value) -> Option<()> {
     );
     Some(())
 }
+
+pub fn list_keys(schema: &mut Value, names: &[String]) -> Option<()> {
+    let values = schema
+        .keyword("additionalProperties")
+        .filter(|values| values.is_object())
+        .cloned()
+        .unwrap_or(json!({}));
+    let object = schema.as_object_mut()?;
+    let position = object.keys().position(|key| key == "propertyNames")?;
+    object.shift_remove("propertyNames");
+    if !object.contains_key("properties") {
+        object.shift_insert(position, "properties".into(), json!({}));
+    }
+    let properties = object["properties"].as_object_mut()?;
+    for name in names {
+        properties.entry(name).or_insert_with(|| values.clone());
+    }
+    object.insert("additionalProperties".into(), false.into());
+    Some(())
+}

@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::recovery::Copies;
 use super::watching::Watching;
 use crate::gateway::Gateway;
-use crate::ui::state::analysis::Analysis;
+use crate::schema::Dialect;
+use crate::ui::state::analysis::{Analysis, Surroundings};
 use crate::ui::state::command::{Action, Command};
 use crate::ui::state::document::DocumentId;
 use crate::ui::state::event::Event;
@@ -41,11 +42,21 @@ impl Outbox {
     }
 }
 
-/// The two passes over the current document's text, each keyed by its revision and by whether it counts as a schema.
+#[derive(Clone, PartialEq)]
+pub struct Analysed {
+    pub revision: u64,
+    pub around: Surroundings,
+    pub dialects: Vec<Dialect>,
+    /// Only for a schema that refers to other files.
+    pub disk_revision: Option<u64>,
+}
+
+/// The two passes over the current document's text, and what each depends on.
 #[derive(Default)]
 pub struct Analyses {
-    pub quick: Derived<(u64, bool), Analysis>,
-    pub full: Derived<(u64, bool), Analysis>,
+    pub quick: Derived<Analysed, Analysis>,
+    /// By the address of the quick one that it completes, which its value keeps alive.
+    pub full: Derived<usize, (Arc<Analysis>, Arc<Analysis>)>,
     /// The document that they are of.
     pub document: Option<DocumentId>,
 }

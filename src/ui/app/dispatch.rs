@@ -75,6 +75,7 @@ impl Controller {
         if action.waits() && (document.is_settling() || is_behind_another) {
             self.waiting.push((id, action));
             self.read_if_only_listed(id);
+            self.look_at_source(id);
         } else if document.is_ready() || matches!(action, Action::Select | Action::File(_)) {
             self.act(id, action);
         } else {
@@ -90,6 +91,14 @@ impl Controller {
         let Some(document) = self.session.documents.get_mut(id) else {
             return;
         };
+        if action.changes_schema()
+            && let Some(link) = document.link()
+        {
+            let message = format!(
+                "This schema is generated from {link}. Change it there, or unlink it first."
+            );
+            return self.session.say(Tone::Warn, message);
+        }
         match action {
             Action::Select => self.session.documents.select(id),
             Action::Edit(edit) => self.edit(id, edit),
@@ -142,6 +151,7 @@ impl Controller {
             }
             Event::ModelsListed(provider, listed) => self.take_in_models(provider, listed),
             Event::Text(id, event) => self.take_in_text(id, event),
+            Event::Link(id, event) => self.take_in_link(id, event),
             Event::Call(id, event) => self.take_in_call(id, event),
             Event::Experiment(id, kind, event) => self.take_in_experiment(id, kind, event),
             Event::File(event) => self.take_in_file(event),

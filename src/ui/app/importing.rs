@@ -1,6 +1,6 @@
 //! Taking in schemas and cases from other files. Nothing in them is left behind in silence.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use super::controller::{Controller, failure};
 use crate::schema::text::counted;
 use crate::source::{self, Kind, Source};
+use crate::ui::state::command::{Command, FileCommand};
 use crate::ui::state::document::{Document, DocumentId};
 use crate::ui::state::edit::{Edit, LabEdit};
 use crate::ui::state::event::{Event, TextEvent};
@@ -16,12 +17,12 @@ use crate::ui::state::layout::{CasesTab, LayoutChange, Screen};
 use crate::ui::state::restore;
 use crate::ui::state::versions::Step;
 use crate::ui::tone::Tone;
-use crate::workspace::{ImportError, LabFile, Project, cases};
+use crate::workspace::{ImportError, LabFile, Library, Link, Project, cases};
 
 impl Controller {
     pub fn take_apart(&mut self, id: DocumentId, text: Arc<str>) {
         self.spawn(async move |_| match source::read(&text, "") {
-            Ok(source) => Event::Text(id, TextEvent::Pasted(Box::new(source))),
+            Ok(source) => Event::Text(id, TextEvent::Pasted(Box::new(source.self_contained()))),
             Err(why) => failure(format!("Not pasted: {why}.")),
         });
     }
@@ -34,16 +35,12 @@ impl Controller {
     /// The first schema goes into the document `into`, if there is one. Each other gets a new document,
     /// so that saving cannot overwrite where it came from.
     pub fn import(&mut self, source: &Source, mut into: Option<DocumentId>, name: &str) {
+        let names = source.names();
         // A request keeps all its tools, so one document holds it whole.
-        let wanted: Vec<Option<&str>> = if source.kind == Kind::Request || source.schemas.len() < 2
-        {
+        let wanted: Vec<Option<&str>> = if source.kind == Kind::Request || names.len() < 2 {
             vec![None]
         } else {
-            source
-                .schemas
-                .iter()
-                .map(|found| Some(found.label()))
-                .collect()
+            names.iter().map(|name| Some(name.as_str())).collect()
         };
         let was_pasted = into.is_some();
         let mut notes = IndexSet::new();
@@ -103,6 +100,7 @@ impl Controller {
             };
             match Project::of(&path).and_then(|project| cases::read(&project, &path, &schema)) {
                 Ok(imported) => Event::Text(id, TextEvent::CasesRead(Box::new(imported))),
+                Err(_) if is_batch(&path) => Event::Ready(Command::Files(FileCommand::Open(path))),
                 Err(error) => failure(error),
             }
         });
@@ -133,4 +131,15 @@ impl Controller {
             .layout
             .apply(LayoutChange::CasesTab(CasesTab::Inputs));
     }
+}
+
+/// A dropped `.jsonl` may hold requests, and not cases.
+fn is_batch(path: &Path) -> bool {
+    let loaded = Project::of(path).and_then(|project| {
+        Library::new(project).load(&Link {
+            file: path.to_owned(),
+            name: None,
+        })
+    });
+    loaded.is_ok_and(|loaded| loaded.source.kind == Kind::Batch)
 }

@@ -7,6 +7,7 @@ mod dispatch;
 mod editing;
 mod experiments;
 mod importing;
+mod linking;
 mod opening;
 mod paths;
 mod recovery;

@@ -1,19 +1,21 @@
 //! Opening files and folders, and following what happens to them on disk.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::controller::Controller;
-use super::watching::{ScanRequest, Tracked, schema_files};
+use super::watching::{ScanRequest, Tracked, Watcher};
 use crate::schema::text::MAX_BYTES;
-use crate::source::{self, Kind};
-use crate::store::StoreError;
+use crate::source::{self, Form, Kind, Source};
+use crate::store::{StoreError, lock};
 use crate::ui::state::document::{Document, DocumentId};
 use crate::ui::state::event::{DocumentReading, Event, FileEvent, Opened, Scan};
 use crate::ui::state::file::{Load, Reading};
 use crate::ui::state::layout::Screen;
 use crate::ui::tone::Tone;
-use crate::workspace::{self, LabFile, Project, project};
+use crate::workspace::survey::{self, Entry};
+use crate::workspace::{self, LabFile, Library, Link, Loaded, Project, listing, project};
 
 const RECENT_FOLDERS: usize = 8;
 /// Lets an editor finish a save that takes several steps.
@@ -22,7 +24,8 @@ const SCAN_DELAY: Duration = Duration::from_millis(40);
 impl Controller {
     /// Opens a folder, a schema, or a file that holds one.
     pub fn open(&mut self, path: PathBuf) {
-        self.spawn(async move |_| Event::File(FileEvent::Opened(look_at(&path))));
+        let watcher = self.watching.watcher.clone();
+        self.spawn(async move |_| Event::File(FileEvent::Opened(look_at(&path, &watcher))));
     }
 
     pub fn read_if_only_listed(&mut self, id: DocumentId) {
@@ -49,16 +52,9 @@ impl Controller {
             .filter(|document| !matches!(document.file.load, Load::Listed | Load::Reading));
         let request = ScanRequest {
             folder: documents.folder().map(Path::to_owned),
-            known: documents
-                .all()
-                .iter()
-                .filter_map(|document| document.file.path.clone())
-                .collect(),
-            tracked: opened.filter_map(Tracked::of).collect(),
+            tracked: opened.clone().filter_map(Tracked::of).collect(),
+            sources: opened.flat_map(Document::other_files).collect(),
         };
-        if request.folder.is_none() && request.tracked.is_empty() {
-            return;
-        }
         self.watching.is_scanning = true;
         let (watcher, outbox) = (self.watching.watcher.clone(), self.outbox.clone());
         self.spawn(async move |_| {
@@ -110,18 +106,7 @@ impl Controller {
                 self.watching.is_scan_wanted = true;
                 self.forget_closed_documents();
             }
-            Opened::Schema(path) => match session.documents.at(&path) {
-                Some(document) => session.documents.select(document.id),
-                None => {
-                    let folder = session
-                        .documents
-                        .folder()
-                        .filter(|folder| path.starts_with(folder));
-                    session
-                        .documents
-                        .add(Document::listed(path, folder.map(Path::to_owned)));
-                }
-            },
+            Opened::Schemas(entries) => session.documents.show(&entries),
             Opened::Other(name, source) => self.import(&source, None, &name),
         }
     }
@@ -140,6 +125,7 @@ impl Controller {
 
     fn take_in_scan(&mut self, scan: Scan) {
         self.watching.is_scanning = false;
+        self.session.disk_revision += 1;
         for reading in scan.readings {
             self.take_in_reading(reading);
         }
@@ -187,21 +173,57 @@ impl Controller {
     }
 }
 
-fn look_at(path: &Path) -> Result<Opened, StoreError> {
-    let path = workspace::schema_path(&project::as_named(path)?);
+fn look_at(typed: &Path, watcher: &Mutex<Watcher>) -> Result<Opened, StoreError> {
+    let link = Link::typed(typed);
+    let path = workspace::schema_path(&project::as_named(&link.file)?);
     if path.is_dir() {
         // Without any trailing separator, so that one folder has one name.
         let folder: PathBuf = path.components().collect();
-        let files = schema_files(&folder)?.files;
-        return Ok(Opened::Folder(folder, files));
+        let entries = lock(watcher).survey.of(&folder)?.entries;
+        return Ok(Opened::Folder(folder, entries));
     }
     let text = Project::of(&path)?.read_text(&path, MAX_BYTES)?;
+    if link.name.is_some() {
+        return Ok(Opened::Schemas(vec![Entry::Held(Link {
+            file: path,
+            ..link
+        })]));
+    }
+    let entries = survey::entries_in(&path, &text);
     match source::read(&text, &workspace::file_name(&path)) {
-        Ok(source) if source.kind != Kind::Schema || source.is_curl => {
-            Ok(Opened::Other(workspace::name_of(&path), Box::new(source)))
+        Ok(source) if is_one_request(&source) => {
+            let mut loaded = Loaded {
+                link: Link {
+                    file: path.clone(),
+                    name: None,
+                },
+                text,
+                source,
+            };
+            Library::new(Project::of(&path)?).bundle_for_use(&mut loaded, None)?;
+            Ok(Opened::Other(
+                workspace::name_of(&path),
+                Box::new(loaded.source),
+            ))
         }
-        Err(why) if source::is_curl(&text) => Err(StoreError::content(&path, why)),
+        _ if !entries.is_empty() => Ok(Opened::Schemas(entries)),
+        Err(why)
+            if source::is_curl(&text)
+                || (listing::is_listed(&path) && !workspace::has_suffix(&path, ".json")) =>
+        {
+            Err(StoreError::content(&path, why))
+        }
         // The editor says what is wrong with anything else, and is the place to mend it.
-        _ => Ok(Opened::Schema(path)),
+        _ => Ok(Opened::Schemas(vec![Entry::File(path)])),
+    }
+}
+
+/// A request or a wrapper that one document can hold whole.
+fn is_one_request(source: &Source) -> bool {
+    match source.kind {
+        Kind::Request => true,
+        Kind::Wrappers | Kind::Batch => source.names().len() <= 1,
+        Kind::Schema => source.form == Form::Curl,
+        Kind::OpenApi => false,
     }
 }

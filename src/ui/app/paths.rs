@@ -44,7 +44,8 @@ impl Controller {
                 self.carry_out(Command::On(id, Action::File(FileAction::DuplicateTo(path))));
             }
             FileCommand::Reveal(path) => self.hand_to_desktop(path, |path| opener::reveal(path)),
-            FileCommand::Edit(path) => self.hand_to_desktop(path, |path| opener::open(path)),
+            FileCommand::Edit(path) => self.hand_to_desktop(path, open_in_editor),
+            FileCommand::Trust(folder) => self.trust(folder),
         }
     }
 
@@ -73,12 +74,7 @@ impl Controller {
     /// Where to start: in the project, with the name to offer if a file is to be written.
     fn suggested_path(&self, purpose: &Purpose) -> PathBuf {
         let documents = &self.session.documents;
-        let beside_current = documents
-            .current()
-            .file
-            .path
-            .as_deref()
-            .and_then(Path::parent);
+        let beside_current = documents.current().file.place().and_then(Path::parent);
         let folder = beside_current
             .or(documents.folder())
             .unwrap_or(Path::new("."));
@@ -163,10 +159,37 @@ impl Controller {
             outputs::check(&path, &inputs)?;
             store::write_atomic(
                 &path,
-                &gateway.secrets().hide(&export.text()),
+                gateway.secrets().hide(&export.text()).as_bytes(),
                 Access::Usual,
             )?;
             Ok::<_, StoreError>(Some(format!("Saved {}", path.display())))
         });
     }
+}
+
+/// On Windows and macOS, a script's own program may run it, so there it goes to the text editor.
+fn open_in_editor(path: &Path) -> Result<(), opener::OpenError> {
+    const NEED_A_TERMINAL: [&str; 7] = ["vi", "vim", "nvim", "nano", "hx", "micro", "emacs"];
+    let chosen = std::env::var("VISUAL")
+        .ok()
+        .and_then(|command| shlex::split(&command));
+    let words = match chosen {
+        Some(words)
+            if words.first().is_some_and(|program| {
+                !NEED_A_TERMINAL.contains(&workspace::file_name(Path::new(program)).as_str())
+            }) =>
+        {
+            words
+        }
+        _ if cfg!(windows) => vec!["notepad".into()],
+        _ if cfg!(target_os = "macos") => vec!["open".into(), "-t".into()],
+        _ => return opener::open(path),
+    };
+    let mut editor = std::process::Command::new(&words[0])
+        .args(&words[1..])
+        .arg(path)
+        .spawn()
+        .map_err(opener::OpenError::Io)?;
+    std::thread::spawn(move || editor.wait());
+    Ok(())
 }

@@ -1,6 +1,8 @@
 //! Keeps what the screen needs up to date. Each value is worked out again only when what it depends on has changed.
 
-use super::controller::{Analyses, Controller};
+use std::sync::Arc;
+
+use super::controller::{Analysed, Analyses, Controller};
 use crate::gateway::Gateway;
 use crate::lab::export;
 use crate::run::Purse;
@@ -23,6 +25,7 @@ impl Controller {
         self.refresh_overview();
         self.work_out_edits();
         self.read_if_only_listed(self.session.documents.current().id);
+        self.look_at_source(self.session.documents.current().id);
         if self.session.documents.current().is_ready() {
             self.analyse();
             self.refresh_estimate();
@@ -66,6 +69,7 @@ impl Controller {
 
     /// The hosted dialects first, then the local grammar, which takes far longer.
     fn analyse(&mut self) {
+        let dialects = self.session.dialects_of(self.session.documents.current());
         let document = self.session.documents.current_mut();
         if self.analyses.document != Some(document.id) {
             self.analyses = Analyses {
@@ -73,28 +77,34 @@ impl Controller {
                 ..Analyses::default()
             };
         }
-        let (revision, is_named_schema) =
-            (document.revision().text, document.file.is_named_schema());
-        let quick = self
-            .analyses
-            .quick
-            .refresh(&self.tasks, (revision, is_named_schema), || {
-                let text = document.text().clone();
-                async move || Analysis::new(revision, text, is_named_schema)
-            });
+        let last = document
+            .analysis
+            .as_ref()
+            .and_then(|analysis| analysis.of_schema());
+        let key = Analysed {
+            revision: document.revision().text,
+            around: document.snapshot().surroundings(),
+            dialects,
+            disk_revision: last
+                .is_some_and(|parsed| parsed.refers_to_files())
+                .then_some(self.session.disk_revision),
+        };
+        let quick = self.analyses.quick.refresh(&self.tasks, key.clone(), || {
+            let text = document.text().clone();
+            async move || Analysis::new(key.revision, text, &key.around, key.dialects)
+        });
         let Some(quick) = quick else { return };
-        let full = self.analyses.full.refresh(
-            &self.tasks,
-            (quick.revision, quick.of_schema().is_some()),
-            || {
+        let full = self
+            .analyses
+            .full
+            .refresh(&self.tasks, Arc::as_ptr(&quick).addr(), || {
                 let quick = quick.clone();
-                async move || quick.with_local()
-            },
-        );
-        document.analysis = Some(
-            full.filter(|full| full.revision == quick.revision)
-                .unwrap_or(quick),
-        );
+                async move || (Arc::new(quick.with_local()), quick)
+            });
+        document.analysis = Some(match full.as_deref() {
+            Some((full, basis)) if Arc::ptr_eq(basis, &quick) => full.clone(),
+            _ => quick,
+        });
     }
 
     fn refresh_playground(&mut self) {

@@ -10,6 +10,7 @@ use crate::ui::state::document::{Document, DocumentId};
 use crate::ui::state::event::{Event, FileEvent, Opened};
 use crate::ui::state::file::{Load, Reading, Trouble, Unreadable};
 use crate::ui::tone::Tone;
+use crate::workspace::survey::Entry;
 use crate::workspace::{Contents, Project, SaveError, moves, project};
 
 impl Controller {
@@ -30,10 +31,13 @@ impl Controller {
                     document.merge(disk, Some(winner));
                 }
             }
-            FileAction::ReadAgain => self.watching.is_scan_wanted = true,
+            FileAction::ReadAgain => {
+                document.link_state.stamps.clear();
+                self.watching.is_scan_wanted = true;
+            }
             FileAction::MoveTo(path) => self.move_file(id, path),
             FileAction::DuplicateTo(path) if document.is_ready() => {
-                let contents = document.version().contents();
+                let contents = document.contents_at(&path);
                 self.create(path, contents);
             }
             FileAction::Duplicate | FileAction::DuplicateTo(_) => self.duplicate(id),
@@ -59,7 +63,11 @@ impl Controller {
             return;
         };
         let contents = match &document.file.load {
-            Load::Ready => document.version().contents(),
+            Load::Ready => {
+                let mut contents = document.version().contents();
+                contents.lab.source = None;
+                contents
+            }
             Load::Failed(Unreadable {
                 schema_text: Some(text),
                 ..
@@ -84,7 +92,9 @@ impl Controller {
                 .map_err(SaveError::from)
                 .and_then(|()| write(&contents, &path, &path, None));
             match created {
-                Ok(path) => Event::File(FileEvent::Opened(Ok(Opened::Schema(path)))),
+                Ok(path) => Event::File(FileEvent::Opened(Ok(Opened::Schemas(vec![Entry::File(
+                    path,
+                )])))),
                 Err(error) => failure(format!("Not created. {error}")),
             }
         });
@@ -110,15 +120,14 @@ impl Controller {
             (_, None) => return,
         };
         file.writes.begun += 1;
-        let version = document.version().clone();
-        if version.unfinished_body().is_some() {
+        let contents = document.contents_at(&path);
+        if document.version().unfinished_body().is_some() {
             self.session.say(
                 Tone::Warn,
                 "The body's unfinished edit is not part of what was saved.",
             );
         }
         self.spawn(async move |_| {
-            let contents = version.contents();
             let saved = write(&contents, &path, &origin, opened.as_deref());
             Event::File(FileEvent::Saved(
                 id,
@@ -137,6 +146,9 @@ impl Controller {
         };
         match saved {
             Ok((path, contents)) => {
+                if document.file.path.as_ref() != Some(&path) {
+                    document.relink(contents.lab.source.as_ref());
+                }
                 document.set_base(contents.into());
                 self.session.documents.relocate(id, path);
             }

@@ -6,13 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use crate::source::SCHEMA_SUFFIX;
-use crate::store::{StoreError, lock};
+use crate::store::lock;
 use crate::ui::state::document::{Document, DocumentId};
 use crate::ui::state::event::{DocumentReading, Scan};
 use crate::ui::state::file::{Reading, Writes};
-use crate::workspace::project::{self, Listing};
-use crate::workspace::{self, Contents};
+use crate::workspace::survey::{Entry, Survey};
+use crate::workspace::{self, Contents, listing};
 
 /// The system allows each user only so many. The rest are looked at when the window gets the focus.
 const MAX_WATCHED_FOLDERS: usize = 2000;
@@ -30,6 +29,9 @@ pub struct Watching {
 /// Each folder is watched by itself, since a recursive watch would take in `node_modules` too.
 #[derive(Default)]
 pub struct Watcher {
+    pub survey: Survey,
+    /// The open folder and its schemas, at the last look.
+    listed: Option<(PathBuf, Vec<Entry>)>,
     system: Option<RecommendedWatcher>,
     folders: HashSet<PathBuf>,
 }
@@ -37,9 +39,7 @@ pub struct Watcher {
 fn concerns_schemas(event: &notify::Event) -> bool {
     let may_concern = |path: &PathBuf| {
         let is_hidden = workspace::file_name(path).starts_with('.');
-        workspace::has_suffix(path, ".json")
-            || path.is_dir()
-            || (path.extension().is_none() && !is_hidden)
+        listing::is_listed(path) || path.is_dir() || (path.extension().is_none() && !is_hidden)
     };
     event.need_rescan() || (!event.kind.is_access() && event.paths.iter().any(may_concern))
 }
@@ -75,21 +75,6 @@ impl Watcher {
     }
 }
 
-/// The files named as schemas, or where there are none, every JSON file.
-pub fn schema_files(folder: &Path) -> Result<Listing, StoreError> {
-    let mut listing = project::list(folder);
-    if listing.files.is_empty()
-        && let Some(error) = listing.errors.pop()
-    {
-        return Err(error);
-    }
-    let is_named = |file: &PathBuf| workspace::has_suffix(file, SCHEMA_SUFFIX);
-    if listing.files.iter().any(is_named) {
-        listing.files.retain(is_named);
-    }
-    Ok(listing)
-}
-
 /// A document's files, as the window last knew them.
 pub struct Tracked {
     document: DocumentId,
@@ -121,7 +106,7 @@ impl Tracked {
     }
 
     /// If its file is gone, the one new file with the same text is taken for it.
-    fn read_or_follow(&self, new_files: &[&PathBuf], folder: Option<&Path>) -> DocumentReading {
+    fn read_or_follow(&self, new_files: &[&Path], folder: Option<&Path>) -> DocumentReading {
         let found = self.read();
         let (Reading::Missing, Some(folder)) = (&found.reading, folder) else {
             return found;
@@ -147,9 +132,9 @@ impl Tracked {
 
 pub struct ScanRequest {
     pub folder: Option<PathBuf>,
-    /// The files that are in the tree already.
-    pub known: HashSet<PathBuf>,
     pub tracked: Vec<Tracked>,
+    /// What documents are generated from, or refer to.
+    pub sources: Vec<PathBuf>,
 }
 
 impl ScanRequest {
@@ -158,40 +143,53 @@ impl ScanRequest {
         watcher: &Mutex<Watcher>,
         on_change: impl Fn() + Clone + Send + 'static,
     ) -> Scan {
-        let listing = self.folder.as_deref().map(|folder| {
-            schema_files(folder).unwrap_or_else(|error| {
-                log::warn!("{error}");
-                Listing::default()
-            })
+        let mut watcher = lock(watcher);
+        let contained = self.folder.as_deref().and_then(|folder| {
+            watcher
+                .survey
+                .of(folder)
+                .inspect_err(|error| log::warn!("{error}"))
+                .ok()
         });
-        let beside_documents = self
+        let (entries, below) = contained
+            .map(|found| (found.entries, found.folders))
+            .unwrap_or_default();
+        let files = self
             .tracked
             .iter()
-            .filter_map(|tracked| Some(tracked.path.parent()?.to_owned()));
-        let below = listing
-            .iter()
-            .flat_map(|listing| listing.folders.iter().take(MAX_WATCHED_FOLDERS).cloned());
-        let folders = beside_documents
+            .map(|tracked| &tracked.path)
+            .chain(&self.sources);
+        let beside_files = files.filter_map(|file| Some(file.parent()?.to_owned()));
+        let folders = beside_files
             .chain(self.folder.clone())
             .filter(|folder| folder.is_dir())
-            .chain(below)
-            .collect();
-        match lock(watcher).watch(folders, on_change.clone()) {
+            .chain(below.into_iter().take(MAX_WATCHED_FOLDERS));
+        match watcher.watch(folders.collect(), on_change.clone()) {
             // A file may have come between the listing and the watch.
-            Ok(true) if listing.is_some() => on_change(),
-            Ok(_) => {}
+            Ok(true) => on_change(),
+            Ok(false) => {}
             Err(error) => log::warn!("Cannot watch files: {error}"),
         }
-
-        let files = listing.iter().flat_map(|listing| &listing.files);
-        let new_files: Vec<&PathBuf> = files.filter(|file| !self.known.contains(*file)).collect();
+        let known: HashSet<&Entry> = watcher
+            .listed
+            .iter()
+            .flat_map(|(_, entries)| entries)
+            .collect();
+        let new_files: Vec<&Path> = entries
+            .iter()
+            .filter(|entry| !known.contains(entry))
+            .map(Entry::file)
+            .collect();
         let readings = self
             .tracked
             .iter()
             .map(|tracked| tracked.read_or_follow(&new_files, self.folder.as_deref()))
             .collect();
+        let listing = self.folder.map(|folder| (folder, entries));
+        let is_same = watcher.listed == listing;
+        watcher.listed.clone_from(&listing);
         Scan {
-            listing: self.folder.zip(listing.map(|listing| listing.files)),
+            listing: if is_same { None } else { listing },
             readings,
         }
     }

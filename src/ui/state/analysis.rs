@@ -1,37 +1,89 @@
 //! What is known about one revision of a schema's text. Computed off the drawing thread.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::schema::lint::{self, Effect, Finding, Gauge};
+use crate::schema::lint::{Effect, Finding, Gauge};
+use crate::schema::strict::Sdk;
 use crate::schema::text::{Document, Lines, Position, Syntax, SyntaxError};
 use crate::schema::{Dialect, Schema, pointer};
-use crate::source::{self, Kind, Other};
+use crate::source::{self, Form, Found, Other, Placed, Source};
 use crate::ui::tone::Tone;
+use crate::workspace::{self, LabFile, Library, Project};
+
+/// What a schema's text means depends on these too.
+#[derive(Clone, Default, PartialEq)]
+pub struct Surroundings {
+    pub is_named_schema: bool,
+    /// Its file, and the file or folder that the user opened to get it.
+    pub file: Option<(PathBuf, PathBuf)>,
+    pub sdk: Option<Sdk>,
+}
 
 pub struct Parsed {
-    pub document: Document,
+    pub document: Arc<Document>,
+    /// As it is sent: bundled, and rewritten by its SDK if it has one.
     pub schema: Schema,
     /// What the text is, which need not be a schema.
-    pub kind: Result<Kind, Other>,
+    pub source: Result<Source, Other>,
 }
 
 impl Parsed {
-    pub fn new(text: &str, is_named_schema: bool) -> Result<Self, SyntaxError> {
-        let document = Document::parse(text, Syntax::Relaxed)?;
+    pub fn new(text: &str, around: &Surroundings) -> Result<Self, SyntaxError> {
+        let document = Arc::new(Document::parse(text, Syntax::Relaxed)?);
+        let mut source = Source::of(document.clone(), Form::Json, around.is_named_schema);
+        let schema = match &mut source {
+            Ok(source) if source.is_plain() => {
+                let found = &mut source.schemas[0];
+                if let Some((path, origin)) = &around.file
+                    && let Ok(project) = Project::of(origin)
+                {
+                    Library::new(project).bundle(path, &document.value, found);
+                }
+                LabFile {
+                    sdk: around.sdk,
+                    ..LabFile::default()
+                }
+                .as_sent(&found.schema)
+            }
+            _ => Schema::written_in(&document, ""),
+        };
+        // Here, so that the drawing thread finds it ready.
+        schema.hash();
         Ok(Self {
-            schema: Schema::written_in(&document, ""),
-            kind: source::classify(&document, is_named_schema).map(|(kind, _)| kind),
             document,
+            schema,
+            source,
         })
+    }
+
+    /// Its source and its one schema, if the text is a schema.
+    pub fn plain(&self) -> Option<(&Source, &Found)> {
+        let source = self
+            .source
+            .as_ref()
+            .ok()
+            .filter(|source| source.is_plain())?;
+        Some((source, source.schemas.first()?))
+    }
+
+    pub fn refers_to_files(&self) -> bool {
+        self.plain()
+            .is_some_and(|(_, found)| !found.parts.is_empty() || !found.unresolved.is_empty())
     }
 
     /// The schema, or why nothing can be checked against this text.
     pub fn usable_schema(&self) -> Result<Schema, String> {
-        match &self.kind {
-            Ok(Kind::Schema) => Ok(self.schema.clone()),
-            Ok(_) => Err("The editor holds a request or a wrapper. Take it apart first.".into()),
-            Err(other) => Err(format!("The editor holds no schema: {other}.")),
+        match (&self.source, self.plain()) {
+            (_, Some((_, found))) => match found.unresolved.first() {
+                Some(unresolved) => Err(format!("The schema is incomplete: {unresolved}.")),
+                None => Ok(self.schema.clone()),
+            },
+            (Ok(_), None) => {
+                Err("The editor holds a request or a wrapper. Take it apart first.".into())
+            }
+            (Err(other), None) => Err(format!("The editor holds no schema: {other}.")),
         }
     }
 }
@@ -70,6 +122,8 @@ impl Problem {
 
 pub struct Analysis {
     pub revision: u64,
+    pub sdk: Option<Sdk>,
+    pub dialects: Vec<Dialect>,
     pub text: Arc<str>,
     pub parsed: Result<Arc<Parsed>, SyntaxError>,
     /// In the order of the text.
@@ -85,14 +139,21 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub fn new(revision: u64, text: Arc<str>, is_named_schema: bool) -> Self {
-        let parsed = Parsed::new(&text, is_named_schema).map(Arc::new);
+    pub fn new(
+        revision: u64,
+        text: Arc<str>,
+        around: &Surroundings,
+        dialects: Vec<Dialect>,
+    ) -> Self {
+        let parsed = Parsed::new(&text, around).map(Arc::new);
         let converted = match &parsed {
             Ok(_) => None,
             Err(_) => source::python_dict_to_json(&text).map(Arc::from),
         };
         let mut analysis = Self {
             revision,
+            sdk: around.sdk,
+            dialects,
             text,
             parsed,
             problems: Vec::new(),
@@ -103,14 +164,15 @@ impl Analysis {
             references: Vec::new(),
         };
         if let Some(parsed) = analysis.of_schema().cloned() {
-            let hosted: Vec<Dialect> = Dialect::ALL
-                .into_iter()
+            let hosted: Vec<Dialect> = analysis
+                .dialects
+                .iter()
+                .copied()
                 .filter(|dialect| *dialect != Dialect::Local)
                 .collect();
-            let report = lint::check_document(&parsed.document, &hosted);
-            analysis.gauges = report.gauges;
+            analysis.check(&parsed, &hosted);
             analysis.references = references(&parsed.document.value);
-            analysis.add(report.findings);
+
             let named = parsed.document.value["$schema"]
                 .as_str()
                 .unwrap_or_default();
@@ -130,6 +192,7 @@ impl Analysis {
 
     pub fn with_local(&self) -> Self {
         let mut fuller = Self {
+            dialects: self.dialects.clone(),
             text: self.text.clone(),
             parsed: self.parsed.clone(),
             converted: self.converted.clone(),
@@ -140,7 +203,7 @@ impl Analysis {
             ..*self
         };
         if let Some(parsed) = self.of_schema() {
-            fuller.add(lint::check_document(&parsed.document, &[Dialect::Local]).findings);
+            fuller.check(parsed, &[Dialect::Local]);
         }
         fuller
     }
@@ -150,7 +213,31 @@ impl Analysis {
         self.parsed
             .as_ref()
             .ok()
-            .filter(|parsed| parsed.kind == Ok(Kind::Schema))
+            .filter(|parsed| parsed.plain().is_some())
+    }
+
+    fn check(&mut self, parsed: &Parsed, dialects: &[Dialect]) {
+        let Some((source, found)) = parsed.plain() else {
+            return;
+        };
+        let checked = source.check(&self.text, found, dialects, self.sdk);
+        self.gauges.extend(checked.gauges);
+        let mut findings = Vec::with_capacity(checked.findings.len());
+        for Placed { mut finding, file } in checked.findings {
+            if let Some(file) = &file {
+                // It is shown at the $ref that leads there.
+                let name = workspace::file_name(&file.path);
+                finding.span = self.text.find(&name).map_or(0..0, |at| at..at + name.len());
+                finding.message = format!("In {name}: {}", finding.message);
+            }
+            // A fix is planned on the schema as sent, so it may not fit the text.
+            if file.is_some() || self.sdk.is_some() {
+                finding.fix = None;
+            }
+            findings.push(finding);
+        }
+        findings.sort_by_key(|finding| (finding.span.start, finding.effect));
+        self.add(findings);
     }
 
     fn add(&mut self, findings: Vec<Finding>) {

@@ -84,6 +84,13 @@ pub enum FileAction {
 }
 
 impl Action {
+    pub fn changes_schema(&self) -> bool {
+        matches!(
+            self,
+            Self::Edit(Edit::Schema(..)) | Self::Rewrite(_) | Self::TakeApart(_)
+        )
+    }
+
     /// Whether it has to wait until the document is read, and the edits before it are worked out.
     pub fn waits(&self) -> bool {
         matches!(
@@ -110,7 +117,9 @@ pub enum FileCommand {
     Name(Naming, PathBuf),
     /// Shows it in the desktop's file manager.
     Reveal(PathBuf),
-    /// Opens it in the program that the desktop has for it.
+    /// Lets the code in this folder run, from now on.
+    Trust(PathBuf),
+    /// Opens it in the user's editor.
     Edit(PathBuf),
 }
 

@@ -37,6 +37,7 @@ pub enum Question {
     Trash(DocumentId),
     Erase(Erasure),
     RemoveProvider(String),
+    Trust(PathBuf),
 }
 
 #[derive(Clone)]

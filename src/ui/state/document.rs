@@ -1,7 +1,7 @@
 //! One schema with its lab file: its versions, its files, and what is known about it.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -10,14 +10,18 @@ use super::body::Body;
 use super::edit::Edit;
 use super::file::{FileState, Load, Reading, Trouble, Unreadable};
 use super::input::{self, InputSource};
+use super::link::{LinkState, Regenerated};
 use super::rewrite::Rewrites;
 use super::snapshot::{Snapshot, choice_of};
 use super::versions::{Revision, Step, Version, Versions};
 use crate::provider::catalog::Choice;
+use crate::schema::strict::Sdk;
 use crate::schema::text::Span;
+use crate::source::Language;
 use crate::wire::{Message, Role};
 use crate::workspace::merge::{Side, merge};
-use crate::workspace::{self, Contents, LabFile};
+use crate::workspace::survey::Entry;
+use crate::workspace::{self, Contents, LabFile, Link};
 
 const BLANK: &str = r#"{
   "type": "object",
@@ -44,6 +48,7 @@ pub struct Document {
     pub name: String,
     pub file: FileState,
     pub analysis: Option<Arc<Analysis>>,
+    pub link_state: LinkState,
     pub marks: Marks,
     pub body: Body,
     pub rewrites: Rewrites,
@@ -72,6 +77,7 @@ impl Document {
             id: DocumentId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
             name: name.to_owned(),
             analysis: None,
+            link_state: LinkState::default(),
             marks: Marks::default(),
             body: Body::default(),
             rewrites: Rewrites::default(),
@@ -99,15 +105,123 @@ impl Document {
         document
     }
 
-    pub fn listed(path: PathBuf, folder: Option<PathBuf>) -> Self {
-        let mut document = Self::new(&workspace::name_of(&path), Contents::default());
-        document.file = FileState {
-            path: Some(path),
+    pub fn listed(entry: Entry, folder: Option<PathBuf>) -> Self {
+        let mut file = FileState {
             folder,
             load: Load::Listed,
             ..FileState::default()
         };
-        document
+        let mut name = workspace::name_of(entry.file());
+        match entry {
+            Entry::File(path) => file.path = Some(path),
+            Entry::Held(link) => {
+                name = link.name.clone().unwrap_or(name);
+                file.held = Some(link);
+            }
+        }
+        Self {
+            file,
+            ..Self::new(&name, Contents::default())
+        }
+    }
+
+    /// What it is generated from.
+    pub fn link(&self) -> Option<&Link> {
+        if self.is_ready() {
+            self.lab().source.as_ref()
+        } else {
+            self.file.held.as_ref()
+        }
+    }
+
+    /// What it is generated from, or refers to.
+    pub fn other_files(&self) -> Vec<PathBuf> {
+        let parts = self
+            .parsed()
+            .and_then(|parsed| parsed.plain())
+            .into_iter()
+            .flat_map(|(_, found)| &found.parts);
+        let referred = parts.filter_map(|part| Some(part.file.as_ref()?.path.clone()));
+        self.link_state
+            .stamps
+            .iter()
+            .map(|(file, _)| file.clone())
+            .chain(referred)
+            .collect()
+    }
+
+    /// With its file from the root.
+    pub fn absolute_link(&self) -> Option<Link> {
+        let link = self.link()?;
+        Some(
+            self.file
+                .path
+                .as_ref()
+                .map_or_else(|| link.clone(), |path| link.absolute(path)),
+        )
+    }
+
+    /// Its contents for a file at `path`, since a link is relative to that.
+    pub fn contents_at(&self, path: &Path) -> Contents {
+        let mut contents = self.version().contents();
+        if self.file.path.as_deref() != Some(path) {
+            let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+            contents.lab.source = self.absolute_link().map(|link| link.relative_to(&path));
+        }
+        contents
+    }
+
+    /// None if it has an SDK, and otherwise the one for its language.
+    pub fn other_sdk_choice(&self) -> Option<Sdk> {
+        let language = self.link().and_then(Link::language);
+        self.lab()
+            .sdk
+            .is_none()
+            .then(|| language.map_or(Sdk::Openai, Language::sdk))
+    }
+
+    pub fn relink(&mut self, link: Option<&Link>) {
+        if self.lab().source.as_ref() != link {
+            self.versions
+                .amend_all(|version| version.change_lab(|lab| lab.source = link.cloned()));
+        }
+    }
+
+    /// Gives the notes that the user has not seen yet.
+    pub fn take_generated(&mut self, generated: Regenerated) -> Vec<String> {
+        let text: Arc<str> = match generated {
+            Regenerated::Whole(mut contents, notes) if !self.is_ready() => {
+                if contents.lab.request.messages.is_empty() {
+                    contents.lab.request.messages = blank_contents().lab.request.messages;
+                }
+                self.take_reading(Reading::Found(contents));
+                self.note_generated();
+                return notes;
+            }
+            Regenerated::Same => self.file.base.text.as_str().into(),
+            Regenerated::Text(text) => text.into(),
+            Regenerated::Whole(contents, _) => contents.text.into(),
+        };
+        if *self.text() != text {
+            self.versions
+                .amend_all(|version| version.set_text(text.clone()));
+            self.set_base(Arc::new(Contents {
+                text: text.to_string(),
+                lab: self.file.base.lab.clone(),
+            }));
+            // A reading of the disk from before this is stale.
+            self.file.writes.begun += 1;
+            self.file.writes.done += 1;
+        }
+        self.note_generated();
+        Vec::new()
+    }
+
+    fn note_generated(&mut self) {
+        let revision = self.revision().text;
+        if let Some(looked) = &mut self.link_state.looked {
+            looked.text_revision = revision;
+        }
     }
 
     pub fn version(&self) -> &Version {
@@ -146,6 +260,7 @@ impl Document {
         let has_unread_body = self.version().unfinished_body().is_some()
             && self.body.error_of(self.version()).is_none();
         matches!(self.file.load, Load::Listed | Load::Reading)
+            || self.link_state.is_looking
             || self.rewrites.is_busy()
             || has_unread_body
     }
@@ -163,9 +278,9 @@ impl Document {
     }
 
     pub fn current_analysis(&self) -> Option<&Analysis> {
-        self.analysis
-            .as_deref()
-            .filter(|analysis| analysis.revision == self.revision().text)
+        self.analysis.as_deref().filter(|analysis| {
+            analysis.revision == self.revision().text && analysis.sdk == self.lab().sdk
+        })
     }
 
     pub fn source(&self) -> InputSource {
@@ -255,6 +370,7 @@ impl Document {
         self.file.folder.take_if(|folder| !path.starts_with(folder));
         self.file.path = Some(path);
         self.file.is_example = false;
+        self.file.held = None;
         self.file.trouble = None;
     }
 

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use super::document::{Document, DocumentId};
 use super::versions::Step;
 use crate::schema::view::unused_name;
-use crate::workspace::examples;
 use crate::workspace::recovery::Unsaved;
+use crate::workspace::survey::Entry;
+use crate::workspace::{examples, name_of};
 
 pub struct Documents {
     /// Never empty, since the examples stay.
@@ -62,6 +63,32 @@ impl Documents {
             .find(|document| document.file.path.as_deref() == Some(path))
     }
 
+    pub fn find(&self, entry: &Entry) -> Option<&Document> {
+        self.all.iter().find(|document| {
+            document.file.place() == Some(entry.file())
+                && document.file.entry().as_ref() == Some(entry)
+        })
+    }
+
+    /// Adds those that are not there yet, and shows the first.
+    pub fn show(&mut self, entries: &[Entry]) {
+        for entry in entries {
+            if self.find(entry).is_none() {
+                let folder = self
+                    .folder
+                    .clone()
+                    .filter(|folder| entry.file().starts_with(folder));
+                self.all.push(Document::listed(entry.clone(), folder));
+            }
+        }
+        self.rearrange(
+            entries
+                .first()
+                .and_then(|first| self.find(first))
+                .map(|document| document.id),
+        );
+    }
+
     pub fn folder(&self) -> Option<&Path> {
         self.folder.as_deref()
     }
@@ -89,7 +116,7 @@ impl Documents {
 
     /// Adds it without showing it. One with no file gets a name that no other has.
     pub fn keep(&mut self, mut document: Document) -> DocumentId {
-        if document.file.path.is_none() {
+        if document.file.place().is_none() {
             document.name = self.free_name(&document.name);
         }
         let (id, current) = (document.id, self.current().id);
@@ -151,30 +178,24 @@ impl Documents {
     }
 
     /// Shows `files` as the schemas of `folder`. Documents with unsaved edits stay, wherever they are from.
-    pub fn list(&mut self, folder: &Path, files: &[PathBuf]) {
+    pub fn list(&mut self, folder: &Path, entries: &[Entry]) {
         let is_same_folder = self.folder() == Some(folder);
         let (current, count) = (self.current().id, self.all.len());
         let keeps_current = is_same_folder || self.current().is_dirty();
-        let listed: HashSet<&PathBuf> = files.iter().collect();
+        let mut unseen: HashSet<&Entry> = entries.iter().collect();
         self.all.retain(|document| {
             let is_listed = document
                 .file
-                .path
-                .as_ref()
-                .is_none_or(|path| listed.contains(path));
+                .entry()
+                .is_none_or(|entry| unseen.remove(&entry));
             let is_outside = document.file.folder.is_none();
             is_listed
                 || document.is_dirty()
-                || (is_same_folder && (document.is_ready() || is_outside))
+                || (is_same_folder && (document.is_ready() || is_outside || document.id == current))
         });
-        let known: HashSet<&PathBuf> = self
-            .all
-            .iter()
-            .filter_map(|document| document.file.path.as_ref())
-            .collect();
-        let new = files.iter().filter(|path| !known.contains(path));
+        let new = entries.iter().filter(|entry| unseen.contains(entry));
         let new: Vec<Document> = new
-            .map(|path| Document::listed(path.clone(), Some(folder.to_owned())))
+            .map(|entry| Document::listed(entry.clone(), Some(folder.to_owned())))
             .collect();
         if is_same_folder && new.is_empty() && self.all.len() == count {
             return;
@@ -200,12 +221,19 @@ impl Documents {
         }
         let folder = self.folder.as_deref();
         self.all.sort_by_cached_key(|document| {
-            let path = document.file.path.as_deref();
+            let path = document.file.place();
             let is_inside = path
                 .zip(folder)
                 .is_some_and(|(path, folder)| path.starts_with(folder));
             let parent = path.and_then(Path::parent).map(Path::to_owned);
-            let name = path.map(|_| document.name.to_lowercase());
+            // The schemas of one file stay in its order.
+            let name = path.map(|path| {
+                (
+                    name_of(path).to_lowercase(),
+                    path.extension().map(ToOwned::to_owned),
+                    document.file.held.is_some(),
+                )
+            });
             (
                 document.file.is_example,
                 path.is_none(),

@@ -7,6 +7,7 @@ use super::versions::{Step, Version};
 use crate::provider::catalog::Choice;
 use crate::run::{Case, Rule};
 use crate::schema::Dialect;
+use crate::schema::strict::Sdk;
 use crate::schema::text::counted;
 use crate::wire::{Message, Role};
 use crate::workspace::{Draft, LabFile};
@@ -40,6 +41,8 @@ pub enum LabEdit {
     Message(usize, Message),
     RemoveMessage(usize),
     Targets(Vec<Dialect>),
+    Sdk(Option<Sdk>),
+    Unlink,
     AddRule,
     Rule(usize, Rule),
     RemoveRule(usize),
@@ -98,6 +101,8 @@ impl LabEdit {
                 Step::once(format!("removing {}", Sections::of(lab).name_of(*index)))
             }
             Self::Targets(_) => Step::once("the change of targets"),
+            Self::Sdk(_) => Step::once("the change of SDK"),
+            Self::Unlink => Step::once("unlinking the schema"),
             Self::AddRule => Step::once("adding a rule"),
             Self::Rule(index, _) => Step::typing_in(format!("rule {}", index + 1)),
             Self::RemoveRule(index) => Step::once(format!("removing rule {}", index + 1)),
@@ -134,6 +139,8 @@ impl LabEdit {
                 input::unwrap_if_unplaced(lab);
             }
             Self::Targets(dialects) => lab.dialects = dialects,
+            Self::Sdk(sdk) => lab.sdk = sdk,
+            Self::Unlink => lab.source = None,
             Self::AddRule => lab.rules.push(Rule::default()),
             Self::Rule(index, rule) => replace(&mut lab.rules, index, rule),
             Self::RemoveRule(index) => remove(&mut lab.rules, index),

@@ -9,6 +9,7 @@ use super::dialog::Purpose;
 use super::document::DocumentId;
 use super::file::{Reading, Writes};
 use super::jobs::{Findings, Kind, NotSent, Stage};
+use super::link::LinkEvent;
 use super::rewrite::Rewritten;
 use super::versions::{Revision, Step};
 use crate::engine::Preparing;
@@ -17,6 +18,7 @@ use crate::source::Source;
 use crate::store::StoreError;
 use crate::ui::tone::Tone;
 use crate::workspace::recovery::{Recovered, Recovery};
+use crate::workspace::survey::Entry;
 use crate::workspace::{Contents, SaveError, cases};
 
 pub enum Event {
@@ -27,6 +29,7 @@ pub enum Event {
     ProviderSaved(Result<String, String>),
     ModelsListed(String, Result<Vec<String>, String>),
     Text(DocumentId, TextEvent),
+    Link(DocumentId, LinkEvent),
     Call(DocumentId, CallEvent),
     Experiment(DocumentId, Kind, ExperimentEvent),
     File(FileEvent),
@@ -69,8 +72,8 @@ pub enum FileEvent {
 }
 
 pub enum Opened {
-    Folder(PathBuf, Vec<PathBuf>),
-    Schema(PathBuf),
+    Folder(PathBuf, Vec<Entry>),
+    Schemas(Vec<Entry>),
     /// A request, a wrapper or a curl command. It opens as a copy, so that saving cannot overwrite it.
     Other(String, Box<Source>),
 }
@@ -86,6 +89,7 @@ pub struct DocumentReading {
 
 /// One look at the open folder, and at every document that has been read.
 pub struct Scan {
-    pub listing: Option<(PathBuf, Vec<PathBuf>)>,
+    /// `None` if it is the same as at the last look.
+    pub listing: Option<(PathBuf, Vec<Entry>)>,
     pub readings: Vec<DocumentReading>,
 }

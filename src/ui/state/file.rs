@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::source::SCHEMA_SUFFIX;
-use crate::workspace::{self, Contents, Project};
+use crate::workspace::survey::Entry;
+use crate::workspace::{self, Contents, Link, Project};
 
 #[derive(Clone, Default, PartialEq)]
 pub enum Load {
@@ -84,6 +85,8 @@ pub struct FileState {
     /// The folder that it was listed from.
     pub folder: Option<PathBuf>,
     pub is_example: bool,
+    /// Where it comes from, for one that is inside another kind of file and has no file of its own.
+    pub held: Option<Link>,
     pub load: Load,
     /// What the disk held when it was last read or written.
     pub base: Arc<Contents>,
@@ -99,10 +102,27 @@ impl FileState {
         self.folder.clone().or(self.path.clone())
     }
 
-    pub fn is_named_schema(&self) -> bool {
+    /// What it is in the tree.
+    pub fn entry(&self) -> Option<Entry> {
         self.path
-            .as_ref()
-            .is_some_and(|path| workspace::has_suffix(path, SCHEMA_SUFFIX))
+            .clone()
+            .map(Entry::File)
+            .or_else(|| self.held.clone().map(Entry::Held))
+    }
+
+    /// Its own file, or the one that holds it.
+    pub fn place(&self) -> Option<&Path> {
+        self.path
+            .as_deref()
+            .or(self.held.as_ref().map(|held| held.file.as_path()))
+    }
+
+    pub fn is_named_schema(&self) -> bool {
+        self.held.is_some()
+            || self
+                .path
+                .as_ref()
+                .is_some_and(|path| workspace::has_suffix(path, SCHEMA_SUFFIX))
     }
 
     pub fn is_missing(&self) -> bool {
@@ -111,6 +131,6 @@ impl FileState {
 
     /// Whether there is something to go back to when its changes are discarded.
     pub fn has_original(&self) -> bool {
-        self.is_example || (self.path.is_some() && !self.is_missing())
+        self.is_example || self.held.is_some() || (self.path.is_some() && !self.is_missing())
     }
 }

@@ -14,6 +14,7 @@ pub mod history;
 pub mod input;
 pub mod jobs;
 pub mod layout;
+pub mod link;
 pub mod messages;
 pub mod preview;
 pub mod restore;

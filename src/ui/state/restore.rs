@@ -112,7 +112,10 @@ pub fn import(
     let is_hosted = lab
         .provider
         .as_deref()
-        .is_some_and(|name| !["local", "rehearsal"].contains(&name));
+        .is_some_and(|name| match taken.native {
+            Some(native) => native.preset() == name,
+            None => !["local", "rehearsal"].contains(&name),
+        });
     if is_hosted && taken.model.is_some() {
         lab.model = taken.model;
     }

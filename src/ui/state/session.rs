@@ -39,6 +39,8 @@ pub struct Basis {
     pub revision: Revision,
     pub source: InputSource,
     pub name: String,
+    /// The schema's hash, which changes with the files that it refers to as well.
+    pub schema: Option<String>,
     pub stored_revision: u64,
 }
 
@@ -82,6 +84,8 @@ pub struct Session {
     pub is_tour: bool,
     /// Rises whenever the wallet, history or settings may have changed.
     pub stored_revision: u64,
+    /// Rises with each look at the open files.
+    pub disk_revision: u64,
     pub overview: Derived<u64, Overview>,
     pub ledger: Derived<(Purse, u64), Result<Vec<Entry>, String>>,
     pub preview: Derived<Basis, Preview>,
@@ -129,13 +133,33 @@ impl Session {
         if !document.lab().dialects.is_empty() {
             return document.lab().dialects.clone();
         }
-        let entry = self
-            .catalog()
-            .and_then(|catalog| catalog.entry(&document.choice().provider).ok());
-        match entry.and_then(|(saved, preset)| saved.dialect.or(preset.dialect)) {
-            None | Some(Dialect::Local) => Dialect::ALL.to_vec(),
+        match self.route_dialect(document) {
+            None | Some(Dialect::Local) => Dialect::USUAL.to_vec(),
             Some(dialect) => vec![dialect],
         }
+    }
+
+    fn route_dialect(&self, document: &Document) -> Option<Dialect> {
+        let choice = document.choice();
+        let (saved, preset) = self.catalog()?.entry(&choice.provider).ok()?;
+        saved.dialect.or(preset.dialect_for(
+            choice
+                .model
+                .as_ref()
+                .or(saved.model.as_ref())
+                .map_or("", String::as_str),
+        ))
+    }
+
+    /// The usual ones, and any other that it is meant for.
+    pub fn dialects_of(&self, document: &Document) -> Vec<Dialect> {
+        let of_route = self.route_dialect(document);
+        let is_shown = |dialect: &Dialect| {
+            Dialect::USUAL.contains(dialect)
+                || document.lab().dialects.contains(dialect)
+                || of_route == Some(*dialect)
+        };
+        Dialect::ALL.into_iter().filter(is_shown).collect()
     }
 
     pub fn basis_of(&self, document: &Document) -> Basis {
@@ -143,6 +167,9 @@ impl Session {
             revision: document.revision(),
             source: document.source(),
             name: document.name.clone(),
+            schema: document
+                .parsed()
+                .map(|parsed| parsed.schema.hash().to_owned()),
             stored_revision: self.stored_revision,
         }
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::analysis::Parsed;
+use super::analysis::{Parsed, Surroundings};
 use super::input::{self, InputSource};
 use super::versions::Version;
 use crate::gateway::{Call, Gateway};
@@ -65,14 +65,26 @@ impl Snapshot {
         }
     }
 
-    pub fn schema(&self) -> Result<Schema, String> {
-        if let Some(parsed) = &self.parsed {
-            return parsed.usable_schema();
+    pub fn surroundings(&self) -> Surroundings {
+        Surroundings {
+            is_named_schema: self.is_named_schema,
+            file: self.path.clone().zip(self.origin.clone()),
+            sdk: self.lab().sdk,
         }
-        let parsed = Parsed::new(self.version.text(), self.is_named_schema);
+    }
+
+    pub fn parse(&self) -> Result<Arc<Parsed>, String> {
+        if let Some(parsed) = &self.parsed {
+            return Ok(parsed.clone());
+        }
+        let parsed = Parsed::new(self.version.text(), &self.surroundings());
         parsed
-            .map_err(|error| format!("The schema has a syntax error at {error}."))?
-            .usable_schema()
+            .map(Arc::new)
+            .map_err(|error| format!("The schema has a syntax error at {error}."))
+    }
+
+    pub fn schema(&self) -> Result<Schema, String> {
+        self.parse()?.usable_schema()
     }
 
     /// With the messages as they are written. It has no cases, so that none is sent unseen.
@@ -148,8 +160,10 @@ impl Snapshot {
     /// Layout and comments are no part of a schema.
     fn has_schema_of(&self, other: &Self) -> bool {
         match (&self.parsed, &other.parsed) {
-            _ if self.version.revision().text == other.version.revision().text => true,
             (Some(ours), Some(theirs)) => ours.schema.hash() == theirs.schema.hash(),
+            _ if self.version.revision().text == other.version.revision().text => {
+                self.lab().sdk == other.lab().sdk
+            }
             _ => self.version.text() == other.version.text(),
         }
     }

@@ -10,6 +10,8 @@ use crate::workspace::file_name;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Branch {
     Folder(PathBuf),
+    /// A file that holds several schemas.
+    File(PathBuf),
     /// Files that were opened from outside the folder.
     Elsewhere,
     Unsaved,
@@ -30,15 +32,21 @@ pub struct Row {
 
 /// The branches above a document, from the outermost.
 pub fn branches(document: &Document, folder: Option<&Path>) -> Vec<Branch> {
-    let Some(path) = &document.file.path else {
+    let Some(path) = document.file.place() else {
         return vec![if document.file.is_example {
             Branch::Examples
         } else {
             Branch::Unsaved
         }];
     };
+    let is_one_of_several = document
+        .file
+        .held
+        .as_ref()
+        .is_some_and(|held| held.name.is_some());
+    let holder = is_one_of_several.then(|| Branch::File(path.to_owned()));
     let Some(folder) = folder.filter(|folder| path.starts_with(folder)) else {
-        return vec![Branch::Elsewhere];
+        return [Branch::Elsewhere].into_iter().chain(holder).collect();
     };
     let inside = path
         .ancestors()
@@ -48,12 +56,13 @@ pub fn branches(document: &Document, folder: Option<&Path>) -> Vec<Branch> {
         .map(|above| Branch::Folder(above.to_owned()))
         .collect();
     branches.reverse();
+    branches.extend(holder);
     branches
 }
 
 fn label(branch: &Branch) -> String {
     match branch {
-        Branch::Folder(path) => file_name(path),
+        Branch::Folder(path) | Branch::File(path) => file_name(path),
         Branch::Elsewhere => "Open files".into(),
         Branch::Unsaved => "Not saved yet".into(),
         Branch::Examples => "Examples".into(),

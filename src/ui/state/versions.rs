@@ -169,6 +169,14 @@ impl Versions {
         change(&mut self.present);
     }
 
+    /// For a change that is not the user's, and that undoing must not take back.
+    pub fn amend_all(&mut self, change: impl Fn(&mut Version)) {
+        change(&mut self.present);
+        for (version, _) in self.past.iter_mut().chain(&mut self.undone) {
+            change(version);
+        }
+    }
+
     fn forget_the_oldest(&mut self) {
         let text_bytes = |past: &VecDeque<(Version, Step)>| -> usize {
             past.iter().map(|(version, _)| version.text.len()).sum()

@@ -8,6 +8,7 @@ use crate::ui::state::command::{Action, Command, FileAction, FileCommand};
 use crate::ui::state::dialog::{Dialog, Purpose, Question};
 use crate::ui::state::document::Document;
 use crate::ui::state::file::{Load, Trouble, Unreadable};
+use crate::ui::state::link::Standing;
 use crate::ui::tone::Tone;
 use crate::workspace::{self, merge::Side};
 
@@ -16,6 +17,7 @@ pub fn ui(ui: &mut Ui, cx: Cx, document: &Document) {
     let on = |action| Command::On(id, Action::File(action));
     let save_as = Command::Files(FileCommand::Ask(Purpose::SaveSchema(id)));
     let (tone, text, ways_on) = match (&document.file.load, &document.file.trouble) {
+        (_, None) if let Some(trouble) = link_trouble(document) => trouble,
         (Load::Failed(unreadable), _) => {
             let mut ways_on = mending(document, unreadable);
             if unreadable.schema_text.is_some() {
@@ -82,7 +84,45 @@ pub fn ui(ui: &mut Ui, cx: Cx, document: &Document) {
         });
 }
 
-fn mending(document: &Document, unreadable: &Unreadable) -> Vec<(&'static str, Command)> {
+type WaysOn = Vec<(&'static str, Command)>;
+
+fn link_trouble(document: &Document) -> Option<(Tone, String, WaysOn)> {
+    let (link, name) = (document.absolute_link()?, &document.name);
+    let open = (
+        "Open the source",
+        Command::Files(FileCommand::Edit(link.file.clone())),
+    );
+    let shown = if document.is_ready() {
+        " What is shown may be out of date."
+    } else {
+        ""
+    };
+    match &document.link_state.standing {
+        Standing::Untrusted(folder) => {
+            let text = format!(
+                "To generate {name}, {} has to be run, and its folder is not trusted yet.{shown}",
+                workspace::file_name(&link.file)
+            );
+            let trust = Command::Open(Dialog::Confirm(Question::Trust(folder.clone())));
+            Some((
+                Tone::Accent,
+                text,
+                vec![("Trust this folder…", trust), open],
+            ))
+        }
+        Standing::Failed(why) => {
+            let again = Command::On(document.id, Action::File(FileAction::ReadAgain));
+            Some((
+                Tone::Bad,
+                format!("{name} cannot be generated. {why}.{shown}"),
+                vec![open, ("Try again", again)],
+            ))
+        }
+        Standing::Unknown | Standing::Generating | Standing::Current => None,
+    }
+}
+
+fn mending(document: &Document, unreadable: &Unreadable) -> WaysOn {
     let Some(path) = &document.file.path else {
         return Vec::new();
     };

@@ -32,7 +32,7 @@ fn a_file_of_several_tools_opens_them_all() {
         json!({"tools": [tool("first_tool"), tool("second_tool")]}).to_string(),
     );
     Window::open(&sandbox, Some("tools.json"))
-        .sees("Opened 2 schemas")
+        .sees("From tools.json:first_tool")
         .sees("first_tool")
         .sees("second_tool");
 }

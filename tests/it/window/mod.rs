@@ -7,6 +7,7 @@ mod pictures;
 mod playground;
 mod screens;
 mod sending;
+mod sources;
 mod tour;
 mod undo;
 

@@ -29,6 +29,9 @@ impl Planner<'_> {
 
     /// The likely intent of a keyword whose value is invalid.
     pub fn correct(&self, place: &Place, keyword: &str, value: &Value) -> Offer {
+        if value.is_boolean() && keyword.starts_with("exclusiveM") {
+            return self.boolean_bound(place, keyword);
+        }
         let words = || {
             std::iter::once(value)
                 .chain(place.schema.list(keyword))
@@ -77,15 +80,31 @@ impl Planner<'_> {
             keyword.to_owned(),
             meant.map(|(name, value)| (name.to_owned(), value)),
         );
+        let is_only_case =
+            keyword == "type" && words().all(|word| TYPES.contains(&word.to_lowercase().as_str()));
         offer(
             place,
             repair,
-            if keywords::constrains(keyword) {
+            if keywords::constrains(keyword) && !is_only_case {
                 Loosens
             } else {
                 Keeps
             },
             label,
+        )
+    }
+
+    /// Draft 4 and OpenAPI 3.0 write `"minimum": 0, "exclusiveMinimum": true`.
+    pub fn boolean_bound(&self, place: &Place, keyword: &str) -> Offer {
+        if self.draft == Draft::Four && place.schema[keyword] == true {
+            // The draft that the schema names has no other way to say it.
+            return self.describe(place, keyword);
+        }
+        offer(
+            place,
+            Repair::NumericBounds,
+            Keeps,
+            format!("Write {keyword} as a number"),
         )
     }
 

@@ -218,6 +218,9 @@ impl<'a> Planner<'a> {
                     label,
                 )
             }
+            "propertyNames" => self
+                .list_keys(place)
+                .unwrap_or_else(|| self.describe(place, keyword)),
             "prefixItems" => self.flatten_tuple(place),
             "additionalItems" if schema["items"].is_array() => self.flatten_tuple(place),
             "additionalItems" => self.remove(place, keyword, Keeps),

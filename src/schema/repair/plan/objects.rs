@@ -1,8 +1,9 @@
 //! The fixes that make an object strict: closed, with every field required, and at the root.
 
 use super::{Planner, offer};
+use crate::schema::keywords;
 use crate::schema::outline::Place;
-use crate::schema::repair::offer::Meaning::{Loosens, Narrows, Reshapes};
+use crate::schema::repair::offer::Meaning::{Keeps, Loosens, Narrows, Reshapes};
 use crate::schema::repair::offer::{Offer, Repair};
 use crate::schema::view::SchemaView;
 
@@ -13,7 +14,7 @@ impl Planner<'_> {
         let has_patterns = schema["patternProperties"]
             .as_object()
             .is_some_and(|patterns| !patterns.is_empty());
-        if let Some(first) = self.prepare(place) {
+        if let Some(first) = self.prepare(place).or_else(|| self.list_keys(place)) {
             first
         } else if schema.properties().next().is_some() {
             self.set(place, "additionalProperties", false.into(), Narrows)
@@ -33,6 +34,31 @@ impl Planner<'_> {
         } else {
             self.json_string(place)
         }
+    }
+
+    /// For a record whose keys are the values of an enum.
+    pub(super) fn list_keys(&self, place: &Place) -> Option<Offer> {
+        let schema = place.schema;
+        let keys = self
+            .outline
+            .follow(self.outline.children_of(place, "propertyNames").next()?)
+            .schema;
+        let is_only_enum = keys
+            .as_object()?
+            .keys()
+            .all(|key| key == "enum" || key == "type" || !keywords::constrains(key));
+        let names: Vec<String> = serde_json::from_value(keys.keyword("enum")?.clone()).ok()?;
+        let has_others = schema.properties().any(|(name, _)| !names.contains(name))
+            || schema.has("patternProperties");
+        let is_record = is_only_enum && !has_others && schema["additionalProperties"] != false;
+        is_record.then(|| {
+            offer(
+                place,
+                Repair::ListKeys(names),
+                Keeps,
+                "List the record's keys as the properties of a closed object",
+            )
+        })
     }
 
     pub fn require(&self, field: &Place, may_add_null: bool) -> Offer {
@@ -68,7 +94,7 @@ impl Planner<'_> {
         offer(
             place,
             Repair::AllowNull,
-            Loosens,
+            Keeps,
             "Allow null through the type",
         )
     }

@@ -1,10 +1,12 @@
-//! A question before something is thrown away.
+//! A question before something is thrown away, or code is let run.
 
 use eframe::egui::Ui;
 
 use super::frame::{answer_buttons, finish};
 use crate::schema::text::counted;
-use crate::ui::state::command::{Action, Command, FileAction, HistoryCommand, StoredChange};
+use crate::ui::state::command::{
+    Action, Command, FileAction, FileCommand, HistoryCommand, StoredChange,
+};
 use crate::ui::state::dialog::Question;
 use crate::ui::state::history::Erasure;
 use crate::ui::views::context::Cx;
@@ -15,6 +17,7 @@ pub fn verb(question: &Question) -> &'static str {
         Question::Trash(_) => "Move to the trash",
         Question::Erase(_) => "Erase",
         Question::RemoveProvider(_) => "Remove",
+        Question::Trust(_) => "Trust",
     }
 }
 
@@ -54,6 +57,13 @@ pub fn ui(ui: &mut Ui, cx: Cx, question: &Question) -> Option<()> {
                 text,
                 Command::History(HistoryCommand::Erase(erasure.clone())),
             )
+        }
+        Question::Trust(folder) => {
+            let folder_name = folder.display();
+            let text = format!(
+                "Trust {folder_name}? Its Python and TypeScript will be run, as you, whenever a schema is generated from them. Your keys are kept from that code."
+            );
+            (text, Command::Files(FileCommand::Trust(folder.clone())))
         }
         Question::RemoveProvider(name) => (
             format!("Remove {name} and its saved key?"),

@@ -6,13 +6,14 @@ use super::frame::{answer_buttons, finish, height};
 use crate::schema::fix::{self, Fixed, Meaning};
 use crate::schema::text::counted;
 use crate::schema::{Dialect, pointer};
+use crate::source::{FixedFile, References};
 use crate::ui::kit::{self, Cell, Column, Diff, Table, tokens};
 use crate::ui::state::command::{Action, Command};
 use crate::ui::state::dialog::FixScope;
 use crate::ui::state::document::Document;
 use crate::ui::state::edit::{By, Edit, LabEdit};
 use crate::ui::state::file::Trouble;
-use crate::ui::state::rewrite;
+use crate::ui::state::snapshot::Snapshot;
 use crate::ui::tasks::Derived;
 use crate::ui::tone::Tone;
 use crate::ui::views::context::Cx;
@@ -51,14 +52,21 @@ pub struct FixDialog {
     proposal: Derived<(u64, Vec<Dialect>), Result<Proposal, String>>,
 }
 
-fn propose(text: &str, revision: u64, scope: &FixScope) -> Result<Proposal, String> {
-    let parsed = rewrite::parse(text)?;
-    let fixed = match scope {
-        FixScope::One(made_on, _) if *made_on != revision => {
+fn propose(snapshot: &Snapshot, scope: &FixScope) -> Result<Proposal, String> {
+    let (parsed, text) = (snapshot.parse()?, snapshot.version.text());
+    let fixed = match (scope, parsed.plain()) {
+        (FixScope::One(made_on, _), _) if *made_on != snapshot.version.revision().text => {
             return Err("The text has changed since that finding was made.".into());
         }
-        FixScope::One(_, finding) => fix::one(text, &parsed, finding),
-        FixScope::Dialects(dialects) => fix::all(text, &parsed, dialects),
+        (FixScope::One(_, finding), _) => fix::one(text, &parsed.document, finding),
+        (FixScope::Dialects(dialects), Some((source, _))) => {
+            let FixedFile { text, mut each, .. } = source.fix(text, dialects, References::Kept);
+            Fixed {
+                text,
+                ..each.remove(0)
+            }
+        }
+        (FixScope::Dialects(_), None) => return Err("The editor holds no schema to fix.".into()),
     };
     Ok(Proposal {
         diff: Diff::new(text, &fixed.text),
@@ -79,8 +87,8 @@ impl FixDialog {
             cx.tasks,
             (revision, self.dialects.clone().unwrap_or_default()),
             || {
-                let text = document.text().clone();
-                async move || propose(&text, revision, &scope)
+                let snapshot = document.snapshot();
+                async move || propose(&snapshot, &scope)
             },
         );
         match proposal.as_deref() {

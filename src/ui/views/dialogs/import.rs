@@ -6,7 +6,7 @@ use eframe::egui::Ui;
 
 use super::frame::{answer_buttons, finish, height};
 use crate::schema::{infer, print};
-use crate::source::{self, Kind, Source};
+use crate::source::{self, Form, Source};
 use crate::ui::kit;
 use crate::ui::kit::editor::{Editor, View};
 use crate::ui::state::command::{Command, FileCommand};
@@ -43,9 +43,9 @@ fn understand(pasted: &str, is_sample: Option<bool>) -> Result<Understood, Strin
     };
     let json = converted.unwrap_or_else(|| pasted.to_owned());
     let reads_as_schema = match source::read(&json, "") {
-        Ok(source) if source.kind == Kind::Schema && !source.is_curl => true,
-        Ok(source) if source.is_curl || is_sample != Some(true) => {
-            return Ok(Understood::Request(Arc::new(source)));
+        Ok(source) if source.is_plain() => true,
+        Ok(source) if source.form != Form::Json || is_sample != Some(true) => {
+            return Ok(Understood::Request(Arc::new(source.self_contained())));
         }
         Err(why) if source::is_curl(&json) => return Err(format!("Nothing can be taken: {why}.")),
         _ => false,
@@ -65,7 +65,7 @@ fn understand(pasted: &str, is_sample: Option<bool>) -> Result<Understood, Strin
 
 impl ImportDialog {
     pub fn ui(&mut self, ui: &mut Ui, cx: Cx) {
-        let hint = "Paste one or more JSON samples, a schema, a json_schema wrapper, a request body, a curl command or a Python dict.";
+        let hint = "Paste one or more JSON samples, a schema in JSON or YAML, tools, OpenAPI, a request body, a curl command or a Python dict.";
         let view = View {
             hint,
             ..View::json("Text to import")
@@ -108,7 +108,7 @@ impl ImportDialog {
                 kit::toned(
                     ui,
                     Tone::Good,
-                    "A request. Its schema and settings are taken; any key and URL are discarded.",
+                    "Its schemas and any settings are taken. Any key and URL are discarded.",
                 );
             }
             Some(Ok(Understood::Schema { is_inferred, .. })) => {

@@ -20,6 +20,7 @@ use crate::ui::state::jobs::{Findings, Kind, Sending};
 use crate::ui::state::layout::{
     CasesTab, Cue, Fold, LayoutChange, PANES, Pane, RequestTab, RunTab, SchemaTab, Screen,
 };
+use crate::ui::state::link::Standing;
 use crate::ui::state::rewrite::Rewrite;
 use crate::ui::state::session::Session;
 use crate::workspace::merge::Side;
@@ -32,7 +33,13 @@ pub fn groups(session: &Session) -> [Group; 7] {
     let group = |name, entries| Group { name, entries };
     [
         group("File", file(session, document)),
-        group("Edit", edit(session, document)),
+        group(
+            "Edit",
+            edit(session, document)
+                .into_iter()
+                .chain(source(document))
+                .collect(),
+        ),
         group("Request", request(document)),
         group("Run", run(session, document)),
         group("Results", results(session)),
@@ -127,6 +134,31 @@ fn file(session: &Session, document: &Document) -> Vec<Entry> {
     entries
 }
 
+fn source(document: &Document) -> Vec<Entry> {
+    let edit = |edit| Command::On(document.id, Action::Edit(Edit::Lab(edit)));
+    let link = document.absolute_link();
+    let trust = match &document.link_state.standing {
+        Standing::Untrusted(folder) => Some(Command::Open(Dialog::Confirm(Question::Trust(
+            folder.clone(),
+        )))),
+        _ => None,
+    };
+    let sdk = if document.lab().sdk.is_some() {
+        "Take the schema as it is written"
+    } else {
+        "Take the schema as OpenAI's SDK sends it"
+    };
+    vec![
+        Entry::new(sdk, edit(LabEdit::Sdk(document.other_sdk_choice()))),
+        Entry::new("Unlink from the source", edit(LabEdit::Unlink)).only_if(link.is_some()),
+        Entry::new(
+            "Open the source in your editor",
+            link.map(|link| Command::Files(FileCommand::Edit(link.file))),
+        ),
+        Entry::new("Trust this folder…", trust),
+    ]
+}
+
 fn edit(session: &Session, document: &Document) -> Vec<Entry> {
     use crate::schema::fields::Edit as FieldEdit;
     let on = |action| Command::On(document.id, action);
@@ -152,7 +184,9 @@ fn edit(session: &Session, document: &Document) -> Vec<Entry> {
         Entry::new("Find", cue(Cue::Find)).ctrl(Key::F),
         Entry::new("Format schema", on(Action::Rewrite(Rewrite::Format))).ctrl_shift(Key::F),
         Entry::new("Go to $ref", cue(Cue::FollowReference)).key(Key::F12),
-        Entry::new("Fix for providers…", Command::Open(fix)).ctrl(Key::Period),
+        Entry::new("Fix for providers…", Command::Open(fix))
+            .ctrl(Key::Period)
+            .only_if(document.link().is_none()),
         field("Add a field", FieldEdit::Add),
         field("Remove the field", FieldEdit::Remove),
         field("Move the field up", FieldEdit::MoveUp),

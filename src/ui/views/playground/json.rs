@@ -4,7 +4,7 @@ use eframe::egui::{Response, Ui};
 
 use super::pane;
 use crate::schema::text::Span;
-use crate::source::{self, Kind};
+use crate::source;
 use crate::ui::kit;
 use crate::ui::kit::editor::{self, Editor, View};
 use crate::ui::state::analysis::Problem;
@@ -27,7 +27,7 @@ pub struct JsonTab {
 /// A curl command is always taken apart, so that its key never reaches the editor or the disk.
 fn wants_paste(text: &str, replaces_all: bool) -> bool {
     const MAX_EXAMINED_BYTES: usize = 200_000;
-    let holds_a_schema = || source::read(text, "").is_ok_and(|source| source.kind != Kind::Schema);
+    let holds_a_schema = || source::read(text, "").is_ok_and(|source| !source.is_plain());
     source::is_curl(text) || (replaces_all && text.len() < MAX_EXAMINED_BYTES && holds_a_schema())
 }
 
@@ -65,6 +65,7 @@ impl JsonTab {
         }
         let view = View {
             line_numbers: true,
+            read_only: document.link().is_some(),
             underlines: &underlines,
             marked: if document.marks.text_revision == revision {
                 &document.marks.spans

@@ -12,6 +12,7 @@ mod response;
 mod schema;
 mod scratch;
 mod settings;
+mod source;
 mod weight;
 
 use std::collections::HashMap;

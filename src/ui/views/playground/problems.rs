@@ -5,6 +5,7 @@ use eframe::egui::{self, RichText, Ui};
 use crate::schema::lint::{Effect, Gauge};
 use crate::schema::text::{Position, Span, grouped, listed};
 use crate::schema::{Dialect, pointer};
+use crate::source;
 use crate::ui::kit::{self, tokens};
 use crate::ui::state::analysis::{Analysis, Problem};
 use crate::ui::state::dialog::{Dialog, FixScope};
@@ -40,8 +41,13 @@ impl ProblemList {
             ui.horizontal(|ui| {
                 ui.label(kit::strong("Problems"));
                 kit::right(ui, |ui| {
-                    if shown.iter().any(|problem| problem.finding.fix.is_some())
-                        && kit::link(ui, "Fix all…").clicked()
+                    let refers_to_files = analysis
+                        .of_schema()
+                        .is_some_and(|parsed| parsed.refers_to_files());
+                    let can_fix = shown
+                        .iter()
+                        .any(|problem| problem.finding.fix.is_some() || refers_to_files);
+                    if can_fix && document.link().is_none() && kit::link(ui, "Fix all…").clicked()
                     {
                         let dialects = only.map_or_else(
                             || cx.session.targets_of(document),
@@ -176,6 +182,19 @@ fn problem_ui(ui: &mut Ui, cx: Cx, document: &Document, revision: u64, problem: 
                         .on_hover_text(source.url);
                 }
             });
+            if let Some(link) = document.link() {
+                let class = link.language().zip(link.name.as_deref());
+                let advice =
+                    class.and_then(|(language, root)| source::advice(language, root, finding));
+                if let Some(advice) = advice.or(finding
+                    .fix
+                    .as_ref()
+                    .map(|fix| format!("In the source: {}.", fix.label)))
+                {
+                    kit::toned(ui, Tone::Accent, advice);
+                }
+                return;
+            }
             let Some(offer) = &finding.fix else { return };
             ui.horizontal_wrapped(|ui| {
                 ui.spacing_mut().button_padding.y = 4.0;

@@ -35,6 +35,7 @@ impl SchemaPane {
                 cx.arrange(LayoutChange::SchemaTab(tab));
             }
         });
+        super::source::ui(ui, cx, document);
         let analysis = document.analysis.as_deref();
         if let Some(analysis) = analysis {
             not_a_schema(ui, cx, document, analysis);
@@ -103,7 +104,7 @@ impl SchemaPane {
 fn badges(ui: &mut Ui, cx: Cx, analysis: &Analysis) {
     let only = cx.session.layout.only_dialect;
     kit::badges(ui, |ui| {
-        for dialect in Dialect::ALL {
+        for dialect in analysis.dialects.iter().copied() {
             let name = dialect.label();
             let rejected = analysis.count(dialect, Effect::Rejected);
             let ignored = analysis.count(dialect, Effect::Ignored);
@@ -131,7 +132,10 @@ fn badges(ui: &mut Ui, cx: Cx, analysis: &Analysis) {
 
 /// Says what the text is, where that is something else than a schema.
 fn not_a_schema(ui: &mut Ui, cx: Cx, document: &Document, analysis: &Analysis) {
-    let kind = analysis.parsed.as_ref().map(|parsed| &parsed.kind);
+    let kind = analysis
+        .parsed
+        .as_ref()
+        .map(|parsed| parsed.source.as_ref().map(|source| source.kind));
     let (tone, text, way_on) = match (kind, &analysis.converted) {
         (_, Some(json)) => {
             let convert = Action::Edit(Edit::Schema(json.clone(), By::Conversion));

@@ -1,0 +1,66 @@
+// Writes the JSON Schema of a Zod 4 schema. Arguments: FILE NAME RESULT_FILE.
+// The result goes to a file, since the schema's module may print.
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import * as modules from "node:module";
+import { pathToFileURL } from "node:url";
+
+const [file, name, resultFile] = process.argv.splice(2);
+const fromProject = modules.createRequire(file);
+const loadedList = `${resultFile}.loaded`;
+
+/** @param {string} specifier @returns {any} */
+function installed(specifier) {
+  try {
+    fromProject.resolve(specifier);
+  } catch {
+    return undefined;
+  }
+  return fromProject(specifier);
+}
+
+/** @returns {Promise<Record<string, any>>} */
+async function load() {
+  appendFileSync(loadedList, "");
+  const tsx = installed("tsx/esm/api");
+  modules.register(new URL("zod_hooks.mjs", import.meta.url), { data: { loadedList, readsTypeScript: !tsx } });
+  installed("tsx/cjs/api")?.register();
+  tsx?.register();
+  const exported = await import(pathToFileURL(file).href);
+  // A CommonJS module has its exports under `default`.
+  return isZod(exported.default) ? exported : { ...exported.default, ...exported, default: exported.default?.default };
+}
+
+/** @param {any} value @returns {boolean} */
+function isZod(value) {
+  return Boolean(value?._zod || value?._def?.typeName);
+}
+
+/** @returns {Promise<object>} */
+async function generate() {
+  const exported = await load();
+  const schema = exported[name];
+  if (!isZod(schema)) return { names: Object.keys(exported).filter((key) => isZod(exported[key])) };
+  if (!schema._zod) return { error: `${name} is a Zod 3 schema. Use Zod 4, or import it from "zod/v4"` };
+  /** @param {object} options @returns {object} */
+  const convert = (options) => schema.toJSONSchema?.(options) ?? fromProject("zod/v4/core").toJSONSchema(schema, options);
+  try {
+    return { schema: convert({}) };
+  } catch {
+    // What a transform gives has no schema, but what it takes has.
+    return { schema: convert({ io: "input" }) };
+  }
+}
+
+/** @param {any} error @returns {object} */
+function failure(error) {
+  const mayBeTypes = error instanceof SyntaxError && /\.[cm]?tsx?$/.test(file) && !installed("tsx/esm/api");
+  const hint = mayBeTypes ? `. If that is TypeScript which Node ${process.version} cannot read, run: npm install --save-dev tsx` : "";
+  return { error: `${error?.name ?? "Error"}: ${String(error?.message ?? error).split("\nRequire stack")[0]}${hint}` };
+}
+
+const outcome = await generate().catch(failure);
+const loaded = [...readFileSync(loadedList, "utf8").split("\n"), ...Object.keys(fromProject.cache)];
+const files = loaded.filter((path) => !path.includes("node_modules") && existsSync(path));
+writeFileSync(resultFile, JSON.stringify({ outcome, files }));
+// Timers and servers that the module started must not keep it running.
+process.exit(0);
