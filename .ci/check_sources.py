@@ -45,8 +45,9 @@ class Home(BaseModel):
     pet: Annotated[Cat | Dog, Field(discriminator="kind")]
     best: Dog = Field(description="The best one")
     name: str | None = None
-    rooms: dict[str, int] = {}
     next_door: list["Home"] = []
+class Street(Home):
+    numbers: dict[str, int] = {}
 """,
 }
 TYPESCRIPT = {
@@ -113,8 +114,9 @@ def main() -> None:
         enter(Path(folder, "python"), PYTHON)
         Path(".venv").symlink_to(sys.prefix)
         from_class_to_answer("src/birds/models.py", "bool = False", "bool")
-        script = "import json, openai, varied; print(json.dumps(openai.pydantic_function_tool(varied.Home)['function']['parameters']))"
-        is_as_the_sdk_sends_it("varied.py:Home", [sys.executable, "-c", script])
+        for name in ("Home", "Street"):
+            script = f"import json, openai, varied; print(json.dumps(openai.pydantic_function_tool(varied.{name})['function']['parameters']))"
+            is_as_the_sdk_sends_it(f"varied.py:{name}", [sys.executable, "-c", script])
 
         enter(Path(folder, "typescript"), TYPESCRIPT)
         Path("node_modules").symlink_to(f"{NODE_FOLDER}/node_modules")
@@ -122,6 +124,11 @@ def main() -> None:
         imports = 'import { zodResponseFormat } from "openai/helpers/zod"; import { Home } from "./varied.mjs";'
         script = imports + 'console.log(JSON.stringify(zodResponseFormat(Home, "home").json_schema.schema))'
         is_as_the_sdk_sends_it("varied.mjs:Home", ["node", "--input-type=module", "-e", script])
+
+        enter(Path(folder, "without_tsx"), {"models.ts": TYPESCRIPT["src/models.ts"], "kinds.ts": 'export const Kind = ["wren"] as const;'})
+        Path("node_modules").mkdir()
+        Path("node_modules/zod").symlink_to(f"{NODE_FOLDER}/node_modules/zod")
+        assert "wren" in run(0, "export", "models.ts:Sighting", "--as", "schema")["text"]
 
 
 if __name__ == "__main__":

@@ -29,7 +29,12 @@ export function load(url, context, next) {
   if (path.includes("node_modules") || !/\.m?[jt]s$/.test(path) || !settings.readsTypeScript) return next(url, context);
   const text = readFileSync(path, "utf8");
   if (path.endsWith("js") && !/^(import|export) /m.test(text)) return next(url, context);
-  // Node has this from version 22.13. Before that, a file with no types in it still loads.
-  const source = modules.stripTypeScriptTypes?.(text, { mode: "transform" }) ?? text;
-  return { format: "module", source, shortCircuit: true };
+  return { format: "module", source: path.endsWith("js") ? text : withoutTypes(text), shortCircuit: true };
+}
+
+/** Node strips types itself from version 22.13. Before that, this covers what a plain file of schemas has.
+ * @param {string} text @returns {string} */
+function withoutTypes(text) {
+  const typeLines = /^(export |import )?type [^;\n]*(;|>|["'])[ \t]*\r?$|(?<=[\]}]) as const\b(?=[;)]|\r?$)/gm;
+  return modules.stripTypeScriptTypes?.(text, { mode: "transform" }) ?? text.replace(typeLines, "");
 }

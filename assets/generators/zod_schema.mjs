@@ -7,24 +7,23 @@ import { pathToFileURL } from "node:url";
 const [file, name, resultFile] = process.argv.splice(2);
 const fromProject = modules.createRequire(file);
 const loadedList = `${resultFile}.loaded`;
+const tsx = installedTsx();
 
-/** @param {string} specifier @returns {any} */
-function installed(specifier) {
+/** @returns {string | undefined} */
+function installedTsx() {
   try {
-    fromProject.resolve(specifier);
+    return pathToFileURL(fromProject.resolve("tsx")).href;
   } catch {
     return undefined;
   }
-  return fromProject(specifier);
 }
 
 /** @returns {Promise<Record<string, any>>} */
 async function load() {
   appendFileSync(loadedList, "");
-  const tsx = installed("tsx/esm/api");
   modules.register(new URL("zod_hooks.mjs", import.meta.url), { data: { loadedList, readsTypeScript: !tsx } });
-  installed("tsx/cjs/api")?.register();
-  tsx?.register();
+  // Importing it makes it load every module after it.
+  if (tsx) await import(tsx);
   const exported = await import(pathToFileURL(file).href);
   // A CommonJS module has its exports under `default`.
   return isZod(exported.default) ? exported : { ...exported.default, ...exported, default: exported.default?.default };
@@ -53,7 +52,7 @@ async function generate() {
 
 /** @param {any} error @returns {object} */
 function failure(error) {
-  const mayBeTypes = error instanceof SyntaxError && /\.[cm]?tsx?$/.test(file) && !installed("tsx/esm/api");
+  const mayBeTypes = error instanceof SyntaxError && /\.[cm]?tsx?$/.test(file) && !tsx;
   const hint = mayBeTypes ? `. If that is TypeScript which Node ${process.version} cannot read, run: npm install --save-dev tsx` : "";
   return { error: `${error?.name ?? "Error"}: ${String(error?.message ?? error).split("\nRequire stack")[0]}${hint}` };
 }

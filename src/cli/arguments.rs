@@ -227,7 +227,7 @@ pub struct Lint {
     pub skip_others: bool,
 }
 
-#[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]
 pub enum LintFormat {
     Text,

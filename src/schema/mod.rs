@@ -47,9 +47,15 @@ pub const STACK_BYTES: usize = 64 << 20;
 #[derive(Clone)]
 pub struct Schema(Arc<Shared>);
 
+enum Content {
+    Own(Value),
+    /// The whole of a document, which need not be copied.
+    Of(Arc<Document>),
+}
+
 struct Shared {
-    value: Value,
-    compact: String,
+    content: Content,
+    compact: OnceLock<String>,
     hash: OnceLock<String>,
     rounded: Vec<Rounded>,
     compiled: OnceLock<Result<Compiled, Unchecked>>,
@@ -82,10 +88,22 @@ impl Schema {
         Self::with_rounded(value, self.rounded().to_vec())
     }
 
+    /// As [`Self::written_in`], for the whole of `document`.
+    pub fn whole(document: &Arc<Document>) -> Self {
+        Self::holding(
+            Content::Of(document.clone()),
+            document.rounded_numbers.clone(),
+        )
+    }
+
     fn with_rounded(value: Value, rounded: Vec<Rounded>) -> Self {
+        Self::holding(Content::Own(value), rounded)
+    }
+
+    fn holding(content: Content, rounded: Vec<Rounded>) -> Self {
         Self(Arc::new(Shared {
-            compact: value.to_string(),
-            value,
+            content,
+            compact: OnceLock::new(),
             hash: OnceLock::new(),
             rounded,
             compiled: OnceLock::new(),
@@ -94,12 +112,15 @@ impl Schema {
     }
 
     pub fn value(&self) -> &Value {
-        &self.0.value
+        match &self.0.content {
+            Content::Own(value) => value,
+            Content::Of(document) => &document.value,
+        }
     }
 
     /// The exact text that providers receive: no spaces, keys in the user's order.
     pub fn compact(&self) -> &str {
-        &self.0.compact
+        self.0.compact.get_or_init(|| self.value().to_string())
     }
 
     /// SHA-256 of [`Self::compact`], in hexadecimal.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::outline::Outline;
+use super::outline::{Outline, Place};
 use super::text::MAX_DEPTH;
 use super::view::SchemaView;
 
@@ -122,6 +122,17 @@ impl Rewriter<'_> {
 fn tagged_unions(schema: &Value, sdk: Sdk) -> Vec<String> {
     let outline = Outline::new(schema);
     let mut pointers = Vec::new();
+    // The Python SDK leaves every union alone in a schema that has anything else in it, such as a dict.
+    let is_simple = |place: &Place| {
+        place.schema.is_boolean()
+            || matches!(
+                place.keyword,
+                "" | "$defs" | "properties" | "items" | "anyOf" | "oneOf"
+            )
+    };
+    if sdk == Sdk::Openai && !outline.places.iter().all(is_simple) {
+        return pointers;
+    }
     for place in outline
         .places
         .iter()

@@ -363,7 +363,7 @@ impl<'a> Lines<'a> {
             *self = Self::new(self.text);
         }
         let passed = &self.text[self.offset..offset];
-        if let Some(last) = passed.rfind('\n') {
+        if let Some(last) = memchr::memrchr(b'\n', passed.as_bytes()) {
             self.at.line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
             self.at.column = 1 + passed[last + 1..].chars().count();
         } else {

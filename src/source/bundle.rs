@@ -25,7 +25,9 @@ pub type Locate<'a> = &'a dyn Fn(Option<&Path>, Option<&str>, &str) -> Result<Lo
 
 /// `file` is the content of the file that `found` is in.
 pub fn bundle(found: &mut Found, file: &Value, locate: Locate) {
-    if !may_refer_elsewhere(found) {
+    let leads_elsewhere =
+        |address: &str| found.purpose == Purpose::Component || !address.starts_with('#');
+    if !has_reference(found.written.value(), &leads_elsewhere) {
         return;
     }
     let mut root = found.written.value().clone();
@@ -86,9 +88,18 @@ pub fn bundle(found: &mut Found, file: &Value, locate: Locate) {
     (found.parts, found.unresolved) = (parts, unresolved);
 }
 
-fn may_refer_elsewhere(found: &Found) -> bool {
-    let mut addresses = found.written.compact().split("\"$ref\":\"").skip(1);
-    addresses.any(|address| found.purpose == Purpose::Component || !address.starts_with('#'))
+/// A quick look, which spares most schemas the copy.
+fn has_reference(value: &Value, leads_elsewhere: &impl Fn(&str) -> bool) -> bool {
+    match value {
+        Value::Array(items) => items
+            .iter()
+            .any(|item| has_reference(item, leads_elsewhere)),
+        Value::Object(members) => members.iter().any(|(key, member)| match member {
+            Value::String(address) => key == "$ref" && leads_elsewhere(address),
+            _ => has_reference(member, leads_elsewhere),
+        }),
+        _ => false,
+    }
 }
 
 /// The keyword that holds the definitions of `root`.

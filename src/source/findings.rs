@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::found::{Found, Place, Purpose, Referred};
+use super::found::{Found, Part, Place, Purpose, Referred};
 use super::{Form, Kind, Source, bundle};
 use crate::schema::lint::{self, Code, Finding, Gauge, Usage};
 use crate::schema::strict::{self, Sdk};
@@ -119,18 +119,13 @@ impl Source {
         quoted: Option<&(&str, Document)>,
         at: &str,
     ) -> (Option<Arc<Referred>>, Span) {
-        let section = bundle::section(found.written.value());
-        let in_part = found.parts.iter().find_map(|part| {
-            let start = pointer::join(&format!("/{section}"), &part.name);
-            pointer::is_within(at, &start)
-                .then(|| (part, format!("{}{}", part.pointer, &at[start.len()..])))
-        });
+        let in_part = part_of(found, at);
         let in_file = match in_part {
             Some((part, at)) => match &part.file {
                 Some(file) => return (Some(file.clone()), file.document.label_span(&at)),
                 None => at,
             },
-            None => format!("{}{at}", found.place.pointer()),
+            None => [found.place.pointer(), at].concat(),
         };
         let json = self.curl_body.as_deref().unwrap_or(text);
         let mut span = self.document.label_span(&in_file);
@@ -147,6 +142,22 @@ impl Source {
         }
         (None, span)
     }
+}
+
+/// The bundled part that `at` is in, and the pointer of that place in the part's own file.
+fn part_of<'a>(found: &'a Found, at: &str) -> Option<(&'a Part, String)> {
+    if found.parts.is_empty() {
+        return None;
+    }
+    let in_section = at
+        .strip_prefix('/')?
+        .strip_prefix(bundle::section(found.written.value()))?;
+    let name = pointer::segments(in_section).next()?;
+    let part = found.parts.iter().find(|part| part.name == name)?;
+    Some((
+        part,
+        [&part.pointer, &in_section[pointer::join("", &name).len()..]].concat(),
+    ))
 }
 
 /// Where `span` of `decoded` is in `region` of `text`, which holds it with escapes or indentation added.

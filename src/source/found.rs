@@ -96,9 +96,9 @@ impl Found {
         }
     }
 
-    pub(super) fn bare(document: &Document) -> Self {
+    pub(super) fn bare(document: &Arc<Document>) -> Self {
         Self::new(
-            Schema::written_in(document, ""),
+            Schema::whole(document),
             Purpose::Answer,
             Place::Value(String::new()),
         )

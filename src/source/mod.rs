@@ -150,7 +150,10 @@ pub fn parse(text: &str, file_name: &str) -> Result<Document, SyntaxError> {
 }
 
 /// What the JSON in `document` is, and its schemas.
-pub fn classify(document: &Document, is_named_schema: bool) -> Result<(Kind, Vec<Found>), Other> {
+pub fn classify(
+    document: &Arc<Document>,
+    is_named_schema: bool,
+) -> Result<(Kind, Vec<Found>), Other> {
     let value = &document.value;
     let bare = || Ok((Kind::Schema, vec![Found::bare(document)]));
     if kind::is_schema(value) {

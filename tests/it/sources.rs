@@ -88,7 +88,9 @@ fn every_schema_in_a_file_is_linted_and_fixed() {
 #[test]
 fn a_reference_to_another_file_survives_fix() {
     let sandbox = Sandbox::with_files();
-    assert_eq!( sandbox.run("fix visit.schema.json --dialect openai --write")
+    assert_eq!(
+        sandbox
+            .run("fix visit.schema.json --dialect openai --write")
             .code,
         0
     );

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::report::{File, Located, Report};
-use crate::cli::arguments;
+use crate::cli::arguments::{self, LintFormat};
 use crate::cli::input::{library_for, project_of, sdk_for};
 use crate::judge::rules::Rules;
 use crate::schema::lint::{Code, Finding};
@@ -17,10 +17,10 @@ use crate::source::{self, Form, Kind, Language, NotOne, Placed, Referred, Source
 use crate::store::StoreError;
 use crate::workspace::{self, LabFile, Library, Link, listing};
 
-pub fn paths(arguments: &arguments::Lint) -> Report {
+pub fn paths(arguments: &arguments::Lint, format: LintFormat) -> Report {
     let mut report = Report::default();
     for path in &arguments.paths {
-        match named(arguments, path) {
+        match named(arguments, format, path) {
             Ok(more) => report.join(more),
             Err(error) => report.errors.push(error.to_string()),
         }
@@ -29,10 +29,15 @@ pub fn paths(arguments: &arguments::Lint) -> Report {
     report
 }
 
-fn named(arguments: &arguments::Lint, path: &Path) -> Result<Report, StoreError> {
+fn named(
+    arguments: &arguments::Lint,
+    format: LintFormat,
+    path: &Path,
+) -> Result<Report, StoreError> {
     let link = Link::typed(path);
     let checker = Checker {
         arguments,
+        is_for_people: format == LintFormat::Text,
         library: library_for(project_of(path)?, &link)?,
     };
     if path.is_dir() {
@@ -53,6 +58,8 @@ fn named(arguments: &arguments::Lint, path: &Path) -> Result<Report, StoreError>
 
 struct Checker<'a> {
     arguments: &'a arguments::Lint,
+    /// Only people are shown excerpts and fixes, which take most of a finding's memory.
+    is_for_people: bool,
     library: Library,
 }
 
@@ -262,70 +269,77 @@ impl Checker<'_> {
             LabFile::default()
         };
         let (dialects, sdk) = (self.dialects(&lab), sdk_for(self.arguments.sdk, &lab, link));
-        let mut placed = Vec::new();
-        for found in &source.schemas {
-            let name: Arc<str> = if source.kind == Kind::Schema {
-                workspace::name_of(&named).into()
-            } else {
-                found.label().into()
-            };
-            let bundled = |at: &Placed| {
-                at.finding.pointer.starts_with("/$defs/") && source.kind == Kind::OpenApi
-            };
-            placed.extend(
-                source
-                    .check(&text, found, dialects, sdk)
-                    .findings
-                    .into_iter()
-                    .map(|at| (bundled(&at), name.clone(), at)),
-            );
-        }
         let class = Some(link)
             .filter(|link| link.language().is_some())
             .or(lab.source.as_ref());
         let class = class.and_then(|link| link.language().zip(link.name.as_deref()));
-        let mut own = File {
-            name: path.display().to_string(),
-            text,
+        let code = match source.form {
+            Form::Code(_) => Some(self.library.project.read_text(path, MAX_BYTES)?),
+            _ => None,
         };
-        if let (Form::Code(language), Some(root)) = (source.form, &link.name) {
-            own.text = self.library.project.read_text(path, MAX_BYTES)?;
-            for (_, _, Placed { finding, .. }) in &mut placed {
-                finding.span = language
-                    .locate(&own.text, root, &finding.pointer)
-                    .or_else(|| language.locate(&own.text, root, ""))
-                    .unwrap_or_default();
-            }
-        }
-        // Of two findings at one place, the one that is kept has to name the component that the place is in.
-        placed.sort_by_key(|(is_bundled, _, at)| {
-            (
-                at.file.as_ref().map(|file| file.path.clone()),
-                at.finding.span.start,
-                *is_bundled,
-            )
-        });
-        let own = Arc::new(own);
-        let mut placed = placed.into_iter().peekable();
-        while let Some((_, _, first)) = placed.peek() {
-            let referred = first.file.clone();
-            let file = referred
-                .as_deref()
-                .map_or(own.clone(), |referred| Arc::new(shown(referred, path)));
-            let mut lines = Lines::new(&file.text);
-            let is_same_file = |at: &Placed| {
-                at.file.as_ref().map(Arc::as_ptr) == referred.as_ref().map(Arc::as_ptr)
+        let own_text = code.as_ref().unwrap_or(&text);
+        let own = self.file(path.display().to_string(), own_text);
+        let mut bundled = Vec::new();
+        for found in &source.schemas {
+            let schema: Arc<str> = match source.kind {
+                Kind::Schema => workspace::name_of(&named).into(),
+                _ => found.label().into(),
             };
-            while let Some((_, schema, Placed { finding, .. })) =
-                placed.next_if(|(_, _, at)| is_same_file(at))
+            let mut placed = source.check(&text, found, dialects, sdk).findings;
+            if let (Some(code), Some((language, root))) = (&code, class) {
+                for Placed { finding, .. } in &mut placed {
+                    finding.span = language
+                        .locate(code, root, &finding.pointer)
+                        .or_else(|| language.locate(code, root, ""))
+                        .unwrap_or_default();
+                }
+            }
+            placed.sort_by_cached_key(|at| {
+                (
+                    at.file.as_ref().map(|file| file.path.clone()),
+                    at.finding.span.start,
+                )
+            });
+            report.findings.reserve(placed.len());
+            let (mut current, mut file, mut lines) = (None, own.clone(), Lines::new(own_text));
+            for Placed {
+                mut finding,
+                file: referred,
+            } in placed
             {
+                let part = referred.and_then(|referred| {
+                    found
+                        .parts
+                        .iter()
+                        .filter_map(|part| part.file.as_deref())
+                        .find(|file| file.path == referred.path)
+                });
+                if let Some(part) = part
+                    && current.replace(&part.path) != Some(&part.path)
+                {
+                    (file, lines) = (
+                        self.file(name_beside(part, path), &part.text),
+                        Lines::new(&part.text),
+                    );
+                }
                 let at = lines.position(finding.span.start);
                 let end = lines.clone().position(finding.span.end);
                 let advice =
                     class.and_then(|(language, root)| source::advice(language, root, &finding));
-                report.findings.push(Located {
+                if !self.is_for_people {
+                    finding.fix = None;
+                }
+                // Of two findings at one place the first is kept, and it has to name the component that the place is in.
+                let is_bundled =
+                    source.kind == Kind::OpenApi && finding.pointer.starts_with("/$defs/");
+                let list = if is_bundled {
+                    &mut bundled
+                } else {
+                    &mut report.findings
+                };
+                list.push(Located {
                     file: file.clone(),
-                    schema,
+                    schema: schema.clone(),
                     finding,
                     at,
                     end,
@@ -333,19 +347,29 @@ impl Checker<'_> {
                 });
             }
         }
+        report.findings.append(&mut bundled);
+        report.drop_repeats();
         Ok(report)
+    }
+
+    fn file(&self, name: String, text: &str) -> Arc<File> {
+        Arc::new(File {
+            name,
+            text: if self.is_for_people {
+                text.to_owned()
+            } else {
+                String::new()
+            },
+        })
     }
 }
 
-/// Under the name that it would have if it were linted itself, next to `referrer`.
-fn shown(referred: &Referred, referrer: &Path) -> File {
+/// The name that it would have if it were linted itself, next to `referrer`.
+fn name_beside(referred: &Referred, referrer: &Path) -> String {
     let from_referrer = Link {
         file: referred.path.clone(),
         name: None,
     }
     .relative_to(&workspace::project::resolved(referrer));
-    File {
-        name: from_referrer.absolute(referrer).file.display().to_string(),
-        text: referred.text.clone(),
-    }
+    from_referrer.absolute(referrer).file.display().to_string()
 }

@@ -1,76 +1,109 @@
 //! Findings for programs: our own JSON, SARIF 2.1.0, and GitHub's workflow commands.
 
+use std::io::{self, Write};
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Serialize;
+
 use serde_json::{Value, json};
 
 use super::report::{Located, Report};
-use crate::schema::Dialect;
-use crate::schema::lint::{Code, Effect};
+use crate::schema::lint::Effect;
 
-#[derive(Serialize)]
-pub struct Document<'a> {
-    findings: Vec<Row<'a>>,
-    checked: usize,
-    skipped: Vec<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<Value>,
+/// A folder gives tens of thousands of rows, and most of each needs no escaping. Serialising a struct for each took a third of the run.
+pub fn write_document(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut row = Vec::new();
+    let mut separator = "";
+    out.write_all(b"{\"findings\":[")?;
+    for same_schema in report
+        .findings
+        .chunk_by(|a, b| Arc::ptr_eq(&a.file, &b.file) && Arc::ptr_eq(&a.schema, &b.schema))
+    {
+        let start = format!(
+            r#"{{"file":{},"schema":{},"dialect":""#,
+            json!(same_schema[0].file.name),
+            json!(*same_schema[0].schema)
+        );
+        for located in same_schema {
+            row.clear();
+            write_rest_of_row(located, &mut row)?;
+            for dialect in &located.finding.dialects {
+                for piece in [
+                    separator.as_bytes(),
+                    start.as_bytes(),
+                    dialect.id().as_bytes(),
+                    &row,
+                ] {
+                    out.write_all(piece)?;
+                }
+                separator = ",";
+            }
+        }
+    }
+    let skipped: Value = report
+        .skipped
+        .iter()
+        .map(|(path, why)| json!({"path": path.display().to_string(), "why": why}))
+        .collect();
+    write!(out, r#"],"checked":{},"skipped":{skipped}"#, report.checked)?;
+    if !report.errors.is_empty() {
+        write!(
+            out,
+            r#","error":{}"#,
+            json!({"message": report.errors.join("\n")})
+        )?;
+    }
+    writeln!(out, "}}")
 }
 
-#[derive(Serialize)]
-struct Row<'a> {
-    file: &'a str,
-    schema: &'a str,
-    dialect: Dialect,
-    effect: Effect,
-    code: Code,
-    pointer: &'a str,
-    line: usize,
-    column: usize,
-    message: &'a str,
-    source: Option<&'static str>,
-    checked: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    advice: Option<&'a str>,
-}
-
-pub fn document(report: &Report) -> Document<'_> {
-    let mut findings = Vec::with_capacity(report.findings.len());
-    for Located {
-        file,
-        schema,
+/// All that follows the dialect's name.
+fn write_rest_of_row(located: &Located, row: &mut Vec<u8>) -> io::Result<()> {
+    let Located {
         finding,
         at,
         advice,
         ..
-    } in &report.findings
-    {
-        findings.extend(finding.dialects.iter().map(|dialect| Row {
-            file: &file.name,
-            schema,
-            dialect: *dialect,
-            effect: finding.effect,
-            code: finding.code,
-            pointer: &finding.pointer,
-            line: at.line,
-            column: at.column,
-            message: &finding.message,
-            source: finding.source.map(|source| source.url),
-            checked: finding.source.map(|source| source.checked),
-            advice: advice.as_deref(),
-        }));
+    } = located;
+    let literally = |row: &mut Vec<u8>, pieces: &[&str]| {
+        for piece in pieces {
+            row.extend_from_slice(piece.as_bytes());
+        }
+    };
+    literally(
+        row,
+        &[
+            r#"","effect":""#,
+            finding.effect.id(),
+            r#"","code":""#,
+            finding.code.id(),
+            r#"","pointer":"#,
+        ],
+    );
+    serde_json::to_writer(&mut *row, &finding.pointer)?;
+    write!(
+        row,
+        r#","line":{},"column":{},"message":"#,
+        at.line, at.column
+    )?;
+    serde_json::to_writer(&mut *row, &finding.message)?;
+    match finding.source {
+        Some(source) => literally(
+            row,
+            &[
+                r#","source":""#,
+                source.url,
+                r#"","checked":""#,
+                source.checked,
+                "\"",
+            ],
+        ),
+        None => literally(row, &[r#","source":null,"checked":null"#]),
     }
-    let skipped = report
-        .skipped
-        .iter()
-        .map(|(path, why)| json!({"path": path.display().to_string(), "why": why}));
-    Document {
-        findings,
-        checked: report.checked,
-        skipped: skipped.collect(),
-        error: (!report.errors.is_empty()).then(|| json!({"message": report.errors.join("\n")})),
+    if let Some(advice) = advice {
+        write!(row, r#","advice":{}"#, json!(advice))?;
     }
+    row.write_all(b"}")
 }
 
 fn message(located: &Located) -> String {

@@ -6,24 +6,26 @@ mod people;
 mod report;
 
 use super::arguments::{self, LintFormat};
-use super::output::Output;
+use super::output::{self, Output};
 use super::status::{Outcome, Status};
 use crate::schema::lint::Effect;
 
 pub fn run(arguments: &arguments::Lint, out: Output) -> Outcome {
-    let report = check::paths(arguments);
     let format = if out.json {
         LintFormat::Json
     } else {
         arguments.format.unwrap_or(LintFormat::Text)
     };
-    let as_json = Output { json: true };
+
+    let report = check::paths(arguments, format);
     match format {
         LintFormat::Text if report.checked == 0 && report.skipped.is_empty() => {}
         LintFormat::Text => out.result(|| (), || people::text(&report))?,
         LintFormat::Github => out.result(|| (), || machine::github(&report))?,
-        LintFormat::Json => as_json.result(|| machine::document(&report), String::new)?,
-        LintFormat::Sarif => as_json.result(|| machine::sarif(&report), String::new)?,
+        LintFormat::Json => output::print(|out| machine::write_document(&report, out))?,
+        LintFormat::Sarif => {
+            Output { json: true }.result(|| machine::sarif(&report), String::new)?
+        }
     }
     for error in &report.errors {
         out.note(&format!("error: {error}"));

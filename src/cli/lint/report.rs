@@ -10,6 +10,7 @@ use crate::schema::text::{Position, counted};
 /// A file that findings point into.
 pub struct File {
     pub name: String,
+    /// Kept only for excerpts.
     pub text: String,
 }
 

@@ -47,7 +47,7 @@ impl Parsed {
                 }
                 .as_sent(&found.schema)
             }
-            _ => Schema::written_in(&document, ""),
+            _ => Schema::whole(&document),
         };
         // Here, so that the drawing thread finds it ready.
         schema.hash();

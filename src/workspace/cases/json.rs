@@ -74,6 +74,7 @@ fn members(row: &str) -> Result<serde_json::Map<String, Value>, String> {
         .as_object()
         .is_some_and(|members| members.keys().any(|key| columns::is_input(key)));
     if document.value.is_object() && !has_input {
+        let document = std::sync::Arc::new(document);
         return Err(match source::classify(&document, false) {
             Ok((source::Kind::Request, _)) if document.value.get("model").is_none() => {
                 CONVERSATION.into()

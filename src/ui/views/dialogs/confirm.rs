@@ -61,7 +61,7 @@ pub fn ui(ui: &mut Ui, cx: Cx, question: &Question) -> Option<()> {
         Question::Trust(folder) => {
             let folder_name = folder.display();
             let text = format!(
-                "Trust {folder_name}? Its Python and TypeScript will be run, as you, whenever a schema is generated from them. Your keys are kept from that code."
+                "Trust {folder_name}? Its Python and TypeScript will be run, as you, whenever a schema is generated from them. That code gets none of the variables that hold your keys."
             );
             (text, Command::Files(FileCommand::Trust(folder.clone())))
         }
