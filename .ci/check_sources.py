@@ -67,6 +67,7 @@ export type Sighting = z.infer<typeof Sighting>;
     "varied.mjs": """
 import { z } from "zod";
 const pet = z.discriminatedUnion("kind", [z.object({ kind: z.literal("cat") }), z.object({ kind: z.literal("dog") })]);
+export const Dated = z.object({ born: z.date() });
 export const Home = z.object({ pet, name: z.string().nullish(), size: z.number().default(1) });
 """,
 }
@@ -121,6 +122,7 @@ def main() -> None:
         enter(Path(folder, "typescript"), TYPESCRIPT)
         Path("node_modules").symlink_to(f"{NODE_FOLDER}/node_modules")
         from_class_to_answer("src/models.ts", ".optional()", ".nullable()")
+        assert "/properties/born" in run(2, "lint", "varied.mjs:Dated")["error"]["message"]
         imports = 'import { zodResponseFormat } from "openai/helpers/zod"; import { Home } from "./varied.mjs";'
         script = imports + 'console.log(JSON.stringify(zodResponseFormat(Home, "home").json_schema.schema))'
         is_as_the_sdk_sends_it("varied.mjs:Home", ["node", "--input-type=module", "-e", script])

@@ -4,6 +4,8 @@ import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs
 import * as modules from "node:module";
 import { pathToFileURL } from "node:url";
 
+/** @type {Record<string, string>} */
+const IN_JSON = { date: "z.iso.datetime()", bigint: "z.int() or z.string()", set: "z.array()", map: "z.record()" };
 const [file, name, resultFile] = process.argv.splice(2);
 const fromProject = modules.createRequire(file);
 const loadedList = `${resultFile}.loaded`;
@@ -45,8 +47,16 @@ async function generate() {
   try {
     return { schema: convert({}) };
   } catch {
+    /** @type {string[]} */
+    const faults = [];
+    /** @param {any} part */
+    const override = ({ zodSchema, path }) => {
+      const type = zodSchema._zod.def.type;
+      if (type in IN_JSON) faults.push(`z.${type}() at /${path.join("/")} has no form in JSON. Use ${IN_JSON[type]}`);
+    };
     // What a transform gives has no schema, but what it takes has.
-    return { schema: convert({ io: "input" }) };
+    convert({ io: "input", unrepresentable: "any", override });
+    return faults.length > 0 ? { error: faults[0] } : { schema: convert({ io: "input" }) };
   }
 }
 

@@ -1,12 +1,12 @@
 //! Fixes for lint findings. They edit the value in rounds, and the text is rewritten once at the end.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::lint::{self, Finding};
+use super::lint::{self, Effect, Finding, Usage};
 pub use super::repair::{Change, Meaning, UNROLL_DEPTH};
 use super::repair::{Fixer, Offer, Repair, restore};
 use super::text::Document;
-use super::{Dialect, Schema, patch, print};
+use super::{Dialect, Schema, keywords, patch, print};
 
 #[derive(Clone, Debug)]
 pub struct Fixed {
@@ -35,16 +35,23 @@ impl Adapted {
 
 /// Fixes whatever `dialects` reject or ignore. `document` is the parse of `text`.
 pub fn all(text: &str, document: &Document, dialects: &[Dialect]) -> Fixed {
+    all_as(text, document, dialects, Usage::Answer)
+}
+
+pub fn all_as(text: &str, document: &Document, dialects: &[Dialect], usage: Usage) -> Fixed {
     let mut fixer = Fixer::new(&document.value);
-    fixer.satisfy(dialects);
-    fixer.write(text, document, dialects)
+    if usage == Usage::ToolParameters {
+        fixer.close_if_without_arguments(dialects);
+    }
+    fixer.satisfy(dialects, usage);
+    fixer.write(text, document, dialects, usage)
 }
 
 /// Takes up the offer of one finding of `document`.
 pub fn one(text: &str, document: &Document, finding: &Finding) -> Fixed {
     let mut fixer = Fixer::new(&document.value);
     let Some(offer) = &finding.fix else {
-        return fixer.write(text, document, &finding.dialects);
+        return fixer.write(text, document, &finding.dialects, Usage::Answer);
     };
     if offer.repair == Repair::StripRelaxed {
         let remaining = lint::rejections(&fixer.root, &finding.dialects);
@@ -57,12 +64,12 @@ pub fn one(text: &str, document: &Document, finding: &Finding) -> Fixed {
     }
     fixer.shelter(offer);
     fixer.round(&[offer]);
-    fixer.write(text, document, &finding.dialects)
+    fixer.write(text, document, &finding.dialects, Usage::Answer)
 }
 
 pub fn adapt(schema: &Schema, dialects: &[Dialect]) -> Adapted {
     let mut fixer = Fixer::new(schema.value());
-    fixer.satisfy(dialects);
+    fixer.satisfy(dialects, Usage::Answer);
     let schema = Schema::new(restore::unmarked(&fixer.root));
     Adapted {
         schema,
@@ -72,9 +79,38 @@ pub fn adapt(schema: &Schema, dialects: &[Dialect]) -> Adapted {
 }
 
 impl Fixer {
-    fn satisfy(&mut self, dialects: &[Dialect]) {
+    /// An answer with no properties is free-form, but a tool with none takes no arguments.
+    fn close_if_without_arguments(&mut self, dialects: &[Dialect]) {
+        let mut members = self.root.as_object().into_iter().flatten();
+        let says_nothing = members.all(|(key, value)| match key.as_str() {
+            "type" => value == "object",
+            "properties" => *value == json!({}),
+            "required" => *value == json!([]),
+            "additionalProperties" => *value == false,
+            key => !keywords::constrains(key),
+        });
+        if says_nothing
+            && self.root.is_object()
+            && !lint::rejections(&self.root, dialects).is_empty()
+        {
+            for (key, value) in [
+                ("type", json!("object")),
+                ("properties", json!({})),
+                ("additionalProperties", json!(false)),
+            ] {
+                self.root[key] = value;
+            }
+            self.changes.push(Change {
+                pointer: String::new(),
+                meaning: Meaning::Narrows,
+                summary: "Say that the tool takes no arguments".into(),
+            });
+        }
+    }
+
+    fn satisfy(&mut self, dialects: &[Dialect], usage: Usage) {
         let offers = |schema: &Value, dialects: &[Dialect]| -> Vec<Offer> {
-            let offers = lint::check(schema, dialects)
+            let offers = lint::check_as(schema, dialects, usage)
                 .findings
                 .into_iter()
                 .filter_map(|finding| finding.fix);
@@ -92,7 +128,13 @@ impl Fixer {
         }
     }
 
-    fn write(mut self, text: &str, document: &Document, dialects: &[Dialect]) -> Fixed {
+    fn write(
+        mut self,
+        text: &str,
+        document: &Document,
+        dialects: &[Dialect],
+        usage: Usage,
+    ) -> Fixed {
         let value = restore::unmarked(&self.root);
         if !document.repeated_keys.is_empty() {
             self.changes.push(Offer::drop_repeated_keys().change());
@@ -102,9 +144,11 @@ impl Fixer {
         } else {
             patch::rewrite(text, document, &value)
         };
+        let mut remaining = lint::check_as(&value, dialects, usage).findings;
+        remaining.retain(|finding| finding.effect == Effect::Rejected);
         Fixed {
             text,
-            remaining: lint::rejections(&value, dialects),
+            remaining,
             value,
             changes: self.changes,
         }

@@ -63,7 +63,7 @@ fn admit_null(members: &mut Map<String, Value>) {
     {
         values.push(Value::Null);
     }
-    let null = json!({"type": "null"});
+    let only_null = json!({"type": "null"});
     if let Some(kind @ Value::String(_)) = members.get_mut("type")
         && *kind != "null"
     {
@@ -71,14 +71,14 @@ fn admit_null(members: &mut Map<String, Value>) {
     }
     for union in ["anyOf", "oneOf"] {
         if let Some(Value::Array(branches)) = members.get_mut(union) {
-            branches.push(null.clone());
+            branches.push(only_null.clone());
         }
     }
     for keyword in ["$ref", "allOf"] {
         if !members.contains_key("anyOf")
             && let Some(held) = members.shift_remove(keyword)
         {
-            members.insert("anyOf".into(), json!([{keyword: held}, null]));
+            members.insert("anyOf".into(), json!([{keyword: held}, only_null]));
         }
     }
 }

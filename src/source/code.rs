@@ -80,29 +80,46 @@ impl Language {
     /// The field or class that `at` in the schema of `root` comes from. `None` if that is in another file.
     pub fn locate(self, text: &str, root: &str, at: &str) -> Option<Span> {
         let (class, fields) = class_and_fields(root, at);
-        let defines = |line: &str| self.definition(line).is_some_and(|(name, _)| name == class);
-        let (start, line) = lines(text).find(|(_, line)| defines(line))?;
-        let offset = start + line.find(&format!(" {class}"))? + 1;
-        let mut span = offset..offset + class.len();
+        let mut span = self.name_of(text, &class)?;
         for field in fields {
-            let is_label = |(at, _): &(usize, &str)| {
+            let is_label = |at: &usize| {
+                let is_in_docstring =
+                    self == Self::Pydantic && text[..*at].matches("\"\"\"").count() % 2 == 1;
                 !text[..*at].ends_with(is_in_word)
                     && text[at + field.len()..]
                         .trim_start_matches(['"', '\''])
                         .starts_with(':')
+                    && !is_in_docstring
             };
             let labels: Vec<usize> = text
                 .match_indices(&field)
-                .filter(is_label)
                 .map(|(at, _)| at)
+                .filter(is_label)
                 .collect();
-            // A base class or a nested schema stands further up.
-            let Some(at) = labels.iter().find(|at| **at >= span.end).or(labels.last()) else {
+            // Zod inlines a schema that a field names, so the next field is in that one.
+            let rest_of_line = text[span.end..].lines().next().unwrap_or_default();
+            let named = words(rest_of_line).find_map(|word| self.name_of(text, word));
+            let start = match named {
+                Some(named) if rest_of_line.starts_with(':') => named.end,
+                _ => span.end,
+            };
+            // A base class stands further up.
+            let Some(at) = labels.iter().find(|at| **at >= start).or(labels.last()) else {
                 break;
             };
             span = *at..at + field.len();
         }
         Some(span)
+    }
+
+    /// Where `name` is defined.
+    fn name_of(self, text: &str, name: &str) -> Option<Span> {
+        let (start, line) = lines(text).find(|(_, line)| {
+            self.definition(line)
+                .is_some_and(|(defined, _)| defined == name)
+        })?;
+        let offset = start + line.find(&format!(" {name}"))? + 1;
+        Some(offset..offset + name.len())
     }
 }
 

@@ -4,11 +4,13 @@ use super::python;
 use crate::schema::text::{Document, Syntax};
 
 pub fn is_command(text: &str) -> bool {
-    let first_word = text
-        .trim_start()
-        .trim_start_matches("$ ")
-        .split_whitespace()
-        .next();
+    let mut lines = text
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let first_word = lines
+        .next()
+        .and_then(|line| line.trim_start_matches("$ ").split_whitespace().next());
     matches!(first_word, Some("curl" | "curl.exe"))
 }
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::found::{Found, Part, Place, Purpose, Referred};
+use super::found::{Found, Part, Place, Referred};
 use super::{Form, Kind, Source, bundle};
-use crate::schema::lint::{self, Code, Finding, Gauge, Usage};
+use crate::schema::lint::{self, Code, Finding, Gauge};
 use crate::schema::strict::{self, Sdk};
 use crate::schema::text::{Document, Span, Syntax};
 use crate::schema::{Dialect, pointer};
@@ -35,15 +35,10 @@ impl Source {
     ) -> Checked {
         let sent = sdk.map(|sdk| strict::as_sent(found.schema.value(), sdk));
         let schema = sent.as_ref().unwrap_or(found.schema.value());
-        let usage = if found.purpose == Purpose::Tool {
-            Usage::ToolParameters
-        } else {
-            Usage::Answer
-        };
         let lint::Report {
             mut findings,
             gauges,
-        } = lint::check_as(schema, dialects, usage);
+        } = lint::check_as(schema, dialects, found.usage());
         for unresolved in &found.unresolved {
             findings.retain(|finding| finding.pointer != unresolved.pointer);
             let message = format!(
@@ -57,9 +52,7 @@ impl Source {
                 message,
             ));
         }
-        if self.is_only_a_part(found) {
-            findings.retain(|finding| finding.code != Code::RootNotObject);
-        }
+
         let quoted = self.quoted(found);
         let mut placed = Vec::with_capacity(findings.len());
         for mut finding in findings {
@@ -90,17 +83,6 @@ impl Source {
             findings: placed,
             gauges,
         }
-    }
-
-    /// An OpenAPI component that is no object, such as an enum, is there for others to refer to.
-    pub(super) fn is_only_a_part(&self, found: &Found) -> bool {
-        if found.purpose != Purpose::Component || found.schema.value().get("properties").is_some() {
-            return false;
-        }
-        let reference = format!("\"{}\"", pointer::to_ref(found.place.pointer()));
-        self.schemas
-            .iter()
-            .any(|other| other.written.compact().contains(&reference))
     }
 
     /// The text and the parse of a schema that is held in a string.

@@ -9,7 +9,7 @@ use super::{Form, Kind, Source, bundle, wrappers};
 use crate::schema::fix::{self, Fixed};
 use crate::schema::text::{Document, Syntax};
 use crate::schema::view::{SchemaView, rename_key};
-use crate::schema::{Dialect, legacy, patch, pointer, print};
+use crate::schema::{Dialect, legacy, lint, patch, pointer, print};
 
 /// What becomes of a `$ref` to another file.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,14 +45,9 @@ impl Source {
         let mut known: HashMap<&str, Fixed> = HashMap::new();
         let mut each = Vec::new();
         for found in &self.schemas {
-            let asked = if self.is_only_a_part(found) {
-                &[]
-            } else {
-                dialects
-            };
             let fixed = match known.get(found.schema.compact()) {
                 Some(fixed) => fixed.clone(),
-                None => self.fix_one(text, found, asked),
+                None => self.fix_one(text, found, dialects),
             };
             if self.kind == Kind::Batch {
                 known.insert(found.schema.compact(), fixed.clone());
@@ -97,17 +92,13 @@ impl Source {
             (None, _) => print::pretty(found.schema.value()),
         };
         match Document::parse(&own_text, Syntax::Relaxed) {
-            Ok(document) if !dialects.is_empty() => fix::all(&own_text, &document, dialects),
+            Ok(document) => fix::all_as(&own_text, &document, dialects, found.usage()),
             // Bundling may have passed the limit on nesting.
-            _ => Fixed {
+            Err(_) => Fixed {
                 text: own_text,
                 value: found.schema.value().clone(),
                 changes: Vec::new(),
-                remaining: if dialects.is_empty() {
-                    Vec::new()
-                } else {
-                    crate::schema::lint::rejections(found.schema.value(), dialects)
-                },
+                remaining: lint::rejections(found.schema.value(), dialects),
             },
         }
     }
@@ -143,7 +134,7 @@ impl Source {
                 let is_fixed_itself = self
                     .schemas
                     .iter()
-                    .any(|other| other.place.pointer() == place && !self.is_only_a_part(other));
+                    .any(|other| other.place.pointer() == place);
                 let definition = defined.shift_remove(&name).unwrap_or_default();
                 if !is_fixed_itself && definition != found.schema.value()[section][&name] {
                     moved.push((place, definition));

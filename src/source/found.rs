@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::schema::lint::Usage;
 use crate::schema::text::Document;
 use crate::schema::{Schema, legacy};
 
@@ -109,6 +110,15 @@ impl Found {
         legacy::to_json_schema(&mut value);
         self.schema = self.written.rewritten(value);
         self.is_legacy = true;
+    }
+
+    pub(super) fn usage(&self) -> Usage {
+        match self.purpose {
+            Purpose::Tool => Usage::ToolParameters,
+            // Wrapping a list or an enum in an object would change every endpoint that uses it.
+            Purpose::Component => Usage::Part,
+            Purpose::Answer | Purpose::ToolResult => Usage::Answer,
+        }
     }
 
     /// What `--schema` knows it by.

@@ -228,6 +228,13 @@ impl Source {
         self
     }
 
+    /// `{}`, `true` or `false`. Each is a schema, but one that a folder merely holds is more likely an empty configuration.
+    pub fn is_blank(&self) -> bool {
+        self.value()
+            .as_object()
+            .map_or(self.value().is_boolean(), |members| members.is_empty())
+    }
+
     /// Each name once.
     pub fn names(&self) -> Vec<String> {
         let names: indexmap::IndexSet<&str> = self.schemas.iter().map(Found::label).collect();

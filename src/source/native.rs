@@ -241,6 +241,9 @@ impl Rest {
     }
 
     fn messages(&mut self) -> Result<Vec<Value>, BadRequest> {
+        if !self.0.list("images").is_empty() {
+            return Err(not_text("/images"));
+        }
         let mut messages = Vec::new();
         for at in ["/system", "/systemInstruction", "/system_instruction"] {
             if self.0.pointer(at).is_some() {
@@ -270,8 +273,6 @@ impl Rest {
 
     /// The text at or in `at`. A request that would lose an image or a tool's result is refused, not sent without it.
     fn content(&mut self, at: &str) -> Result<String, BadRequest> {
-        let refuse =
-            |at: &str| BadRequest::new(path(at), "is not text, and only text is supported");
         match self.0.pointer(at).cloned().unwrap_or_default() {
             Value::String(text) => {
                 self.take(at);
@@ -289,13 +290,13 @@ impl Rest {
                     .iter()
                     .find(|key| !holder.list(key).is_empty())
                 {
-                    return Err(refuse(&format!("{at}/{key}")));
+                    return Err(not_text(&format!("{at}/{key}")));
                 }
                 let is_tool_result = holder.has("tool_use_id");
                 let key = ["text", "content", "parts"]
                     .into_iter()
                     .find(|key| holder.has(key) && !is_tool_result)
-                    .ok_or_else(|| refuse(at))?;
+                    .ok_or_else(|| not_text(at))?;
                 self.take(&format!("{at}/type"));
                 self.content(&format!("{at}/{key}"))
             }
@@ -312,6 +313,10 @@ fn snake_case(name: &str) -> String {
         snake.push(character.to_ascii_lowercase());
     }
     snake
+}
+
+fn not_text(at: &str) -> BadRequest {
+    BadRequest::new(path(at), "is not text, and only text is supported")
 }
 
 fn path(pointer: &str) -> String {

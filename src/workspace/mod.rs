@@ -15,6 +15,7 @@ mod names;
 pub mod outputs;
 pub mod project;
 pub mod recovery;
+mod references;
 pub mod survey;
 pub mod sync;
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::contents::read_lab;
 use super::names::{file_name, has_suffix, lab_path, namesakes};
 use super::project::{self, Project};
+use super::references;
 use crate::source::LAB_SUFFIX;
 use crate::store::{self, StoreError};
 
@@ -35,10 +36,11 @@ pub fn check_free(schema: &Path) -> Result<(), StoreError> {
     }
 }
 
-/// Makes any folder that `to` needs, and replaces nothing.
-pub fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
+/// Makes any folder that `to` needs, and replaces nothing. The `$ref`s from and to it in `project` follow.
+pub fn rename(project: &Project, from: &Path, to: &Path) -> Result<(), StoreError> {
     check_free(to)?;
     store::create_parent(to)?;
+    let referrers = references::after_move(project, from, to)?;
     let (lab, is_own_lab) = (lab_path(from), own_lab(from).is_some());
     // The old lab file goes last, so that a failure half way leaves each schema with one.
     if lab.exists() {
@@ -46,6 +48,9 @@ pub fn rename(from: &Path, to: &Path) -> Result<(), StoreError> {
         keep_link(&project::as_named(from)?, &project::as_named(to)?)?;
     }
     fs::rename(from, to).map_err(StoreError::io("move", from))?;
+    for (path, bytes) in referrers {
+        store::write_atomic(&path, bytes, store::Access::Usual)?;
+    }
     if is_own_lab {
         fs::remove_file(&lab).map_err(StoreError::io("remove", &lab))?;
     }

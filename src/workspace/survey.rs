@@ -98,6 +98,7 @@ pub fn entries_in(path: &Path, text: &str) -> Vec<Entry> {
             .collect();
     }
     match source::read(text, &name) {
+        Ok(source) if source.is_blank() && !super::is_named_schema(path) => Vec::new(),
         Ok(source) if source.is_plain() => vec![Entry::File(path.to_owned())],
         Ok(source) => match source.names() {
             names if names.len() == 1 => vec![held(None)],

@@ -62,6 +62,29 @@ fn main() {
         );
         driver.report(&format!("open a folder of {count} schemas"), vec![]);
     }
+    let kinds = [
+        ("py", "import os\n".repeat(200)),
+        ("ts", "export const a = 1;\n".repeat(200)),
+        ("json", json!({"rows": vec![1; 500]}).to_string()),
+        ("md", "Text".into()),
+        ("yaml", "on: push\n".into()),
+    ];
+    for n in 0..50_000 {
+        let (extension, text) = &kinds[n % kinds.len()];
+        write(
+            &format!("repository/{}/{}/f{n}.{extension}", n % 50, n % 61),
+            if n % 100 == 2 {
+                r#"{"type": "string"}"#
+            } else {
+                text
+            },
+        );
+    }
+    Driver::new(
+        &folder.path().join("home"),
+        Some(folder.path().join("repository")),
+    )
+    .report("open a repository of 50,000 files", vec![]);
     for pieces in [20_000, 200_000] {
         let provider = json!({"name": "test", "preset": "ollama", "base_url": streaming_server(pieces), "model": "m"});
         write(

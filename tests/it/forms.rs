@@ -241,6 +241,15 @@ fn a_native_body_is_not_sent_without_its_image() {
         .json("send body.json --provider rehearsal")
         .has(1, json!({"status": 400}))
         .says("contents.0.parts.1");
+    sandbox.write(
+        "body.json",
+        json!({"model": "m", "prompt": "Which bird?", "images": ["AA=="], "format": loose()})
+            .to_string(),
+    );
+    sandbox
+        .json("send body.json --provider rehearsal")
+        .has(1, json!({"status": 400}))
+        .says("`images`");
 }
 
 #[test]
@@ -261,4 +270,64 @@ fn older_forms_and_records_are_fixed_with_their_meaning_kept() {
         "{}",
         ran.json
     );
+}
+
+#[test]
+fn a_nullable_reference_a_list_and_a_tool_without_arguments_keep_their_shape() {
+    let sandbox = Sandbox::new();
+    let mut api = openapi();
+    let site = json!({"$ref": "#/components/schemas/Site"});
+    api["components"]["schemas"]["Page"] = json!({"type": "array", "items": {"type": "object", "properties": {"site": {"nullable": true, "allOf": [site]}}}});
+    sandbox.write("api.json", api.to_string());
+    sandbox.write(
+        "page.json",
+        r#"[{"site": null}, {"site": {"name": "weir"}}]"#,
+    );
+    for _ in 0..2 {
+        sandbox
+            .json("validate api.json:Page page.json")
+            .has(0, json!({"verdict": "valid"}));
+        sandbox
+            .json("fix api.json --dialect openai --write")
+            .has(0, json!({}));
+    }
+    sandbox
+        .json("lint api.json --dialect openai")
+        .has(0, json!({"findings": []}));
+
+    sandbox.write(
+        "ping.sh",
+        r#"# It's a test
+curl http://localhost -d '{"name": "ping", "inputSchema": {"type": "object"}}'"#,
+    );
+    let ran = sandbox.json("fix ping.sh --dialect openai");
+    assert_eq!(
+        ran.json["schema"],
+        json!({"type": "object", "properties": {}, "additionalProperties": false})
+    );
+}
+
+#[test]
+fn a_field_is_found_past_a_docstring_and_through_a_named_schema() {
+    let line_of = |language: source::Language, text: &str, at| {
+        text[..language.locate(text, "Cart", at).unwrap().start]
+            .lines()
+            .count()
+    };
+    let python =
+        "class Cart(BaseModel):\n    \"\"\"\n    tags: labels\n    \"\"\"\n    tags: list\n";
+    assert_eq!(
+        line_of(source::Language::Pydantic, python, "/properties/tags"),
+        5
+    );
+    let zod = "const Item = z.object({\n  name: z.string(),\n});\nexport const Cart = z.object({\n  items: z.array(Item),\n  name: z.string(),\n});\n";
+    assert_eq!(
+        line_of(
+            source::Language::Zod,
+            zod,
+            "/properties/items/items/properties/name"
+        ),
+        2
+    );
+    assert_eq!(line_of(source::Language::Zod, zod, "/properties/name"), 6);
 }

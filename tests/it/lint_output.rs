@@ -16,11 +16,12 @@ fn a_folder_is_walked_by_its_ignore_files_and_a_bad_file_stops_nothing() {
     }
     sandbox.write("team/bad.schema.json", [0xff, 0x00, 0xfd]);
     sandbox.write("team/ci.yml", "on: push\n");
+    sandbox.write("team/tsconfig.json", "{}");
     sandbox
         .json("lint team")
         .has(
             2,
-            json!({"checked": 1, "skipped": [{"path": "team/ci.yml"}]}),
+            json!({"checked": 1, "skipped": [{"path": "team/ci.yml"}, {"path": "team/tsconfig.json"}]}),
         )
         .says("bad.schema.json");
     sandbox.json("lint team/ci.yml").refused("not a schema");
@@ -138,6 +139,13 @@ fn only_a_tools_parameters_are_held_to_the_rule_for_names() {
     sandbox
         .json("lint answer.json --dialect anthropic")
         .has(0, json!({"findings": []}));
+    sandbox.write(
+        "answer.lab.json",
+        r#"{"version": 1, "request": {"format": "tool"}}"#,
+    );
+    sandbox
+        .json("lint answer.json --dialect anthropic")
+        .has(1, json!({}));
     sandbox.json("lint tool.json --dialect anthropic").has(
         1,
         json!({"findings": [{"pointer": "/properties/filter[kind]"}]}),

@@ -9,6 +9,7 @@ fn a_file_that_holds_no_schema_is_refused_by_every_command() {
     let (sandbox, server) = (Sandbox::with_files(), Server::always(Reply::chat(ANSWER)));
     sandbox.lab(json!({"provider": "openai"}));
     sandbox.cases(1);
+    sandbox.write("model.py", "class A: pass");
     let route = format!("{} --prompt '{{{{input}}}}'", server.flags("openai"));
     for (file, words) in [
         ("package.json", "package manifest"),

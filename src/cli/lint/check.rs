@@ -13,9 +13,11 @@ use crate::judge::rules::Rules;
 use crate::schema::lint::{Code, Finding};
 use crate::schema::text::{Lines, MAX_BYTES, SyntaxFault};
 use crate::schema::{Dialect, STACK_BYTES};
-use crate::source::{self, Form, Kind, Language, NotOne, Placed, Referred, Source, Unreadable};
+use crate::source::{
+    self, Form, Kind, Language, NotOne, Placed, Purpose, Referred, Source, Unreadable,
+};
 use crate::store::StoreError;
-use crate::workspace::{self, LabFile, Library, Link, listing};
+use crate::workspace::{self, LabFile, Library, Link, Mode, listing};
 
 pub fn paths(arguments: &arguments::Lint, format: LintFormat) -> Report {
     let mut report = Report::default();
@@ -168,6 +170,9 @@ impl Checker<'_> {
         };
         let error = match source::read(&text, &workspace::file_name(path)) {
             Ok(source) if source.schemas.is_empty() => return no_schema(NotOne::None.to_string()),
+            Ok(source) if source.is_blank() && !is_expected => {
+                return no_schema("it has nothing in it".into());
+            }
             Ok(source) => return self.source(link, text, source, may_have_lab),
             Err(Unreadable::NoSchema(other)) => return no_schema(other.to_string()),
             Err(Unreadable::Syntax(error)) => error,
@@ -268,6 +273,9 @@ impl Checker<'_> {
         } else {
             LabFile::default()
         };
+        if lab.request.format == Mode::Tool && source.kind == Kind::Schema {
+            source.schemas[0].purpose = Purpose::Tool;
+        }
         let (dialects, sdk) = (self.dialects(&lab), sdk_for(self.arguments.sdk, &lab, link));
         let class = Some(link)
             .filter(|link| link.language().is_some())

@@ -52,6 +52,8 @@ pub struct Report {
 pub enum Usage {
     Answer,
     ToolParameters,
+    /// Inside other schemas, so it need not be an object.
+    Part,
 }
 
 /// The findings have empty spans.
@@ -82,8 +84,13 @@ pub fn check_as(schema: &Value, dialects: &[Dialect], usage: Usage) -> Report {
         linter.references();
         linter.limits();
     }
-    if usage == Usage::ToolParameters {
-        linter.tool_property_names();
+    match usage {
+        Usage::Answer => {}
+        Usage::ToolParameters => linter.tool_property_names(),
+        Usage::Part => linter
+            .report
+            .findings
+            .retain(|finding| finding.code != Code::RootNotObject),
     }
     linter.report
 }

@@ -187,9 +187,12 @@ impl Controller {
             return;
         };
         document.file.writes.begun += 1;
+        let origin = document.file.origin().unwrap_or(from.clone());
         self.spawn(async move |gateway| {
             let known_as = project::resolved(&from);
-            let moved = moves::rename(&from, &to).and_then(|()| project::as_named(&to));
+            let moved = Project::of(&origin)
+                .and_then(|project| moves::rename(&project, &from, &to))
+                .and_then(|()| project::as_named(&to));
             if moved.is_ok()
                 && let Err(error) = gateway
                     .history

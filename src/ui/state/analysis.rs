@@ -8,7 +8,7 @@ use crate::schema::lint::{Effect, Finding, Gauge};
 use crate::schema::strict::Sdk;
 use crate::schema::text::{Document, Lines, Position, Syntax, SyntaxError};
 use crate::schema::{Dialect, Schema, pointer};
-use crate::source::{self, Form, Found, Other, Placed, Source};
+use crate::source::{self, Form, Found, Other, Placed, Purpose, Source};
 use crate::ui::tone::Tone;
 use crate::workspace::{self, LabFile, Library, Project};
 
@@ -16,6 +16,8 @@ use crate::workspace::{self, LabFile, Library, Project};
 #[derive(Clone, Default, PartialEq)]
 pub struct Surroundings {
     pub is_named_schema: bool,
+    /// It is sent as a function's parameters.
+    pub is_tool: bool,
     /// Its file, and the file or folder that the user opened to get it.
     pub file: Option<(PathBuf, PathBuf)>,
     pub sdk: Option<Sdk>,
@@ -36,6 +38,9 @@ impl Parsed {
         let schema = match &mut source {
             Ok(source) if source.is_plain() => {
                 let found = &mut source.schemas[0];
+                if around.is_tool {
+                    found.purpose = Purpose::Tool;
+                }
                 if let Some((path, origin)) = &around.file
                     && let Ok(project) = Project::of(origin)
                 {

@@ -13,7 +13,7 @@ use crate::run::Case;
 use crate::schema::Schema;
 use crate::schema::text::listed;
 use crate::score::Expectations;
-use crate::workspace::{Draft, LabFile, Project, project};
+use crate::workspace::{Draft, LabFile, Mode, Project, project};
 
 #[derive(Clone)]
 pub struct Snapshot {
@@ -68,6 +68,7 @@ impl Snapshot {
     pub fn surroundings(&self) -> Surroundings {
         Surroundings {
             is_named_schema: self.is_named_schema,
+            is_tool: self.lab().request.format == Mode::Tool,
             file: self.path.clone().zip(self.origin.clone()),
             sdk: self.lab().sdk,
         }

@@ -43,6 +43,7 @@ fn a_change_to_a_file_that_is_referred_to_shows() {
     );
     window
         .waits_for("In site.schema.json:")
+        .settle()
         .lacks("cannot be resolved");
 }
 
@@ -84,5 +85,32 @@ fn code_runs_once_its_folder_is_trusted_and_again_when_it_is_saved() {
         sandbox
             .read("app/Sighting.schema.json")
             .contains("\"strin\"")
+    );
+}
+
+#[test]
+fn references_follow_a_file_that_moves() {
+    use eframe::egui::{Key, Modifiers};
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "team/a.schema.json",
+        object(json!({"b": {"$ref": "common/b.yaml"}})).to_string(),
+    );
+    sandbox.write(
+        "team/common/b.yaml",
+        "type: array # of a\nitems: {$ref: '../a.schema.json#'} # back\n",
+    );
+    let mut window = Window::open(&sandbox, Some("team"));
+    window
+        .press(Modifiers::NONE, Key::F2)
+        .fill("Folder", "new")
+        .press(Modifiers::NONE, Key::Enter);
+    window
+        .waits_for("../common/b.yaml")
+        .settle()
+        .lacks("cannot be resolved");
+    assert_eq!(
+        sandbox.read("team/common/b.yaml"),
+        "type: array # of a\nitems: {$ref: \"../new/a.schema.json#\"} # back\n"
     );
 }
