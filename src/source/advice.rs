@@ -98,7 +98,7 @@ pub fn advice(language: Language, root: &str, finding: &Finding) -> Option<Strin
                     "take {pydantic} out of Field(). Say it in the description, and check it in a field_validator"
                 ),
                 (Language::Zod, "minimum" | "maximum") => format!(
-                    "replace {zod} with .refine(), and say it in .describe(). z.int() adds both bounds, which z.number().refine(Number.isInteger) does not"
+                    "replace {zod} with .refine(), and say it in .describe(). z.int() has both bounds too"
                 ),
                 (Language::Zod, _) => {
                     format!("replace {zod} with .refine(), and say it in .describe()")

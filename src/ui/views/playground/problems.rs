@@ -113,7 +113,7 @@ fn summary(cx: Cx, document: &Document, analysis: &Analysis) -> String {
         analysis.count(dialect, Effect::Ignored),
     ) {
         (0, 0) if only.is_some() => format!("{name} takes it as it is"),
-        (0, 0) if all == 0 => "none for any provider".into(),
+        (0, 0) if all == 0 => "none".into(),
         (0, 0) => format!("{}, though {name} takes it", grouped(all)),
         (rejected, 0) => format!("{name} rejects {rejected}"),
         (0, ignored) => format!("{name} ignores {ignored}"),
