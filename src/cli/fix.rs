@@ -100,8 +100,8 @@ fn bundled(library: &Library, link: &Link) -> Result<Loaded, StoreError> {
     if source.schemas.is_empty() {
         return Err(StoreError::content(path, NotOne::None));
     }
-    for found in &mut source.schemas {
-        library.bundle(path, &source.document.value, found);
+    library.bundle_all(path, source)?;
+    for found in &source.schemas {
         if let Some(unresolved) = found.unresolved.first() {
             return Err(StoreError::content(path, unresolved));
         }

@@ -14,10 +14,13 @@ use super::listing;
 use super::names::file_name;
 use super::project::{self, Project};
 use crate::schema::print;
-use crate::schema::text::{Document, MAX_BYTES, Syntax};
+use crate::schema::text::{Document, MAX_BYTES, Syntax, grouped};
 use crate::source::bundle::{self, Located};
 use crate::source::{self, Form, Found, Kind, Language, NotOne, Referred, Source};
 use crate::store::{StoreError, lock};
+
+/// Where each of an API's components leads to most others, the copies grow with the square of their number.
+const MAX_COPIED_PARTS: usize = 20_000;
 
 /// It remembers what it has read, so it is for one command, or one state of the disk.
 pub struct Library {
@@ -119,6 +122,26 @@ impl Library {
                 if let Some(unresolved) = found.unresolved.first() {
                     return Err(StoreError::content(&loaded.link.file, unresolved));
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Bundles every schema of the file at `path`.
+    pub fn bundle_all(&self, path: &Path, source: &mut Source) -> Result<(), StoreError> {
+        let mut copied = 0;
+        for found in &mut source.schemas {
+            self.bundle(path, &source.document.value, found);
+            copied += found.parts.len();
+            if copied > MAX_COPIED_PARTS {
+                let (limit, example) = (
+                    grouped(MAX_COPIED_PARTS),
+                    format!("{}:{}", path.display(), found.label()),
+                );
+                let why = format!(
+                    "bundling each of its schemas would copy more than the limit of {limit} definitions. Name those that you send, as in {example}"
+                );
+                return Err(StoreError::content(path, why));
             }
         }
         Ok(())

@@ -331,3 +331,25 @@ fn a_field_is_found_past_a_docstring_and_through_a_named_schema() {
     );
     assert_eq!(line_of(source::Language::Zod, zod, "/properties/name"), 6);
 }
+
+#[test]
+fn an_api_whose_components_all_lead_to_each_other_is_linted_by_name() {
+    let sandbox = Sandbox::new();
+    let component = |n: usize| {
+        (
+            format!("M{n}"),
+            object(json!({"next": {"$ref": format!("#/components/schemas/M{}", (n + 1) % 200)}})),
+        )
+    };
+    let schemas: Value = (0..200).map(component).collect();
+    sandbox.write(
+        "api.json",
+        json!({"openapi": "3.1.0", "components": {"schemas": schemas}}).to_string(),
+    );
+    sandbox
+        .json("lint api.json --dialect groq")
+        .refused("limit of 20,000");
+    sandbox
+        .json("lint api.json:M7 --dialect groq")
+        .has(0, json!({"checked": 1}));
+}

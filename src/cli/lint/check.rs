@@ -260,9 +260,7 @@ impl Checker<'_> {
                 .schemas
                 .retain(|found| seen.insert(found.written.hash().to_owned()));
         }
-        for found in &mut source.schemas {
-            self.library.bundle(path, &source.document.value, found);
-        }
+        self.library.bundle_all(path, &mut source)?;
         let mut report = Report {
             checked: 1,
             has_shared_parts: source.schemas.iter().any(|found| !found.parts.is_empty()),
