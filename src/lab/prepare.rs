@@ -255,6 +255,12 @@ fn place_prompt(call: &mut Call, spec: &Spec, job: Job) -> Result<Option<String>
             ));
         }
     }
+    if !spec.lab.input.is_empty()
+        && !template::any_takes_input(messages)
+        && messages.iter().all(|message| message.role != Role::User)
+    {
+        messages.push(Message::new(Role::User, "{{input}}"));
+    }
     let takes_input = template::any_takes_input(messages);
     if !takes_input && !spec.lab.input.is_empty() && job != Job::Export {
         return Err(NotReady::UnplacedInput);

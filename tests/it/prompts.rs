@@ -85,3 +85,15 @@ fn any_text_survives_escaping_and_filling() {
         assert_eq!(template::fill("<{{input}}>", &text), format!("<{text}>"));
     }
 }
+
+#[test]
+fn an_input_with_no_user_message_is_sent_as_one() {
+    let sandbox = Sandbox::new();
+    sandbox.lab(json!({"input": "hello"}));
+    let ran = sandbox.json("export weather.schema.json --as chat");
+    let body: serde_json::Value = ran.json["text"].as_str().unwrap().parse().unwrap();
+    assert_eq!(
+        body["messages"],
+        json!([{"role": "user", "content": "hello"}])
+    );
+}

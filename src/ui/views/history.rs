@@ -7,6 +7,7 @@ use super::compare::{self, Differences};
 use super::context::Cx;
 use super::run::{self, RunView, Shown};
 use crate::history::{Filter, Page, Summary};
+use crate::run::BatchKind;
 use crate::run::local_time;
 use crate::schema::text::{counted, grouped};
 use crate::ui::kit::{self, Cell, Column, Table, tokens};
@@ -215,11 +216,14 @@ fn table(ui: &mut Ui, cx: Cx, runs: &[Summary]) {
             Some(group) => {
                 let tone = if group.passed == group.calls {
                     Tone::Good
+                } else if group.batch.kind == BatchKind::Cases {
+                    Tone::Bad
                 } else {
+                    // The other experiments make calls fail on purpose.
                     Tone::Quiet
                 };
                 let passed = format!(
-                    "{} of {} valid",
+                    "{} of {} passed",
                     grouped(group.passed),
                     grouped(group.calls)
                 );
