@@ -98,7 +98,7 @@ impl Report {
                 .labs
                 .iter()
                 .filter(|lab| workspace::has_suffix(lab, LAB_SUFFIX));
-            schemas = labs.map(|lab| workspace::schema_path(lab)).collect();
+            schemas = labs.map(|lab| schema_beside(lab)).collect();
         }
         for schema in schemas {
             if let Err(error) = self.sync(&project, &schema, only_check) {
@@ -152,5 +152,16 @@ impl Report {
             text += &format!("; {}", counted(self.errors.len(), "error"));
         }
         text
+    }
+}
+
+/// `NAME.json` if that is the only one, so that it is not left stale beside a new `NAME.schema.json`.
+fn schema_beside(lab: &Path) -> PathBuf {
+    let usual = workspace::schema_path(lab);
+    let plain = usual.with_file_name(workspace::name_of(&usual) + ".json");
+    if !usual.exists() && plain.exists() {
+        plain
+    } else {
+        usual
     }
 }

@@ -8,6 +8,7 @@ use super::link::Link;
 use super::project;
 use crate::schema::text::{self, MAX_BYTES};
 use crate::schema::{patch, print};
+use crate::source::SCHEMA_SUFFIX;
 use crate::store::{self, Access, StoreError};
 
 /// Where the `link` in the lab file of `schema` leads. A teammate's lab file cannot lead out of the project.
@@ -29,6 +30,13 @@ pub fn newer_text(
     schema: &Path,
     link: &Link,
 ) -> Result<Option<String>, StoreError> {
+    // A lab file goes with `NAME.json` too, which may be any file at all.
+    if !super::has_suffix(schema, SCHEMA_SUFFIX) {
+        let why = format!(
+            "its lab file names a source, but only a file whose name ends in {SCHEMA_SUFFIX} is generated. Rename it"
+        );
+        return Err(StoreError::content(schema, why));
+    }
     let new = generated_text(library, &source_of(library, schema, link)?)?;
     let old = library
         .project

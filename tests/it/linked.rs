@@ -140,3 +140,22 @@ fn a_link_cannot_leave_the_project_and_a_new_one_replaces_nothing() {
     sandbox.json("sync app").refused("out of the project");
     assert_eq!(sandbox.read("app/Sighting.schema.json"), "{}");
 }
+
+#[test]
+fn a_link_never_replaces_a_file_that_is_not_named_as_a_schema() {
+    let sandbox = Sandbox::new();
+    sandbox.write("app/bird.yaml", "type: string\n");
+    sandbox.write("app/package.json", r#"{"name": "app"}"#);
+    sandbox.write(
+        "app/package.lab.json",
+        r#"{"version": 1, "source": "bird.yaml"}"#,
+    );
+    for path in ["app", "app/package.json"] {
+        sandbox
+            .json(&format!("sync {path}"))
+            .has(2, json!({"updated": []}))
+            .says("Rename it");
+    }
+    assert_eq!(sandbox.read("app/package.json"), r#"{"name": "app"}"#);
+    assert!(!sandbox.path("app/package.schema.json").exists());
+}
