@@ -14,6 +14,7 @@ use crate::schema::Dialect;
 use crate::schema::strict::Sdk;
 use crate::wire::{EFFORTS, Envelope};
 use crate::workspace::Mode;
+use crate::workspace::cases::Role;
 
 /// A playground for LLM structured outputs. With no command, it opens the window.
 #[derive(Parser)]
@@ -47,8 +48,14 @@ pub enum Command {
     Export(Export),
     /// Warm a schema up, or a folder of them, and time the first use
     Warm(Warm),
-    /// Run a schema's regression cases
+    /// Run a schema's cases, score the answers, and keep them as an evaluation
     Test(Test),
+    /// List the evaluations that are kept, or name, pin, export or delete one
+    Evaluations(Evaluations),
+    /// Say whether the second evaluation is better or worse than the first
+    Compare(Compare),
+    /// List the calls that are kept, or free their space
+    History(History),
     /// Check what a route really does with a schema
     Matrix(Matrix),
     /// Find the smallest part of a schema that a provider rejects
@@ -93,6 +100,23 @@ fn output_file(text: &str) -> Result<PathBuf, String> {
     } else {
         Err("give a file in a folder that exists".into())
     }
+}
+
+fn share(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("give a number from 0 to 1".into())
+}
+
+fn column(text: &str) -> Result<(String, Role), String> {
+    let (name, role) = text.rsplit_once('=').ok_or("give NAME=ROLE")?;
+    Ok((
+        name.trim().to_owned(),
+        role.trim()
+            .parse::<Role>()
+            .map_err(|error| error.to_string())?,
+    ))
 }
 
 fn count(range: std::ops::RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
@@ -184,7 +208,7 @@ pub struct CallFlags {
 
 #[derive(Args)]
 pub struct SpendFlags {
-    /// Stop before charges and possible bills could pass this [default: 1]
+    /// Stop before charges and possible bills could pass this [default: 1, and none for practice money]
     #[arg(long, value_name = "USD")]
     pub max_spend: Option<Money>,
     /// Say the most that it could cost, and send nothing
@@ -336,8 +360,23 @@ pub struct Test {
     /// CSV, JSON Lines, a JSON array or .xlsx, with `input` and a column for each expected field [default: the lab file's cases]
     #[arg(long, value_name = "CASES")]
     pub cases: Option<PathBuf>,
+    /// What a column stands for, as NAME=input, expect, expect.FIELD, {{placeholder}} or unused
+    #[arg(long = "column", value_name = "NAME=ROLE", value_parser = column, requires = "cases")]
+    pub columns: Vec<(String, Role)>,
+    /// Go on with the newest unfinished evaluation of the same schema, messages, settings, cases and route
+    #[arg(long)]
+    pub resume: bool,
+    /// Run only the cases that failed in this schema's last evaluation, as a check
+    #[arg(long)]
+    pub failed: bool,
+    /// Pass if F1 is at least this, whatever single cases miss
+    #[arg(long, value_name = "X", value_parser = share)]
+    pub min_f1: Option<f64>,
+    /// Also write the evaluation as a file, for compare
+    #[arg(long, value_name = "FILE", value_parser = output_file, conflicts_with = "others")]
+    pub save: Option<PathBuf>,
     /// Calls at once
-    #[arg(long, value_name = "N", default_value_t = lab::cases::DEFAULT_JOBS, value_parser = count(1..=256))]
+    #[arg(long, value_name = "N", default_value_t = lab::evaluate::DEFAULT_JOBS, value_parser = count(1..=256))]
     pub jobs: usize,
     /// Runs of each case
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = count(1..=1000))]
@@ -350,6 +389,57 @@ pub struct Test {
     pub junit: Option<PathBuf>,
     #[command(flatten)]
     pub many: ManyCalls,
+}
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("change").multiple(true).requires("id"))]
+pub struct Evaluations {
+    /// List only this schema's
+    #[arg(conflicts_with = "id")]
+    pub file: Option<PathBuf>,
+    /// Show this one, under the labels that it was run with
+    #[arg(long, value_name = "ID")]
+    pub id: Option<i64>,
+    #[arg(long, value_name = "TEXT", group = "change")]
+    pub name: Option<String>,
+    /// Make it the baseline that the window compares the schema's others with
+    #[arg(long, group = "change")]
+    pub pin: bool,
+    /// Write it as a file, for compare
+    #[arg(long, value_name = "FILE", value_parser = output_file, group = "change")]
+    pub save: Option<PathBuf>,
+    /// Write it as an HTML report
+    #[arg(long, value_name = "FILE", value_parser = output_file, group = "change")]
+    pub report: Option<PathBuf>,
+    /// Erase it and its calls
+    #[arg(long, requires = "id", conflicts_with = "change")]
+    pub delete: bool,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// An evaluation's id, or a file that --save wrote
+    #[arg(value_name = "A")]
+    pub before: String,
+    /// The same. The verdict is on this one, and its labels count for both
+    #[arg(value_name = "B")]
+    pub after: String,
+}
+
+#[derive(Args)]
+pub struct History {
+    /// Only those with this text in their name, route, messages or answer
+    #[arg(long, value_name = "TEXT", conflicts_with = "prune")]
+    pub search: Option<String>,
+    /// How many of the newest to list [default: 50, and with --json all]
+    #[arg(long, value_name = "N", conflicts_with = "prune")]
+    pub limit: Option<u32>,
+    /// Erase the requests and raw replies of evaluations' calls. Their answers and scores stay
+    #[arg(long)]
+    pub prune: bool,
+    /// With --prune, also erase every call from before this many days ago
+    #[arg(long, value_name = "DAYS", requires = "prune")]
+    pub older_than: Option<u16>,
 }
 
 #[derive(Args)]

@@ -8,7 +8,7 @@ use super::session::Session;
 use super::status::Error;
 use crate::lab::{self, Runner};
 use crate::provider::target::Target;
-use crate::run::Money;
+use crate::run::{Money, Purse};
 
 /// Says what the work can cost. Unless this is a dry run, checks the keys and gives the runner.
 pub async fn begin(
@@ -19,27 +19,35 @@ pub async fn begin(
     work: &str,
     most: Money,
 ) -> Result<Option<Runner>, Error> {
-    let (out, max_spend) = (
-        session.out,
-        flags.max_spend.unwrap_or(lab::DEFAULT_MAX_SPEND),
+    let is_practice = targets
+        .iter()
+        .all(|target| target.route.backend.is_in_process());
+    let limit = lab::limit_for(
+        flags.max_spend,
+        if is_practice {
+            Purse::Practice
+        } else {
+            Purse::Real
+        },
     );
+    let (out, max_spend) = (session.out, limit.unwrap_or(Money::MAX));
     let mut hosts: Vec<String> = targets.iter().map(|target| target.route.host()).collect();
     hosts.dedup();
-    let practice = if targets
-        .iter()
-        .all(|target| target.route.backend.is_in_process())
-    {
+    let practice = if is_practice {
         " of practice money"
     } else {
         ""
     };
+    let limit_text = limit
+        .map(|limit| format!(" (spending limit {limit})"))
+        .unwrap_or_default();
     let plan = format!(
-        "{work} to {}: at most {}{practice} (spending limit {max_spend}).",
+        "{work} to {}: at most {}{practice}{limit_text}.",
         hosts.join(", "),
         most.min(max_spend)
     );
     if flags.dry_run {
-        let document = json!({"dry_run": true, "worst_case_usd": most.usd(), "max_spend_usd": max_spend.usd(), "hosts": hosts, "notes": notes});
+        let document = json!({"dry_run": true, "worst_case_usd": most.usd(), "max_spend_usd": limit.map(Money::usd), "hosts": hosts, "notes": notes});
         out.result(
             || document,
             || {

@@ -8,11 +8,12 @@ use super::status::Error;
 use crate::lab::{self, Job, Prepared, Spec};
 use crate::provider::catalog::{Catalog, Choice, DEFAULT_PROVIDER};
 use crate::provider::settings::Settings;
-use crate::run::Backend;
+use crate::run::{Backend, template};
 use crate::schema::strict::Sdk;
 use crate::source::{Kind, Language, Native, NotOne};
 use crate::store::{Home, StoreError};
 use crate::wire::{BadRequest, Message, Role};
+use crate::workspace::cases::Imported;
 use crate::workspace::{self, ImportError, LabFile, Library, Link, Project, not_one, project};
 
 /// The project of a file that the user named. A pipe belongs to the current folder's.
@@ -116,6 +117,7 @@ impl Input {
                 .then(|| workspace::project::resolved(&named)),
             schema: taken.schema.map(|schema| lab.as_sent(&schema)),
             lab,
+            case: None,
             prompt: flags.prompt.clone(),
             project: Some(project.clone()),
         };
@@ -129,6 +131,18 @@ impl Input {
             notes: taken.notes,
         };
         input.apply(flags);
+        let lab = &input.spec.lab;
+        let is_template = template::any_takes_input(&lab.request.messages)
+            || !template::variables(&lab.request.messages).is_empty();
+        // A single call then takes the first case.
+        if job != Job::Cases
+            && is_template
+            && flags.prompt.is_none()
+            && lab.input.is_empty()
+            && let Some(imported) = input.read_case_file(project, &named)?
+        {
+            input.spec.lab.cases = imported.cases;
+        }
         match job {
             Job::Send | Job::Export => {}
             _ => {
@@ -137,6 +151,18 @@ impl Input {
             }
         }
         Ok(input)
+    }
+
+    /// `path` is the schema's.
+    pub fn read_case_file(
+        &self,
+        project: &Project,
+        path: &Path,
+    ) -> Result<Option<Imported>, StoreError> {
+        let Some(schema) = &self.spec.schema else {
+            return Ok(None);
+        };
+        workspace::read_case_file(project, path, &self.spec.lab, schema)
     }
 
     pub fn require_request(&self, path: &Path) -> Result<(), StoreError> {

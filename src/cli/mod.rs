@@ -1,13 +1,17 @@
 //! The command line: a thin front over the same code as the window.
 
 mod arguments;
+mod compare;
+mod evaluations;
 mod experiment;
 mod export;
 mod fix;
+mod history;
 mod input;
 mod lint;
 mod matrix;
 mod output;
+mod scores;
 mod send;
 mod session;
 mod setup;
@@ -66,6 +70,15 @@ fn dispatch(command: Command, out: Output) -> Outcome {
         }
         Command::Test(arguments) => {
             in_session(out, async |session| test::run(&arguments, session).await)
+        }
+        Command::Evaluations(arguments) => {
+            in_session(out, async |session| evaluations::run(&arguments, session))
+        }
+        Command::Compare(arguments) => {
+            in_session(out, async |session| compare::run(&arguments, session))
+        }
+        Command::History(arguments) => {
+            in_session(out, async |session| history::run(&arguments, session))
         }
         Command::Matrix(arguments) => {
             in_session(out, async |session| matrix::run(&arguments, session).await)

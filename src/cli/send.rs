@@ -13,7 +13,8 @@ use crate::lab::report::Subject;
 use crate::lab::{Job, NotReady};
 use crate::run::{Money, Purse, Run, Verdict, duration};
 use crate::schema::pointer;
-use crate::schema::text::counted;
+use crate::schema::text::{counted, shorten};
+use crate::score::{Grounder, Presence};
 use crate::source::Kind;
 
 pub async fn run(arguments: &arguments::Send, session: &Session) -> Outcome {
@@ -63,6 +64,16 @@ pub async fn run(arguments: &arguments::Send, session: &Session) -> Outcome {
     )
 }
 
+/// The pointers of the answer's values that its input does not have.
+fn not_in_input(run: &Run) -> Vec<String> {
+    Grounder::new(run.schema.as_ref())
+        .of_run(run)
+        .into_iter()
+        .filter(|(_, presence)| *presence == Presence::Missing)
+        .map(|(at, _)| at)
+        .collect()
+}
+
 fn document(run: &Run) -> Value {
     let (cost, timing, usage) = (&run.cost, &run.timing, run.cost.usage);
     let adaptation = run.adaptation.as_ref().map(|adaptation| {
@@ -83,6 +94,7 @@ fn document(run: &Run) -> Value {
         "provider_status": run.failure.as_ref().and_then(|failure| failure.status),
         "provider_message": run.failure.as_ref().map(|failure| &failure.message),
         "problems": problems(&run.judgement),
+        "not_in_input": not_in_input(run),
         "warnings": run.judgement.warnings,
         "skipped_rules": run.judgement.skipped_rules,
         "notes": run.notes,
@@ -129,6 +141,13 @@ fn for_people(run: &Run) -> String {
     let mut line = |label: &str, value: String| text.push_str(&format!("  {label:<8} {value}\n"));
     if run.verdict() != Verdict::Valid {
         line("next", judgement.next_step.clone());
+    }
+    let missing = not_in_input(run);
+    if !missing.is_empty() {
+        line(
+            "hint",
+            format!("not in the input: {}", shorten(&missing.join(", "), 300)),
+        );
     }
     let stop_reason = run.reply.stop_reason.as_deref().unwrap_or("none");
     let finish = run

@@ -60,7 +60,9 @@ pub async fn run(arguments: &arguments::Shrink, session: &Session) -> Outcome {
         return Err(Error::Usage(why.clone()));
     }
     let mut delivery = Delivery::new(session);
-    delivery.report(flags.report.as_deref(), || Subject::Shrink(found.clone()));
+    delivery.report(flags.report.as_deref(), || {
+        Subject::Shrink(Box::new(found.clone()))
+    });
     let document = || {
         json!({
             "schema": found.schema,

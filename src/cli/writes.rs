@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::session::Session;
 use super::status::{Error, Outcome, Status};
+use crate::lab::evaluate::saved;
 use crate::lab::report::{self, Include, Subject};
 use crate::lab::tables;
 use crate::store::{self, Access};
@@ -113,4 +114,13 @@ impl<'a> Delivery<'a> {
             }
         })
     }
+}
+
+/// A saved evaluation is a baseline, so only another may replace it.
+pub fn check_saved(path: Option<&Path>, inputs: &[PathBuf]) -> Result<(), Error> {
+    if let Some(path) = path {
+        outputs::check(path, inputs)?;
+        outputs::check_content(path, saved::is_one)?;
+    }
+    Ok(())
 }

@@ -48,12 +48,13 @@ pub fn in_request(run: &mut Run, secrets: &Secrets) {
         .flat_map(|rule| rule.problem.iter_mut().chain([&mut rule.name]));
     let plain = [
         &mut run.input,
-        &mut run.prompt,
         &mut run.route.model,
         &mut judgement.explanation,
     ];
     for text in plain
         .into_iter()
+        .chain(&mut run.prompt)
+        .chain(&mut run.input_texts)
         .chain(upstream)
         .chain(violations)
         .chain(rules)

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::{Engine, Hub, Preparing, Presence};
-use crate::history::{History, RunNumber, Use};
+use crate::history::{History, Keep, RunNumber, Use};
 use crate::judge::{self, Brief, Standard};
 use crate::provider::catalog::{Catalog, Choice};
 use crate::provider::keys::{Keyring, Secrets};
@@ -147,7 +147,7 @@ impl Gateway {
         let mut run = blank_run(target, call);
         let mut plan = match Plan::new(target, call) {
             Ok(plan) => plan,
-            Err(refusal) => return Ok(self.refuse(run, refusal, call.keep).await),
+            Err(refusal) => return Ok(self.refuse(run, refusal, keep_of(call)).await),
         };
         run.upstream = Some(plan.upstream.clone());
         run.notes = std::mem::take(&mut plan.notes);
@@ -161,10 +161,10 @@ impl Gateway {
             .transpose()?
         {
             Some(Ok(ready)) => ready,
-            Some(Err(refusal)) => return Ok(self.refuse(run, refusal, call.keep).await),
+            Some(Err(refusal)) => return Ok(self.refuse(run, refusal, keep_of(call)).await),
             None => {
                 return Ok(self
-                    .end_unsent(run, advice::cancelled(false), call.keep)
+                    .end_unsent(run, advice::cancelled(false), keep_of(call))
                     .await);
             }
         };
@@ -189,7 +189,7 @@ impl Gateway {
                     .end_unsent(
                         run,
                         advice::no_funds(amount, short.available, purse),
-                        call.keep,
+                        keep_of(call),
                     )
                     .await);
             }
@@ -274,7 +274,7 @@ impl Gateway {
                 let judged = judge::reply(&run.reply, &brief);
                 run.judgement = judged.judgement;
                 run.adaptation = judged.adaptation;
-                if let Some((case, expectations)) = &call.case {
+                if let (Some(case), Some(expectations)) = (&call.input, &call.expectations) {
                     run.expected = expectations.compare(&run, case);
                 }
             }
@@ -290,7 +290,7 @@ impl Gateway {
             schema,
             settings: plan.settings_fingerprint(),
         });
-        self.record(run, used, call.keep)
+        self.record(run, used, keep_of(&call))
     }
 
     /// The run for a body that could not be read as a request.
@@ -307,23 +307,23 @@ impl Gateway {
                 ..blank_run(target, call)
             },
             refusal,
-            call.keep,
+            keep_of(call),
         )
         .await
     }
 
-    async fn refuse(self: &Arc<Self>, mut run: Run, refusal: BadRequest, keep: bool) -> Sent {
+    async fn refuse(self: &Arc<Self>, mut run: Run, refusal: BadRequest, keep: Keep) -> Sent {
         let judgement = advice::bad_request(&refusal);
         run.param = Some(refusal.param);
         self.end_unsent(run, judgement, keep).await
     }
 
-    async fn end_unsent(self: &Arc<Self>, run: Run, judgement: Judgement, keep: bool) -> Sent {
+    async fn end_unsent(self: &Arc<Self>, run: Run, judgement: Judgement, keep: Keep) -> Sent {
         let gateway = self.clone();
         blocking(move || gateway.record(Run { judgement, ..run }, None, keep)).await
     }
 
-    fn record(&self, mut run: Run, used: Option<Use>, keep: bool) -> Sent {
+    fn record(&self, mut run: Run, used: Option<Use>, keep: Keep) -> Sent {
         hide::in_request(&mut run, &self.secrets());
         let number = self
             .history
@@ -338,16 +338,36 @@ impl Gateway {
     }
 }
 
+fn keep_of(call: &Call) -> Keep {
+    match call.evaluation {
+        _ if !call.keep => Keep::Nothing,
+        Some((evaluation, case)) => Keep::Attempt { evaluation, case },
+        None => Keep::Run,
+    }
+}
+
 fn blank_run(target: &Target, call: &Call) -> Run {
-    let input = call.input.clone().unwrap_or_else(|| call.request.input());
-    let mut texts: Vec<String> = call
+    let input = call
+        .input
+        .as_ref()
+        .map_or_else(|| call.request.input(), |case| case.title().into_owned());
+    let input_texts: Vec<String> = call.input.as_ref().map_or_else(
+        || vec![input.clone()],
+        |case| case.texts().map(str::to_owned).collect(),
+    );
+    let mut prompt: Vec<String> = call
         .request
         .messages
         .iter()
         .map(|message| message.text())
         .collect();
-    if let Some(holder) = texts.iter_mut().rfind(|text| text.contains(&input)) {
-        *holder = holder.replacen(&input, "", 1);
+    for own in input_texts.iter().rev() {
+        if let Some(index) = prompt.iter().rposition(|text| text.contains(own))
+            && let Some((before, after)) = prompt[index].split_once(own)
+        {
+            let around = [before, after].map(str::to_owned);
+            prompt.splice(index..=index, around);
+        }
     }
     Run {
         id: format!("{:016x}", fastrand::u64(..)),
@@ -363,7 +383,8 @@ fn blank_run(target: &Target, call: &Call) -> Run {
         .body()
         .to_string(),
         input,
-        prompt: texts.join("\n"),
+        prompt,
+        input_texts,
         rules: call.rules.as_written(),
         time_budget_seconds: (call.time_budget != DEFAULT_TIME_BUDGET)
             .then_some(call.time_budget.as_secs_f64()),

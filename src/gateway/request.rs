@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::judge::rules::Rules;
 use crate::provider::target::Target;
-use crate::run::{Batch, Case};
+use crate::run::{Batch, Case, EvaluationId};
 use crate::schema::Schema;
 use crate::schema::fix::Adapted;
 use crate::score::Expectations;
@@ -25,10 +25,12 @@ pub struct Call {
     /// What to check the answer against, where the request itself carries no schema.
     pub schema: Option<Schema>,
     pub rules: Rules,
-    /// The case whose values the answer should hold, and how those are read.
-    pub case: Option<(Arc<Case>, Arc<Expectations>)>,
-    /// What `input` means to the rules, where it is not the last user message.
-    pub input: Option<String>,
+    /// How the values that its input expects are read, if the answer is to be held to them.
+    pub expectations: Option<Arc<Expectations>>,
+    /// The stored evaluation that it is for, and the index of its case there.
+    pub evaluation: Option<(EvaluationId, usize)>,
+    /// What was put into the messages. Without it, the input is the last user message.
+    pub input: Option<Arc<Case>>,
     /// Send this in place of the request's schema, and map the answer back.
     pub adapted: Option<Arc<Adapted>>,
     pub time_budget: Duration,
@@ -53,7 +55,8 @@ impl Call {
             name: name.to_owned(),
             file: None,
             request,
-            case: None,
+            expectations: None,
+            evaluation: None,
             schema: None,
             rules: Rules::default(),
             input: None,

@@ -9,7 +9,7 @@ use rusqlite::{Connection, Row, params};
 use super::RunNumber;
 use crate::run::{Basis, Batch, Outcome, duration};
 
-/// How much of a run's input and answer a search looks at.
+/// How much of a run's answer a search looks at.
 pub const SEARCHED_CHARACTERS: usize = 2000;
 
 fn read_outcome(row: &Row) -> rusqlite::Result<Outcome> {
@@ -30,6 +30,8 @@ pub struct Filter {
     pub outcome: Option<Outcome>,
     /// List the calls of this experiment. Without it, each experiment is one row.
     pub batch: Option<Batch>,
+    /// List the calls of every experiment too.
+    pub is_ungrouped: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -75,6 +77,7 @@ pub struct Page {
 
 const MATCHES: &str = r"(?1 = '%%' OR name LIKE ?1 ESCAPE '\' OR route LIKE ?1 ESCAPE '\'
     OR input LIKE ?1 ESCAPE '\' OR answer LIKE ?1 ESCAPE '\'
+    OR input_text IN (SELECT id FROM texts WHERE text LIKE ?1 ESCAPE '\')
     OR prompt IN (SELECT id FROM prompts WHERE text LIKE ?1 ESCAPE '\'))";
 
 fn pattern(filter: &Filter) -> String {
@@ -105,7 +108,7 @@ pub fn search(connection: &Connection, filter: &Filter, limit: u32) -> rusqlite:
         if filter.outcome.is_some_and(|wanted| wanted != outcome) {
             continue;
         }
-        let batch = if filter.batch.is_none() {
+        let batch = if filter.batch.is_none() && !filter.is_ungrouped {
             read_batch(row)?
         } else {
             None

@@ -9,6 +9,11 @@ use crate::store::lock;
 
 pub const DEFAULT_MAX_SPEND: Money = Money::dollars(1);
 
+/// The limit that was asked for, or else the usual one. Practice money has none but its wallet.
+pub fn limit_for(asked: Option<Money>, purse: Purse) -> Option<Money> {
+    asked.or((purse == Purse::Real).then_some(DEFAULT_MAX_SPEND))
+}
+
 #[derive(Default)]
 struct Spending {
     /// Charged, or possibly billed.

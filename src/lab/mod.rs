@@ -1,7 +1,7 @@
 //! Experiments made of many calls. Each has one implementation, which the window and the command line share.
 
 mod budget;
-pub mod cases;
+pub mod evaluate;
 pub mod export;
 mod live;
 pub mod matrix;
@@ -11,10 +11,9 @@ pub mod report;
 mod runner;
 pub mod shrink;
 pub mod tables;
-pub mod template;
 pub mod warm;
 
-pub use budget::DEFAULT_MAX_SPEND;
+pub use budget::{DEFAULT_MAX_SPEND, limit_for};
 pub use live::Live;
 pub use prepare::{
     Job, NotReady, Prepared, Spec, WARM_TIME_BUDGET, likely_cost, most_cost, prepare,

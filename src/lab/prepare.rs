@@ -2,20 +2,21 @@
 //! and whatever is certain to fail is refused before anything is paid for.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::template;
 use crate::gateway::{Call, DEFAULT_TIME_BUDGET, MAX_TIME_BUDGET, Plan, UnknownDialect};
 use crate::judge::rules::{BrokenRule, Rules};
 use crate::provider::catalog::{Catalog, Choice};
 use crate::provider::target::{SetupError, Target};
-use crate::run::{Backend, Batch, BatchKind, Money};
+use crate::run::template;
+use crate::run::{Backend, Batch, BatchKind, Case, Matchings, Money};
 use crate::schema::text::counted;
 use crate::schema::validate::{Unchecked, check_is_meant};
 use crate::schema::{Schema, sample, tokens};
 use crate::score::BadExpectation;
 use crate::wire::{BadRequest, Message, Role, Usage};
-use crate::workspace::{LabFile, Mode, Project};
+use crate::workspace::{Draft, LabFile, Mode, Project};
 
 /// Enough for a call whose answer nobody reads.
 const TINY_PROMPT: &str = "Give a short example.";
@@ -29,6 +30,8 @@ pub struct Spec {
     pub file: Option<PathBuf>,
     pub schema: Option<Schema>,
     pub lab: LabFile,
+    /// The case to send, in place of the lab file's own input.
+    pub case: Option<Arc<Case>>,
     /// An input given for this once.
     pub prompt: Option<String>,
     /// Where the files came from, if somebody else may have written them.
@@ -74,7 +77,7 @@ pub enum NotReady {
     #[error("{0}. No answer could be checked against it, so nothing was sent.")]
     Schema(Unchecked),
     #[error(
-        "Nothing fills the placeholder {0} in the messages: only {{{{input}}}} is filled. Remove it, or write \\{0} to send it as it stands."
+        "Nothing fills the placeholder {0} in the messages. Give the cases a column of that name, remove it, or write \\{0} to send it as it stands."
     )]
     Placeholder(String),
     #[error("Nothing fills {{{{input}}}} in the messages: there is no input and no case.")]
@@ -83,6 +86,10 @@ pub enum NotReady {
     UnplacedInput,
     #[error("There is no prompt.")]
     NoPrompt,
+    #[error("Every case is one of the examples in the messages, so none is left to score.")]
+    OnlyExamples,
+    #[error("None of these cases failed, so there is nothing to run again.")]
+    NoneFailed,
     #[error("Case {0} has an empty input.")]
     EmptyCase(usize),
     #[error(
@@ -107,8 +114,11 @@ pub struct Prepared {
     pub target: Target,
     /// Its placeholders are not filled yet.
     pub template: Call,
-    /// The prompt, or else the first case's input where the messages need one.
-    own_input: Option<String>,
+    /// The lab file's settings, with the flags laid over them.
+    pub draft: Draft,
+    pub matching: Matchings,
+    /// The prompt, or else the first case where the messages need one.
+    own_case: Option<Arc<Case>>,
 }
 
 pub async fn prepare(
@@ -123,7 +133,8 @@ pub async fn prepare(
     call.keep = catalog.settings.keep_history;
     call.batch = job.batch_kind().map(Batch::new);
     call.time_budget = time_budget(&spec.lab, job)?;
-    let own_input = place_prompt(&mut call, spec, job)?;
+    place_prompt(&mut call, spec, job)?;
+    let own_case = own_case(&call.request.messages, spec, job)?;
     check_schemas(&call, job)?;
     if job != Job::Export && job != Job::Shrink {
         call.rules = Rules::new(&spec.lab.rules, call.own_schema())?;
@@ -149,7 +160,9 @@ pub async fn prepare(
     let mut prepared = Prepared {
         target,
         template: call,
-        own_input,
+        draft: spec.lab.request.clone(),
+        matching: spec.lab.matching.clone(),
+        own_case,
     };
     if prepared
         .single()
@@ -234,8 +247,8 @@ fn time_budget(lab: &LabFile, job: Job) -> Result<Duration, NotReady> {
         .ok_or(NotReady::TimeBudget(seconds))
 }
 
-/// Checks the placeholders, and gives the input of a single call.
-fn place_prompt(call: &mut Call, spec: &Spec, job: Job) -> Result<Option<String>, NotReady> {
+/// Gives the input a place in the messages.
+fn place_prompt(call: &mut Call, spec: &Spec, job: Job) -> Result<(), NotReady> {
     let messages = &mut call.request.messages;
     // Under cases the inputs come from elsewhere, so the prompt is a template around them.
     if job == Job::Cases
@@ -268,14 +281,7 @@ fn place_prompt(call: &mut Call, spec: &Spec, job: Job) -> Result<Option<String>
     let is_last_replaced = !takes_input && (job == Job::Cases || spec.prompt.is_some());
     let replaced = messages
         .last()
-        .filter(|last| is_last_replaced && last.role == Role::User);
-    if let Some(unknown) = messages
-        .iter()
-        .flat_map(Message::texts)
-        .find_map(template::first_unknown)
-    {
-        return Err(NotReady::Placeholder(unknown.to_owned()));
-    }
+        .filter(|last| is_last_replaced && template::is_only_a_sample(last));
     if let Some(replaced) = replaced {
         let by = if job == Job::Cases {
             "Each case's input"
@@ -287,19 +293,36 @@ fn place_prompt(call: &mut Call, spec: &Spec, job: Job) -> Result<Option<String>
             quote(replaced)
         ));
     }
-    match (&spec.prompt, spec.lab.cases.first()) {
-        _ if job == Job::Cases => Ok(None),
-        (Some(prompt), _) => Ok(Some(prompt.clone())),
-        (None, _) if takes_input && !spec.lab.input.trim().is_empty() => {
-            Ok(Some(spec.lab.input.clone()))
+    Ok(())
+}
+
+/// What a single call sends. Under cases, each is checked by itself.
+fn own_case(messages: &[Message], spec: &Spec, job: Job) -> Result<Option<Arc<Case>>, NotReady> {
+    let (takes_input, lab) = (template::any_takes_input(messages), &spec.lab);
+    let needs_case = takes_input || !template::variables(messages).is_empty();
+    let case = match (&spec.case, &spec.prompt, lab.cases.first()) {
+        _ if job == Job::Cases => return Ok(None),
+        (Some(case), ..) => Some(case.clone()),
+        (None, Some(prompt), _) => Some(Arc::new(Case::new(prompt))),
+        _ if takes_input && !lab.input.trim().is_empty() => Some(Arc::new(Case::new(&lab.input))),
+        (.., Some(case)) if needs_case && case.is_blank() && job == Job::Send => {
+            return Err(NotReady::EmptyCase(1));
         }
-        (None, Some(case)) if takes_input && job == Job::Send && case.input.trim().is_empty() => {
-            Err(NotReady::EmptyCase(1))
-        }
-        (None, Some(case)) if takes_input && !case.input.trim().is_empty() => {
-            Ok(Some(case.input.clone()))
-        }
-        (None, _) => Ok(None),
+        (.., Some(case)) if needs_case && !case.is_blank() => Some(case.clone()),
+        _ => None,
+    };
+    check_filled(messages, &case.clone().unwrap_or_default())?;
+    Ok(case)
+}
+
+pub(super) fn check_filled(messages: &[Message], case: &Case) -> Result<(), NotReady> {
+    match messages
+        .iter()
+        .flat_map(Message::texts)
+        .find_map(|text| template::first_unfilled(text, case))
+    {
+        Some(unfilled) => Err(NotReady::Placeholder(unfilled.to_owned())),
+        None => Ok(()),
     }
 }
 
@@ -354,36 +377,35 @@ fn check_schemas(call: &Call, job: Job) -> Result<(), NotReady> {
 impl Prepared {
     /// The call with `input` for its placeholders, or else as its last user message.
     pub fn with_input(&self, input: &str) -> Call {
-        let takes_input = template::any_takes_input(&self.template.request.messages);
-        let mut call = self.filled(input);
-        if !takes_input {
-            replace_last_user_message(&mut call.request.messages, input);
-        }
-        call.input = Some(input.to_owned());
-        call
+        let variables = self
+            .own_case
+            .as_ref()
+            .map(|case| case.variables.clone())
+            .unwrap_or_default();
+        self.with_case(&Arc::new(Case {
+            variables,
+            ..Case::new(input)
+        }))
     }
 
-    fn filled(&self, input: &str) -> Call {
+    pub fn with_case(&self, case: &Arc<Case>) -> Call {
         let mut call = self.template.clone();
-        for text in call
-            .request
-            .messages
-            .iter_mut()
-            .flat_map(Message::texts_mut)
-        {
-            *text = template::fill(text, input);
-        }
+        call.request.messages = template::messages_for(&self.template.request.messages, case);
+        call.input = Some(case.clone());
         call
     }
 
     /// The call that a single send makes.
     pub fn single(&self) -> Result<Call, NotReady> {
         let messages = &self.template.request.messages;
-        match &self.own_input {
-            Some(input) => Ok(self.with_input(input)),
+        match &self.own_case {
+            Some(case) => Ok(self.with_case(case)),
             None if messages.is_empty() => Err(NotReady::NoPrompt),
             None if template::any_takes_input(messages) => Err(NotReady::NoInput),
-            None => Ok(self.filled("")),
+            None => Ok(Call {
+                input: None,
+                ..self.with_case(&Arc::default())
+            }),
         }
     }
 

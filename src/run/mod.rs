@@ -3,9 +3,11 @@
 mod batch;
 mod case;
 mod compile;
+mod evaluation;
 mod money;
 mod route;
 mod statistics;
+pub mod template;
 mod verdict;
 
 use std::path::PathBuf;
@@ -19,11 +21,12 @@ use crate::schema::fix::Change;
 use crate::schema::validate::Violation;
 use crate::wire::{self, FinishReason, Reply, Request, Usage};
 pub use batch::{Batch, BatchKind};
-pub use case::{Case, Expected, Miss, Rule};
+pub use case::{Case, EVERY_FIELD, Expected, Matching, Matchings, Miss, Rule};
 pub use compile::{Compile, Sample, SchemaUsage, duration};
+pub use evaluation::{Attempt, Conditions, Evaluation, EvaluationId};
 pub use money::{LongContext, Money, MoneyError, Price, Purse};
 pub use route::{Backend, Route};
-pub use statistics::{median, percentile};
+pub use statistics::{median, percentile, t_quantile};
 pub use verdict::{Blamed, Cause, Failure, Judgement, Outcome, RuleResult, Verdict};
 
 /// A refusal comes at once. A failure that took this long was waiting for something.
@@ -47,9 +50,12 @@ pub struct Run {
     pub request: String,
     /// The last user message.
     pub input: String,
-    /// The text of the messages with the input taken out. History stores it apart, for searching.
+    /// The text of the messages, with what the input put there taken out. History stores it apart, for searching.
     #[serde(skip)]
-    pub prompt: String,
+    pub prompt: Vec<String>,
+    /// What the input put into the messages. History stores a long text once, however many runs have it.
+    #[serde(skip)]
+    pub input_texts: Vec<String>,
     /// The rules that the answer was held to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
@@ -217,6 +223,38 @@ impl Run {
                 .unwrap_or(&answers[0])
                 .text,
         )
+    }
+
+    /// As the call for the case at `case` of an evaluation.
+    pub fn attempt(&self, case: usize) -> Attempt {
+        let verdict = self.verdict();
+        let problem = match self.judgement.problems().first() {
+            _ if verdict == Verdict::Valid => String::new(),
+            Some((pointer, message)) => format!("{pointer} {message}").trim_start().to_owned(),
+            None => self.judgement.explanation.clone(),
+        };
+        let answers = if self.adaptation.is_some() {
+            Vec::new()
+        } else {
+            self.reply.answers()
+        };
+        let others = answers
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| *index != self.judgement.answer_index);
+        Attempt {
+            case,
+            verdict,
+            cause: self.cause(),
+            answer: self.answer().to_owned(),
+            other_answers: others.map(|(_, other)| other.text.to_owned()).collect(),
+            problem,
+            total_ms: (verdict.is_answered() && !self.timing.late).then_some(self.timing.total_ms),
+            charged: self.cost.charged,
+            possibly_billed: self.cost.possibly_billed,
+            retries: 0,
+            run: None,
+        }
     }
 
     pub fn outcome(&self) -> Outcome {

@@ -39,7 +39,8 @@ pub fn longest_usual_wait(waits_ms: &[f64]) -> Option<f64> {
     Some((mean + margin).exp() - JITTER_MS)
 }
 
-fn t_quantile(freedom: usize) -> f64 {
+/// At 97.5%, for at least one degree of freedom.
+pub fn t_quantile(freedom: usize) -> f64 {
     // Past the table, the series in 1/freedom is right to three digits.
     let series = || 1.96 + 2.372 / freedom as f64 + 2.823 / (freedom as f64).powi(2);
     T_QUANTILES.get(freedom - 1).copied().unwrap_or_else(series)

@@ -61,6 +61,23 @@ pub fn display(pointer: &str) -> &str {
     }
 }
 
+/// `lines[2].total` for `/lines/2/total`.
+pub fn dotted(pointer: &str) -> String {
+    let mut text = String::new();
+    for step in pointer.split('/').skip(1).map(unescape) {
+        text += &match step.parse::<usize>() {
+            Ok(index) => format!("[{index}]"),
+            Err(_) if text.is_empty() => step.into_owned(),
+            Err(_) => format!(".{step}"),
+        };
+    }
+    if text.is_empty() {
+        "(root)".into()
+    } else {
+        text
+    }
+}
+
 fn unescape(segment: &str) -> Cow<'_, str> {
     if segment.bytes().any(|byte| byte == b'~') {
         segment.replace("~1", "/").replace("~0", "~").into()

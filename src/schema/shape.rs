@@ -12,6 +12,9 @@ pub struct Shape<'a> {
     outline: Outline<'a>,
 }
 
+/// The path of an answer that is no object, such as a list.
+pub const WHOLE_ANSWER: &str = "$";
+
 /// A field that the schema allows.
 pub struct Field {
     /// Its names and indexes from the root, spelt as the schema spells them.
@@ -51,6 +54,24 @@ impl<'a> Shape<'a> {
         self.names(&self.in_place(&[0])).into_iter().collect()
     }
 
+    /// The names of the fields directly inside the one at `path`.
+    pub fn fields_in(&self, path: &[String]) -> Vec<&'a str> {
+        let mut places = self.in_place(&[0]);
+        for step in path {
+            let is_item =
+                step.parse::<usize>().is_ok() && !self.names(&places).contains(step.as_str());
+            let children = self.children(&places, |keyword, key| {
+                if is_item {
+                    keyword == "items"
+                } else {
+                    keyword == "properties" && key == Some(step)
+                }
+            });
+            places = self.in_place(&children);
+        }
+        self.names(&places).into_iter().collect()
+    }
+
     /// Whether every valid answer lacks the field `name`, spelt exactly so.
     pub fn forbids(&self, name: &str) -> Option<NoSuchField> {
         let places = self.in_place(&[0]);
@@ -68,7 +89,7 @@ impl<'a> Shape<'a> {
             choices: Vec::new(),
         };
         let mut starts = vec![0];
-        let mut rest = Some(path);
+        let mut rest = (path != WHOLE_ANSWER).then_some(path);
         while let Some(remaining) = rest {
             let places = self.in_place(&starts);
             let names = self.names(&places);

@@ -48,6 +48,24 @@ pub fn read(cell: &str, order: Option<DayOrder>) -> Vec<DateTime> {
     moments
 }
 
+/// Whether two texts spell one date and time. One that can be read in two ways is read as the other is.
+pub fn are_same(a: &str, b: &str) -> bool {
+    // A bare number is no date here, though a spreadsheet would take it for one.
+    let moments = |text: &str| {
+        if from_serial(text).is_some() {
+            Vec::new()
+        } else {
+            read(text, None)
+        }
+    };
+    match (moments(a).as_slice(), moments(b).as_slice()) {
+        ([only], others) | (others, [only]) => others.contains(only),
+        _ => a
+            .parse::<jiff::Timestamp>()
+            .is_ok_and(|a| b.parse().is_ok_and(|b| a == b)),
+    }
+}
+
 /// Whether the RFC 3339 `text` shows this date and time on its own clock.
 pub fn is_at(text: &str, wanted: DateTime) -> bool {
     let pieces = jiff::fmt::temporal::Pieces::parse(text);

@@ -93,9 +93,9 @@ impl Column {
         self.order.add(dates::order_shown_by(cell));
     }
 
-    /// Whether some valid answer could meet `expected`.
-    pub fn check(&self, expected: &Value) -> Result<(), Unusable> {
-        let is_possible = |reading: &Reading| match reading {
+    /// Whether some valid answer could meet `reading`.
+    fn is_possible(&self, reading: &Reading) -> bool {
+        match reading {
             // The field may be left out, which null also expects.
             Reading::Json(Value::Null) => {
                 self.field.may_be_absent || self.field.may_be(&Value::Null)
@@ -107,9 +107,20 @@ impl Column {
             Reading::Json(value) => self.field.may_be(value),
             Reading::LongNumber(_) => self.field.choices.is_empty() || self.takes_numbers(),
             Reading::Moment(_) | Reading::Instant(_) => true,
-        };
+        }
+    }
+
+    /// What a label that the answer does not meet most likely stands for. The later readings are the more particular.
+    pub fn likeliest<'a>(&self, readings: &'a [Reading]) -> Option<&'a Value> {
+        readings.iter().rev().find_map(|reading| match reading {
+            Reading::Json(value) if readings.len() == 1 || self.is_possible(reading) => Some(value),
+            _ => None,
+        })
+    }
+
+    pub fn check(&self, expected: &Value) -> Result<(), Unusable> {
         let readings = self.readings(expected)?;
-        if readings.iter().any(is_possible) {
+        if readings.iter().any(|reading| self.is_possible(reading)) {
             return Ok(());
         }
         let has_its_type = |reading: &&Reading| matches!(reading, Reading::Json(value) if self.field.has_type_of(value));

@@ -50,6 +50,16 @@ impl Database {
         })
     }
 
+    /// With its log.
+    pub fn bytes(&self) -> u64 {
+        let files = [self.path.clone(), self.path.with_extension("db-wal")];
+        files
+            .iter()
+            .filter_map(|file| file.metadata().ok())
+            .map(|file| file.len())
+            .sum()
+    }
+
     fn open(&self) -> Result<Connection, StoreError> {
         create_private_parent(&self.path)?;
         // Two first runs must not both set up the file. SQLite's side files copy its permissions.
@@ -93,7 +103,7 @@ impl Database {
         Ok(connection)
     }
 
-    fn error(&self, source: rusqlite::Error) -> StoreError {
+    pub fn error(&self, source: rusqlite::Error) -> StoreError {
         let path = self.path.clone();
         match source.sqlite_error_code() {
             Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::cases::{self, MAX_CASES, Mapping};
 use super::link::Link;
-use crate::run::{Case, Rule};
+use super::paths;
+use crate::run::{Case, Matchings, Rule};
 use crate::schema::strict::{self, Sdk};
 use crate::schema::{Dialect, Schema};
 use crate::store::{self, StoreError};
 use crate::wire::{self, Envelope, Extras, Format, Message, NamedSchema, Request, ToolChoice};
 
 const VERSION: u64 = 1;
-pub const MAX_CASES: usize = 100_000;
-/// Room for that many cases.
-pub const MAX_LAB_BYTES: usize = 256 << 20;
+pub const MAX_LAB_BYTES: usize = cases::MAX_BYTES;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -44,12 +44,27 @@ pub struct LabFile {
     pub dialects: Vec<Dialect>,
     #[serde(skip_serializing_if = "is_default")]
     pub rules: Vec<Rule>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub matching: Matchings,
+    /// Where the cases are kept, if that is not here.
+    #[serde(skip_serializing_if = "is_default")]
+    pub case_file: Option<CaseFile>,
     /// Shared, so that copying and comparing 100,000 of them stays within a frame.
     #[serde(skip_serializing_if = "is_default")]
     pub cases: Vec<Arc<Case>>,
     /// The matrix's refusal prompt, where it is not the usual one.
     #[serde(skip_serializing_if = "is_default")]
     pub refusal_prompt: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CaseFile {
+    /// Relative to the lab file.
+    pub path: String,
+    /// The columns that are not to be understood by their names.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub columns: Mapping,
 }
 
 /// A lab file as it was read.
@@ -67,14 +82,23 @@ impl StoredLab {
         document
             .rounded_numbers
             .retain(|number| number.pointer.starts_with("/cases/"));
-        let value = document.into_exact_value();
+        let mut value = document.into_exact_value();
+        // The path alone will do.
+        if let Some(path @ serde_json::Value::String(_)) = value.get_mut("case_file") {
+            *path = serde_json::json!({"path": path});
+        }
         let stated = value["request"]
             .as_object()
             .into_iter()
             .flat_map(|members| members.keys().cloned())
             .collect();
         let lab: LabFile = store::from_versioned(path, value, VERSION)?;
-        if lab.cases.len() > MAX_CASES {
+        if lab.case_file.is_some() && !lab.cases.is_empty() {
+            return Err(StoreError::content(
+                path,
+                "it has both cases and a case_file. Keep one of them",
+            ));
+        } else if lab.cases.len() > MAX_CASES {
             return Err(StoreError::content(
                 path,
                 "there are more cases than the limit of 100,000",
@@ -93,7 +117,28 @@ impl LabFile {
     }
 
     pub fn text(&self) -> String {
-        store::versioned_text(self, VERSION)
+        match self.case_file {
+            Some(_) => store::versioned_text(
+                &Self {
+                    cases: Vec::new(),
+                    ..self.clone()
+                },
+                VERSION,
+            ),
+            None => store::versioned_text(self, VERSION),
+        }
+    }
+
+    /// Makes the files that it names the same ones for a schema at `to` as for one at `from`. With no `from`, they are named from the root.
+    pub fn move_paths(&mut self, from: Option<&Path>, to: &Path) {
+        let from = from.unwrap_or(to);
+        self.source = self
+            .source
+            .take()
+            .map(|link| link.absolute(from).relative_to(to));
+        if let Some(file) = &mut self.case_file {
+            file.path = paths::relative(to, &paths::beside(from, Path::new(&file.path)));
+        }
     }
 }
 

@@ -1,11 +1,12 @@
 //! A linked schema: an ordinary file, whose lab file names the source that it is generated from.
 
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::names::file_name;
+use super::paths;
 use crate::source::{Language, SCHEMA_SUFFIX};
 
 /// `FILE` or `FILE:Name`. In a lab file, FILE is relative to that file's folder.
@@ -43,33 +44,16 @@ impl Link {
 
     /// With its file from the root, given the schema whose lab file has it.
     pub fn absolute(&self, schema: &Path) -> Self {
-        let mut file = PathBuf::new();
-        for part in schema.with_file_name("").join(&self.file).components() {
-            match part {
-                Component::ParentDir if file.file_name().is_some() => {
-                    file.pop();
-                }
-                Component::CurDir if !file.as_os_str().is_empty() => {}
-                part => file.push(part),
-            }
-        }
         Self {
-            file,
+            file: paths::beside(schema, &self.file),
             name: self.name.clone(),
         }
     }
 
     /// As the lab file of `schema` writes it. Both paths are from the root.
     pub fn relative_to(&self, schema: &Path) -> Self {
-        let folder = schema.with_file_name("");
-        let shared = folder
-            .components()
-            .zip(self.file.components())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let up = std::iter::repeat_n(Component::ParentDir, folder.components().count() - shared);
         Self {
-            file: up.chain(self.file.components().skip(shared)).collect(),
+            file: paths::relative(schema, &self.file).into(),
             name: self.name.clone(),
         }
     }

@@ -50,6 +50,8 @@ pub fn merge(
             input: labs.pick(|lab| lab.input.clone())?,
             dialects: labs.pick(|lab| lab.dialects.clone())?,
             rules: labs.join(|lab| &lab.rules),
+            matching: labs.pick(|lab| lab.matching.clone())?,
+            case_file: labs.pick(|lab| lab.case_file.clone())?,
             cases: labs.join(|lab| &lab.cases),
             refusal_prompt: labs.pick(|lab| lab.refusal_prompt.clone())?,
         },

@@ -45,7 +45,7 @@ pub fn rename(project: &Project, from: &Path, to: &Path) -> Result<(), StoreErro
     // The old lab file goes last, so that a failure half way leaves each schema with one.
     if lab.exists() {
         fs::copy(&lab, lab_path(to)).map_err(StoreError::io("copy", &lab))?;
-        keep_link(&project::as_named(from)?, &project::as_named(to)?)?;
+        keep_paths(&project::as_named(from)?, &project::as_named(to)?)?;
     }
     fs::rename(from, to).map_err(StoreError::io("move", from))?;
     for (path, bytes) in referrers {
@@ -57,14 +57,16 @@ pub fn rename(project: &Project, from: &Path, to: &Path) -> Result<(), StoreErro
     Ok(())
 }
 
-/// A link is relative to its lab file, so it changes with the folder. A lab file that cannot be read moves as it is.
-fn keep_link(from: &Path, to: &Path) -> Result<(), StoreError> {
-    if let Ok(mut stored) = read_lab(&Project::of(to)?, to)
-        && let Some(link) = &stored.lab.source
+/// A lab file names other files from its own folder. One that cannot be read moves as it is.
+fn keep_paths(from: &Path, to: &Path) -> Result<(), StoreError> {
+    if let Ok(stored) = read_lab(&Project::of(to)?, to)
         && from.parent() != to.parent()
     {
-        stored.lab.source = Some(link.absolute(from).relative_to(to));
-        store::write_atomic(&lab_path(to), stored.lab.text(), store::Access::Usual)?;
+        let mut lab = stored.lab.clone();
+        lab.move_paths(Some(from), to);
+        if lab != stored.lab {
+            store::write_atomic(&lab_path(to), lab.text(), store::Access::Usual)?;
+        }
     }
     Ok(())
 }

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::link::Link;
-use super::listing;
 use super::names::file_name;
 use super::project::Project;
+use super::{listing, paths};
 use crate::schema::text::{self, MAX_BYTES, Node, Span};
 use crate::source;
 use crate::store::{self, StoreError};
@@ -40,24 +39,17 @@ pub fn after_move(
         let mut is_changed = false;
         for (span, address) in references {
             let (file, fragment) = address.split_at(address.find('#').unwrap_or(address.len()));
-            let old = Link {
-                file: (*percent_decode_str(file).decode_utf8_lossy()).into(),
-                name: None,
-            }
-            .absolute(&path);
+            let old = paths::beside(
+                &path,
+                Path::new(&*percent_decode_str(file).decode_utf8_lossy()),
+            );
             // One that is found by its `$id` does not depend on where files are.
-            if file.is_empty() || !old.file.is_file() || (old.file != real && path != real) {
+            if file.is_empty() || !old.is_file() || (old != real && path != real) {
                 continue;
             }
-            let target = if old.file == real {
-                Link {
-                    file: moved_real.clone(),
-                    name: None,
-                }
-            } else {
-                old
-            };
-            let new = String::from(target.relative_to(new_path)).replace(' ', "%20") + fragment;
+            let new = paths::relative(new_path, if old == real { &moved_real } else { &old })
+                .replace(' ', "%20")
+                + fragment;
             if new != address {
                 text.replace_range(span, &Value::from(new).to_string());
                 is_changed = true;

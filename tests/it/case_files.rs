@@ -2,14 +2,12 @@
 
 use schemalab::run::Case;
 use schemalab::schema::Schema;
-use schemalab::workspace::cases;
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Reply, Sandbox, Server, object, weather};
+use crate::support::{Ran, Reply, Sandbox, Server, object, parse_cases, weather};
 
 fn parse(text: &str) -> Result<Vec<Case>, String> {
-    let imported =
-        cases::parse(text, &Schema::new(weather())).map_err(|error| error.to_string())?;
+    let imported = parse_cases(text, &Schema::new(weather())).map_err(|error| error.to_string())?;
     Ok(imported.cases.iter().map(|case| (**case).clone()).collect())
 }
 
@@ -239,7 +237,7 @@ fn a_column_near_an_inner_field_is_refused_and_a_last_case_is_not_taken_for_tota
         json!({"addr": object(json!({"city": {"type": "string"}}))}),
     ));
     for column in ["city", "addr_city", "addr.ctiy"] {
-        let refusal = cases::parse(&format!("input,{column}\nx,Lyon"), &schema)
+        let refusal = parse_cases(&format!("input,{column}\nx,Lyon"), &schema)
             .err()
             .unwrap();
         assert!(

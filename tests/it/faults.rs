@@ -414,7 +414,7 @@ fn mangled_requests_and_case_files_never_panic() {
     let schema = schemalab::schema::Schema::new(weather());
     for round in 0..6000 {
         let text = crate::support::mangled(&seeds[round % 3], &mut random);
-        accepted += usize::from(schemalab::workspace::cases::parse(&text, &schema).is_ok());
+        accepted += usize::from(crate::support::parse_cases(&text, &schema).is_ok());
         if let Some(read) = text
             .parse()
             .ok()

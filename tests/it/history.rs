@@ -55,9 +55,9 @@ fn runs_are_searched_counted_apart_and_really_erased() {
         history
             .search(
                 &Filter {
-                    batch: None,
                     text: text.into(),
                     outcome,
+                    ..Filter::default()
                 },
                 50,
             )

@@ -1,6 +1,6 @@
 //! Placeholders, and where an input goes.
 
-use schemalab::lab::template;
+use schemalab::run::{Case, template};
 use serde_json::json;
 
 use crate::support::{ANSWER, Reply, Sandbox, Server};
@@ -80,9 +80,16 @@ fn any_text_survives_escaping_and_filling() {
             .map(|_| pieces[random.usize(..pieces.len())])
             .collect();
         let escaped = template::escape(&text);
-        assert_eq!(template::first_unknown(&escaped), None, "{text}");
-        assert_eq!(template::fill(&escaped, "X"), text);
-        assert_eq!(template::fill("<{{input}}>", &text), format!("<{text}>"));
+        assert_eq!(
+            template::first_unfilled(&escaped, &Case::default()),
+            None,
+            "{text}"
+        );
+        assert_eq!(template::fill(&escaped, &Case::new("X")), text);
+        assert_eq!(
+            template::fill("<{{input}}>", &Case::new(&text)),
+            format!("<{text}>")
+        );
     }
 }
 

@@ -17,7 +17,7 @@ use crate::source::{
     self, Form, Kind, Language, NotOne, Placed, Purpose, Referred, Source, Unreadable,
 };
 use crate::store::StoreError;
-use crate::workspace::{self, LabFile, Library, Link, Mode, listing};
+use crate::workspace::{self, LabFile, Library, Link, Mode, listing, paths};
 
 pub fn paths(arguments: &arguments::Lint, format: LintFormat) -> Report {
     let mut report = Report::default();
@@ -372,10 +372,8 @@ impl Checker<'_> {
 
 /// The name that it would have if it were linted itself, next to `referrer`.
 fn name_beside(referred: &Referred, referrer: &Path) -> String {
-    let from_referrer = Link {
-        file: referred.path.clone(),
-        name: None,
-    }
-    .relative_to(&workspace::project::resolved(referrer));
-    from_referrer.absolute(referrer).file.display().to_string()
+    let relative = paths::relative(&workspace::project::resolved(referrer), &referred.path);
+    paths::beside(referrer, Path::new(&relative))
+        .display()
+        .to_string()
 }

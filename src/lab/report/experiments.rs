@@ -1,7 +1,7 @@
 //! The part of a report that is each experiment's own.
 
 use super::{Page, chart, judged, plain};
-use crate::lab::cases::Results;
+
 use crate::lab::matrix::{Matrix, Outcome};
 use crate::lab::shrink::Shrink;
 use crate::lab::warm::{Step, WarmUp};
@@ -77,86 +77,6 @@ impl Page {
                 .unwrap_or_default(),
         );
         self.schema(warm_up.schema.as_ref());
-    }
-
-    pub(super) fn cases(&mut self, results: &Results) {
-        self.remarks(results.stops().iter().chain(&results.warnings));
-        // A note may quote the message that the cases replaced.
-        if self.include.prompts {
-            self.remarks(&results.notes);
-        }
-        let rows = results.routes.iter().enumerate().map(|(index, route)| {
-            let summary = results.summary(Some(index));
-            let verdicts = summary
-                .outcomes
-                .iter()
-                .rev()
-                .map(|(outcome, count)| format!("{} {count}", outcome.label()));
-            let fields = summary
-                .fields
-                .iter()
-                .map(|(field, (met, all))| format!("{field} {met}/{all}"));
-            let latency = summary.latency_ms.map(|all| {
-                format!(
-                    "{} ({})",
-                    all.map(duration).join(" / "),
-                    route.backend.time_basis().id()
-                )
-            });
-            vec![
-                plain(route.label()),
-                judged(summary.all_passed(), summary.tally()),
-                plain(verdicts.collect::<Vec<_>>().join("\n")),
-                plain(fields.collect::<Vec<_>>().join("\n")),
-                plain(latency.unwrap_or_default()),
-                plain(route.backend.purse().show(summary.charged)),
-            ]
-        });
-        self.table(
-            &[
-                "Route",
-                "Passed",
-                "Verdicts",
-                "Fields",
-                "p50 / p90 / p99",
-                "Charged",
-            ],
-            rows,
-        );
-        let include = self.include;
-        let rows = results.results.iter().map(|result| {
-            let shown = |is_included: bool, text: &str| plain(if is_included { text } else { "" });
-            vec![
-                plain(result.case + 1),
-                plain(&results.routes[result.route].provider),
-                judged(
-                    result.passed(),
-                    match (result.passed(), result.verdict.is_answered()) {
-                        (true, _) => "pass",
-                        (false, true) => "fail",
-                        (false, false) => "no answer",
-                    },
-                ),
-                plain(result.outcome().label()),
-                shown(include.prompts, &results.cases[result.case].input),
-                shown(include.answers, &result.answer),
-                shown(include.answers, &result.problem),
-            ]
-        });
-        self.table(
-            &[
-                "Case", "Route", "Result", "Verdict", "Input", "Answer", "Problem",
-            ],
-            rows,
-        );
-        for message in &results.messages {
-            self.code(
-                include.prompts,
-                &format!("{:?}", message.role),
-                &message.text(),
-            );
-        }
-        self.schema(results.schema.as_ref());
     }
 
     pub(super) fn matrix(&mut self, matrix: &Matrix) {

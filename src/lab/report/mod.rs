@@ -1,9 +1,10 @@
 //! One self-contained HTML file for a teammate without the app. It runs no script and loads nothing.
 
 mod chart;
+mod evaluation;
 mod experiments;
 
-use super::cases::Results;
+use super::evaluate::Findings;
 use super::matrix::Matrix;
 use super::shrink::Shrink;
 use super::warm::WarmUp;
@@ -19,9 +20,9 @@ pub enum Subject {
         /// A sentence on each file of the folder that is not among them.
         left_out: Vec<String>,
     },
-    Cases(Results),
+    Evaluation(Findings),
     Matrix(Matrix),
-    Shrink(Shrink),
+    Shrink(Box<Shrink>),
 }
 
 /// What may go in besides routes, verdicts, times and costs.
@@ -48,10 +49,15 @@ impl Subject {
                 "Warm-up of {}",
                 listed(all.iter().map(|warm_up| &warm_up.name))
             ),
-            Self::Cases(results) if results.results.len() < results.total() => {
-                format!("Partial results of the cases for {}", results.name)
+            Self::Evaluation(findings)
+                if findings
+                    .routes
+                    .iter()
+                    .any(|route| route.summary.is_partial()) =>
+            {
+                format!("Partial evaluation of {}", findings.name())
             }
-            Self::Cases(results) => format!("Cases for {}", results.name),
+            Self::Evaluation(findings) => format!("Evaluation of {}", findings.name()),
             Self::Matrix(matrix) => format!("Compatibility of {}", matrix.name),
             Self::Shrink(shrink) => format!("Rejected part of {}", shrink.name),
         }
@@ -120,7 +126,7 @@ pub fn html(subject: &Subject, include: Include) -> String {
                 page.warm_up(warm_up);
             }
         }
-        Subject::Cases(results) => page.cases(results),
+        Subject::Evaluation(findings) => page.evaluation(findings),
         Subject::Matrix(matrix) => page.matrix(matrix),
         Subject::Shrink(shrink) => page.shrink(shrink),
     }

@@ -132,6 +132,8 @@ impl Controller {
             Action::MeasureCold => self.measure_cold(id),
             Action::Cancel(kind) => self.cancel(id, kind),
             Action::Report(kind) => self.report(id, kind),
+            Action::Review(review) => document.review = *review,
+            Action::Evaluate(action) => self.act_under_evaluate(id, action),
             Action::File(action) => self.act_on_file(id, action),
         }
     }

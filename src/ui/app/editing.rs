@@ -47,9 +47,24 @@ impl Controller {
         let Some(document) = self.session.documents.get_mut(id) else {
             return;
         };
+        if let Some(index) = document
+            .lab()
+            .cases
+            .iter()
+            .position(|other| other.asks_the_same_as(&case))
+        {
+            document.review.edited = index;
+            let message = format!(
+                "That input is case {} of {} already.",
+                index + 1,
+                document.name
+            );
+            return self.session.say(Tone::Accent, message);
+        }
         document.edit(Edit::Lab(LabEdit::AddCases(vec![case.into()])));
         let (number, name) = (document.lab().cases.len(), &document.name);
-        let message = format!("Added case {number} to {name}. Check what it expects under Cases.");
+        let message =
+            format!("Added case {number} to {name}. Check what it expects under Evaluate.");
         self.session.say(Tone::Good, message);
     }
 
@@ -201,7 +216,6 @@ impl Controller {
                 }
             }
             TextEvent::Pasted(source) => self.import(&source, Some(id), ""),
-            TextEvent::CasesRead(imported) => self.add_imported_cases(id, *imported),
         }
     }
 }

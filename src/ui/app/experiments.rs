@@ -11,36 +11,65 @@ use tokio_util::sync::CancellationToken;
 use super::calls::OWN_FAULT;
 use super::controller::{Controller, Outbox};
 use crate::engine::Preparing;
-use crate::lab::cases::{self, Results};
+use crate::lab::evaluate::{self, Results};
 use crate::lab::matrix::{self, Matrix};
 use crate::lab::shrink::{self, Shrink};
 use crate::lab::warm::{self, WarmUp};
 use crate::lab::{Live, Runner};
+use crate::run::Money;
 use crate::store::blocking;
 use crate::ui::state::dialog::Dialog;
 use crate::ui::state::document::DocumentId;
-use crate::ui::state::estimate::{self, Setup};
+use crate::ui::state::estimate::{self, Settings, Setup};
 use crate::ui::state::event::{Event, ExperimentEvent};
 use crate::ui::state::jobs::{Experiment, Findings, Kind};
-use crate::ui::state::layout::CasesTab;
+use crate::ui::state::layout::EvaluateTab;
+use crate::ui::state::snapshot::Snapshot;
 use crate::ui::tasks::LIVE_REFRESH;
 use crate::ui::tone::Tone;
 
 impl Controller {
     pub fn start(&mut self, id: DocumentId, kind: Kind) {
-        self.start_with(id, kind, |setup| setup);
+        if let Some(document) = self.session.documents.get(id) {
+            self.start_with(
+                id,
+                kind,
+                document.snapshot(),
+                self.session.experiment_settings.clone(),
+                Ok,
+            );
+        }
     }
 
     pub fn measure_cold(&mut self, id: DocumentId) {
-        self.start_with(id, Kind::WarmUp, |setup| match setup {
-            Setup::WarmUp(target, call, options) => {
-                Setup::WarmUp(target, warm::cold_variant(&call), options)
-            }
-            other => other,
-        });
+        let Some(document) = self.session.documents.get(id) else {
+            return;
+        };
+        self.start_with(
+            id,
+            Kind::WarmUp,
+            document.snapshot(),
+            self.session.experiment_settings.clone(),
+            |setup| {
+                Ok(match setup {
+                    Setup::WarmUp(target, call, options) => {
+                        Setup::WarmUp(target, warm::cold_variant(&call), options)
+                    }
+                    other => other,
+                })
+            },
+        );
     }
 
-    fn start_with(&mut self, id: DocumentId, kind: Kind, adjust: fn(Setup) -> Setup) {
+    /// `adjust` gets the experiment before its first call.
+    pub fn start_with(
+        &mut self,
+        id: DocumentId,
+        kind: Kind,
+        snapshot: Snapshot,
+        settings: Settings,
+        adjust: impl FnOnce(Setup) -> Result<Setup, String> + Send + 'static,
+    ) {
         let Some(document) = self.session.documents.get(id) else {
             return;
         };
@@ -53,7 +82,10 @@ impl Controller {
         {
             return;
         }
-        let (snapshot, cancel) = (document.snapshot(), CancellationToken::new());
+        if kind == Kind::Cases {
+            self.make_way_for_evaluation(id);
+        }
+        let cancel = CancellationToken::new();
         let experiment = Experiment {
             basis: snapshot.clone(),
             cancel: cancel.clone(),
@@ -67,27 +99,23 @@ impl Controller {
             .or_default()
             .experiments
             .insert(kind, experiment);
-        if kind == Kind::Cases {
-            self.session.layout.cases_tab = CasesTab::Results;
-        }
 
         let reporter = Reporter {
             outbox: self.outbox.clone(),
             id,
             kind,
         };
-        let settings = self.session.experiment_settings.clone();
         self.spawn(async move |gateway| {
             let work = async {
                 let (setup, estimate) =
                     estimate::set_up(&gateway, &snapshot, kind, &settings).await?;
                 let runner = Runner::new(
                     gateway.clone(),
-                    estimate.limit,
+                    estimate.limit.unwrap_or(Money::MAX),
                     cancel,
                     reporter.on_preparing(),
                 );
-                run(&runner, adjust(setup), &reporter).await;
+                run(&runner, adjust(setup)?, &reporter).await;
                 Ok(())
             };
             let ended = AssertUnwindSafe(work)
@@ -96,6 +124,15 @@ impl Controller {
                 .unwrap_or_else(|_| Err(OWN_FAULT.to_owned()));
             Event::Experiment(id, kind, ExperimentEvent::Ended(ended.err()))
         });
+    }
+
+    fn make_way_for_evaluation(&mut self, id: DocumentId) {
+        self.session.jobs.entry(id).or_default().shelve_last_run();
+        self.session.layout.evaluate_tab = EvaluateTab::Results;
+        if let Some(document) = self.session.documents.get_mut(id) {
+            document.review.show(None);
+            document.review.filter = Default::default();
+        }
     }
 
     pub fn cancel(&mut self, id: DocumentId, kind: Kind) {
@@ -152,9 +189,14 @@ async fn run(runner: &Runner, setup: Setup, reporter: &Reporter) {
                 .await;
         }
         Setup::Cases(suite) => {
-            let work = async |live: &Live<_>| cases::run(runner, &suite, live).await;
+            // The window scores the answers itself, under the labels as they stand.
+            let work = async |live: &Live<_>| drop(evaluate::run(runner, &suite, live).await);
             reporter
-                .watch(Results::new(&suite), Findings::of_cases, work)
+                .watch(
+                    Results::new(&suite),
+                    |results| Findings::Cases(Arc::new(results)),
+                    work,
+                )
                 .await;
         }
         Setup::Matrix(setup) => {

@@ -9,15 +9,15 @@ use super::controller::{Controller, failure};
 use crate::schema::text::counted;
 use crate::source::{self, Kind, Source};
 use crate::ui::state::command::{Command, FileCommand};
+use crate::ui::state::dialog::Dialog;
 use crate::ui::state::document::{Document, DocumentId};
-use crate::ui::state::edit::{Edit, LabEdit};
 use crate::ui::state::event::{Event, TextEvent};
 use crate::ui::state::input::InputSource;
-use crate::ui::state::layout::{CasesTab, LayoutChange, Screen};
+use crate::ui::state::layout::Screen;
 use crate::ui::state::restore;
 use crate::ui::state::versions::Step;
 use crate::ui::tone::Tone;
-use crate::workspace::{ImportError, LabFile, Library, Link, Project, cases};
+use crate::workspace::{ImportError, LabFile, Library, Link, Project};
 
 impl Controller {
     pub fn take_apart(&mut self, id: DocumentId, text: Arc<str>) {
@@ -88,52 +88,18 @@ impl Controller {
         Ok(imported.notes)
     }
 
-    pub fn import_cases(&mut self, id: DocumentId, path: PathBuf) {
-        let Some(snapshot) = self.session.documents.get(id).map(Document::snapshot) else {
-            return;
-        };
+    /// A dropped `.jsonl` may hold requests, and not cases.
+    pub fn import_dropped_table(&mut self, id: DocumentId, path: PathBuf) {
         self.spawn(async move |_| {
-            // The schema says which columns are expectations.
-            let schema = match snapshot.schema() {
-                Ok(schema) => schema,
-                Err(why) => return failure(why),
-            };
-            match Project::of(&path).and_then(|project| cases::read(&project, &path, &schema)) {
-                Ok(imported) => Event::Text(id, TextEvent::CasesRead(Box::new(imported))),
-                Err(_) if is_batch(&path) => Event::Ready(Command::Files(FileCommand::Open(path))),
-                Err(error) => failure(error),
-            }
+            Event::Ready(if is_batch(&path) {
+                Command::Files(FileCommand::Open(path))
+            } else {
+                Command::Open(Dialog::ImportCases(id, path))
+            })
         });
-    }
-
-    pub fn add_imported_cases(&mut self, id: DocumentId, imported: cases::Imported) {
-        let Some(document) = self.session.documents.get_mut(id) else {
-            return;
-        };
-        if imported.cases.len() + document.lab().cases.len() > cases::MAX_CASES {
-            return self.session.say(
-                Tone::Bad,
-                format!("Nothing was imported: {}.", cases::CasesError::TooMany),
-            );
-        }
-        let summary = format!(
-            "Added {} to {}.",
-            counted(imported.cases.len(), "case"),
-            document.name
-        );
-        let notes = imported.notes();
-        document.edit(Edit::Lab(LabEdit::AddCases(imported.cases)));
-        self.session.say(Tone::Good, summary);
-        for note in notes {
-            self.session.say(Tone::Warn, note);
-        }
-        self.session
-            .layout
-            .apply(LayoutChange::CasesTab(CasesTab::Inputs));
     }
 }
 
-/// A dropped `.jsonl` may hold requests, and not cases.
 fn is_batch(path: &Path) -> bool {
     let loaded = Project::of(path).and_then(|project| {
         Library::new(project).load(&Link {

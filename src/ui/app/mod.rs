@@ -5,6 +5,7 @@ mod controller;
 mod desk;
 mod dispatch;
 mod editing;
+mod evaluating;
 mod experiments;
 mod importing;
 mod linking;

@@ -61,11 +61,8 @@ impl Controller {
     }
 
     pub fn open_dropped(&mut self, path: PathBuf) {
-        if [".csv", ".tsv", ".xlsx", ".jsonl"]
-            .iter()
-            .any(|suffix| workspace::has_suffix(&path, suffix))
-        {
-            self.import_cases(self.session.documents.current().id, path);
+        if workspace::cases::is_table(&path) {
+            self.import_dropped_table(self.session.documents.current().id, path);
         } else {
             self.open(path);
         }
@@ -135,7 +132,7 @@ impl Controller {
             Purpose::SaveSchema(id) => {
                 self.carry_out(Command::On(id, Action::File(FileAction::SaveTo(path))))
             }
-            Purpose::ImportCases(id) => self.import_cases(id, path),
+            Purpose::ImportCases(id) => self.session.open_dialog(Dialog::ImportCases(id, path)),
             Purpose::ModelFolder(id) => {
                 let choice = Choice::new("local", Some(&path.display().to_string()));
                 self.edit(id, Edit::Lab(LabEdit::Route(choice)));
@@ -151,8 +148,15 @@ impl Controller {
             .all()
             .iter()
             .filter_map(|document| document.file.path.clone());
+        let named = self
+            .session
+            .documents
+            .all()
+            .iter()
+            .flat_map(Document::other_files);
         let inputs: Vec<PathBuf> = schemas
             .flat_map(|path| [workspace::lab_path(&path), path])
+            .chain(named)
             .collect();
         self.store(async move |gateway| {
             store::create_parent(&path)?;

@@ -32,6 +32,14 @@ impl Controller {
             if self.session.layout.screen == Screen::Playground {
                 self.refresh_playground();
             }
+            if self.session.shows_results() {
+                self.refresh_scores();
+            }
+            if self.session.layout.screen == Screen::Evaluate
+                || self.session.layout.schema_tab == SchemaTab::Fields
+            {
+                self.refresh_stray();
+            }
         }
         if self.session.layout.screen == Screen::History {
             self.refresh_history();

@@ -35,19 +35,39 @@ impl Controller {
                 history.selected.clear();
                 if !matches!(erasure, Erasure::Runs(_)) {
                     history.filter.batch = None;
+                    self.forget_evaluations(&erasure);
                 }
                 self.store(async move |gateway| {
-                    let numbers = match erasure {
-                        Erasure::Runs(numbers) => Some(numbers),
-                        Erasure::Experiment(batch) => Some(gateway.history.calls_of(batch)?),
-                        Erasure::All => None,
+                    let what = match erasure {
+                        Erasure::Runs(numbers) => gateway
+                            .history
+                            .delete(Some(&numbers))
+                            .map(|()| counted(numbers.len(), "run"))?,
+                        Erasure::Experiment(batch) => gateway
+                            .history
+                            .delete_batch(batch)
+                            .map(|()| "it, with all its calls".into())?,
+                        Erasure::All => gateway
+                            .history
+                            .delete(None)
+                            .map(|()| "every run and evaluation".into())?,
                     };
-                    gateway.history.delete(numbers.as_deref())?;
-                    let what =
-                        numbers.map_or("every run".into(), |numbers| counted(numbers.len(), "run"));
                     Ok::<_, StoreError>(Some(format!("Erased {what}.")))
                 });
             }
+        }
+    }
+
+    /// Those that history never had.
+    fn forget_evaluations(&mut self, erasure: &Erasure) {
+        for jobs in self
+            .session
+            .jobs
+            .values_mut()
+            .filter(|jobs| !jobs.is_running())
+        {
+            jobs.shelve_last_run();
+            jobs.unstored.retain(|kept| matches!(erasure, Erasure::Experiment(batch) if *batch != kept.conditions.batch));
         }
     }
 

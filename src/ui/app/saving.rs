@@ -65,7 +65,7 @@ impl Controller {
         let contents = match &document.file.load {
             Load::Ready => {
                 let mut contents = document.version().contents();
-                contents.lab.source = None;
+                (contents.lab.source, contents.lab.case_file) = (None, None);
                 contents
             }
             Load::Failed(Unreadable {
@@ -121,14 +121,22 @@ impl Controller {
         };
         file.writes.begun += 1;
         let contents = document.contents_at(&path);
+        let first_name = document.file.path.is_none().then(|| document.name.clone());
         if document.version().unfinished_body().is_some() {
             self.session.say(
                 Tone::Warn,
                 "The body's unfinished edit is not part of what was saved.",
             );
         }
-        self.spawn(async move |_| {
+        self.spawn(async move |gateway| {
             let saved = write(&contents, &path, &origin, opened.as_deref());
+            if let (Ok(path), Some(name)) = (&saved, first_name)
+                && let Err(error) = gateway
+                    .history
+                    .adopt_evaluations(&name, &project::resolved(path))
+            {
+                log::warn!("The evaluations of {name} stay under that name: {error}");
+            }
             Event::File(FileEvent::Saved(
                 id,
                 saved.map(|path| (path, Box::new(contents))),
@@ -147,7 +155,7 @@ impl Controller {
         match saved {
             Ok((path, contents)) => {
                 if document.file.path.as_ref() != Some(&path) {
-                    document.relink(contents.lab.source.as_ref());
+                    document.relink(&contents.lab);
                 }
                 document.set_base(contents.into());
                 self.session.documents.relocate(id, path);

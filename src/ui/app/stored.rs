@@ -63,6 +63,11 @@ impl Controller {
                     .reset_rehearsal()
                     .map(|()| Some("Rehearsal has forgotten every schema.".into()))
             }),
+            StoredChange::Title(id, title) => self
+                .store(async move |gateway| gateway.history.set_title(id, &title).map(|()| None)),
+            StoredChange::Baseline(id, is_baseline) => self.store(async move |gateway| {
+                gateway.history.set_baseline(id, is_baseline).map(|()| None)
+            }),
             StoredChange::ToggleHistory => self.store(async |gateway| {
                 Settings::update(&gateway.home.data, |settings| {
                     settings.keep_history = !settings.keep_history;

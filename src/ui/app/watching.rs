@@ -39,7 +39,10 @@ pub struct Watcher {
 fn concerns_schemas(event: &notify::Event) -> bool {
     let may_concern = |path: &PathBuf| {
         let is_hidden = workspace::file_name(path).starts_with('.');
-        listing::is_listed(path) || path.is_dir() || (path.extension().is_none() && !is_hidden)
+        listing::is_listed(path)
+            || workspace::cases::is_table(path)
+            || path.is_dir()
+            || (path.extension().is_none() && !is_hidden)
     };
     event.need_rescan() || (!event.kind.is_access() && event.paths.iter().any(may_concern))
 }

@@ -164,6 +164,31 @@ pub fn toggle_badge(ui: &mut Ui, tone: Tone, text: &str, is_on: bool) -> Respons
     response
 }
 
+/// A chart's key, which is lit while its filter is on.
+pub fn key(ui: &mut Ui, color: egui::Color32, text: &str, is_on: bool) -> Response {
+    let dot = RichText::new("●").small().color(color);
+    let label = RichText::new(text).small().color(if is_on {
+        tokens(ui).text
+    } else {
+        tokens(ui).muted
+    });
+    let button = Button::new((dot, label))
+        .stroke(Stroke::NONE)
+        .corner_radius(10)
+        .wrap_mode(egui::TextWrapMode::Extend);
+    let response = with_padding(
+        ui,
+        vec2(6.0, 2.0),
+        if is_on {
+            button.fill(tokens(ui).selected)
+        } else {
+            button.frame_when_inactive(false)
+        },
+    );
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_on, text));
+    response
+}
+
 /// The wide button that starts a screen's work.
 pub fn run_button(ui: &mut Ui, label: &str, shortcut: &str, is_enabled: bool) -> Response {
     let color = tokens(ui).on_accent;

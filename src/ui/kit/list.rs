@@ -101,6 +101,36 @@ impl<'a> Item<'a> {
     }
 }
 
+/// A clickable block of a few lines, in a list.
+pub fn tile(
+    ui: &mut Ui,
+    name: &str,
+    height: f32,
+    is_selected: bool,
+    contents: impl FnOnce(&mut Ui),
+) -> Response {
+    let (rect, response) =
+        ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, name));
+    if is_selected || response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(
+            rect,
+            RADIUS,
+            if is_selected {
+                tokens(ui).selected
+            } else {
+                tokens(ui).raised
+            },
+        );
+    }
+    let mut inside = ui.new_child(egui::UiBuilder::new().max_rect(rect.shrink2(vec2(9.0, 6.0))));
+    inside.style_mut().interaction.selectable_labels = false;
+    inside.spacing_mut().item_spacing = vec2(5.0, 2.0);
+    inside.spacing_mut().interact_size.y = 18.0;
+    contents(&mut inside);
+    response
+}
+
 /// A long list of which only the visible rows are drawn. It fills what is left.
 pub fn rows(
     ui: &mut Ui,

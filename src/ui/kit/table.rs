@@ -105,8 +105,8 @@ impl<'a> Cell<'a> {
         rect.min.x += self.indent;
         for (share, color) in &self.bars {
             let bar = Rect::from_min_size(
-                rect.left_center() - vec2(0.0, 3.0),
-                vec2(rect.width() * share, 6.0),
+                rect.left_center() - vec2(0.0, 4.0),
+                vec2(rect.width() * share, 8.0),
             );
             ui.painter().rect_filled(bar, 2, *color);
         }
@@ -140,6 +140,7 @@ pub struct Table<'a> {
     salt: &'a str,
     columns: &'a [Column<'a>],
     most_rows: Option<usize>,
+    revealed: Option<usize>,
 }
 
 /// One row that is on screen.
@@ -151,7 +152,17 @@ pub struct Row<'r, 'a, 'b> {
 
 impl Row<'_, '_, '_> {
     /// One cell for each column, shown or not. Pointing at one that is cut short shows the rest.
-    pub fn fill(mut self, is_selected: bool, cells: &[Cell]) -> Response {
+    pub fn fill(self, is_selected: bool, cells: &[Cell]) -> Response {
+        self.fill_ending_with(is_selected, cells, |_| {})
+    }
+
+    /// As [`Self::fill`], with controls in a last column that has no cell.
+    pub fn fill_ending_with(
+        mut self,
+        is_selected: bool,
+        cells: &[Cell],
+        controls: impl FnOnce(&mut Ui),
+    ) -> Response {
         self.row.set_selected(is_selected);
         let mut texts = Vec::new();
         for (cell, column) in cells
@@ -181,6 +192,9 @@ impl Row<'_, '_, '_> {
                     .filter(|text| !text.is_empty()),
             );
         }
+        if cells.len() < self.columns.len() {
+            self.row.col(|ui| super::frames::right(ui, controls));
+        }
         let response = self.row.response();
         response.widget_info(|| {
             WidgetInfo::selected(
@@ -201,6 +215,7 @@ impl<'a> Table<'a> {
             salt,
             columns,
             most_rows: None,
+            revealed: None,
         }
     }
 
@@ -208,6 +223,18 @@ impl<'a> Table<'a> {
     pub fn at_most(self, rows: usize) -> Self {
         Self {
             most_rows: Some(rows),
+            ..self
+        }
+    }
+
+    /// Scrolls to this row whenever it is another than before.
+    pub fn following(self, ui: &Ui, row: Option<usize>) -> Self {
+        let id = ui.make_persistent_id((self.salt, "followed"));
+        let before = ui.data_mut(|data| {
+            std::mem::replace(data.get_temp_mut_or_default::<Option<usize>>(id), row)
+        });
+        Self {
+            revealed: if before == row { None } else { row },
             ..self
         }
     }
@@ -260,6 +287,9 @@ impl<'a> Table<'a> {
             .auto_shrink(false)
             .min_scrolled_height(0.0)
             .max_scroll_height(rows_height);
+        if let Some(row) = self.revealed {
+            table = table.scroll_to_row(row, None).animate_scrolling(false);
+        }
         for column in shown() {
             table = table.column(egui_extras::Column::exact(match column.width {
                 Width::Points(points) => points,

@@ -26,6 +26,10 @@ pub fn toned(ui: &mut Ui, tone: Tone, text: impl Into<String>) -> Response {
     ui.label(RichText::new(text).color(tone.color(ui)))
 }
 
+pub fn toned_caption(ui: &mut Ui, tone: Tone, text: impl Into<String>) -> Response {
+    ui.label(RichText::new(text).small().color(tone.color(ui)))
+}
+
 pub fn code(text: impl Into<String>) -> RichText {
     RichText::new(text).font(theme::code())
 }

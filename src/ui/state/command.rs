@@ -11,10 +11,11 @@ use super::history::Erasure;
 use super::input::InputSource;
 use super::jobs::{Kind, Sending};
 use super::layout::LayoutChange;
+use super::review::Review;
 use super::rewrite::Rewrite;
 use crate::history::{Filter, RunNumber};
 use crate::provider::settings::SavedProvider;
-use crate::run::{Case, Money, Price, Purse, Run};
+use crate::run::{Case, EvaluationId, Money, Price, Purse, Run};
 use crate::source::Source;
 use crate::ui::tone::Tone;
 use crate::workspace::merge::Side;
@@ -63,7 +64,26 @@ pub enum Action {
     MeasureCold,
     Cancel(Kind),
     Report(Kind),
+    Review(Box<Review>),
+    Evaluate(EvaluateAction),
     File(FileAction),
+}
+
+/// What can be done under Evaluate. Most act on the evaluation and the case that are shown.
+#[derive(Clone)]
+pub enum EvaluateAction {
+    NextCase,
+    PreviousCase,
+    /// Makes the answer its case's label, and goes on to the next.
+    Accept,
+    /// Opens the answer, to make a label of it.
+    Correct,
+    /// Shows the cases at these indexes as examples. With none, it chooses some.
+    AddExamples(Vec<usize>),
+    Continue,
+    RunFailed,
+    Restore,
+    Report,
 }
 
 #[derive(Clone)]
@@ -101,6 +121,7 @@ impl Action {
                 | Self::Send(_)
                 | Self::Start(_)
                 | Self::MeasureCold
+                | Self::Evaluate(_)
                 | Self::File(_)
         )
     }
@@ -158,6 +179,8 @@ pub enum StoredChange {
     ListModels(String),
     RehearsalCompileSeconds(f64),
     ResetRehearsal,
+    Title(EvaluationId, String),
+    Baseline(EvaluationId, bool),
     ToggleHistory,
 }
 

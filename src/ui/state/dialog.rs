@@ -5,29 +5,40 @@ use std::sync::Arc;
 
 use super::document::DocumentId;
 use super::history::Erasure;
-use crate::lab::cases::Results;
+use crate::lab::evaluate::{Assessment, Findings, saved};
 use crate::lab::report::{self, Include, Subject};
 use crate::lab::tables;
-use crate::run::{Purse, Run};
+use crate::run::{Case, Conditions, EvaluationId, Purse, Run};
 use crate::schema::Dialect;
 use crate::schema::lint::Finding;
 
 #[derive(Clone)]
 pub enum Dialog {
+    /// What two evaluations were run with, before and after.
+    Changes([Arc<Conditions>; 2]),
     Confirm(Question),
     /// How the disk's version differs.
     Conflict(DocumentId),
     Fix(DocumentId, FixScope),
     Import,
+    ImportCases(DocumentId, PathBuf),
+    /// The case at this index, with the label to start from.
+    Label(DocumentId, usize, Arc<Case>),
     Name(Naming),
+    /// How this field is matched.
+    Matching(DocumentId, String),
     Palette,
     /// A typed path, starting from this one.
     Path(Purpose, PathBuf),
     Providers(DocumentId),
     Report(Arc<Subject>),
     Run(Arc<Run>),
+    /// Of a run of the cases.
+    RunSettings(DocumentId),
     Shrink(DocumentId),
     SideBySide(DocumentId),
+    /// An evaluation's name, starting from this one.
+    Title(EvaluationId, String),
     Wallet(Purse),
 }
 
@@ -71,8 +82,10 @@ pub enum Purpose {
 pub enum Export {
     Text(Arc<str>),
     Report(Arc<Subject>, Include),
-    Csv(Arc<Results>),
-    Junit(Arc<Results>),
+    Csv(Arc<Assessment>),
+    Junit(Arc<Assessment>),
+    /// The file that `compare` reads.
+    Evaluation(Arc<Assessment>),
 }
 
 impl Export {
@@ -80,8 +93,11 @@ impl Export {
         match self {
             Self::Text(text) => text.to_string(),
             Self::Report(subject, include) => report::html(subject, *include),
-            Self::Csv(results) => tables::csv(results),
-            Self::Junit(results) => tables::junit(results),
+            Self::Csv(assessment) => tables::csv(&Findings::of_one(Assessment::clone(assessment))),
+            Self::Junit(assessment) => {
+                tables::junit(&Findings::of_one(Assessment::clone(assessment)), None)
+            }
+            Self::Evaluation(assessment) => saved::text(&assessment.evaluation),
         }
     }
 }
@@ -92,7 +108,7 @@ impl Purpose {
             Self::OpenFile => "Open a schema",
             Self::OpenFolder => "Open a folder of schemas",
             Self::SaveSchema(_) => "Save the schema",
-            Self::ImportCases(_) => "Import cases from a spreadsheet, CSV or JSON Lines",
+            Self::ImportCases(_) => "Import cases from a spreadsheet, CSV or JSON",
             Self::ModelFolder(_) => "Choose a model's folder",
             Self::Export(..) => "Save a file",
         }

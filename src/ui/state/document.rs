@@ -8,9 +8,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::analysis::{Analysis, Parsed};
 use super::body::Body;
 use super::edit::Edit;
+use super::edit::LabEdit;
 use super::file::{FileState, Load, Reading, Trouble, Unreadable};
 use super::input::{self, InputSource};
 use super::link::{LinkState, Regenerated};
+use super::review::Review;
 use super::rewrite::Rewrites;
 use super::snapshot::{Snapshot, choice_of};
 use super::versions::{Revision, Step, Version, Versions};
@@ -54,6 +56,7 @@ pub struct Document {
     pub rewrites: Rewrites,
     /// The pointer of the field whose details are open under Fields.
     pub selected_field: String,
+    pub review: Review,
     versions: Versions,
     source: InputSource,
     differs_from_base: bool,
@@ -82,6 +85,7 @@ impl Document {
             body: Body::default(),
             rewrites: Rewrites::default(),
             selected_field: String::new(),
+            review: Review::default(),
             versions: Versions::new(Version::new(&contents)),
             source: InputSource::first_of(&contents.lab),
             differs_from_base: false,
@@ -142,11 +146,18 @@ impl Document {
             .into_iter()
             .flat_map(|(_, found)| &found.parts);
         let referred = parts.filter_map(|part| Some(part.file.as_ref()?.path.clone()));
+        let case_file = self
+            .file
+            .path
+            .as_ref()
+            .zip(self.lab().case_file.as_ref())
+            .map(|(path, file)| workspace::paths::beside(path, file.path.as_ref()));
         self.link_state
             .stamps
             .iter()
             .map(|(file, _)| file.clone())
             .chain(referred)
+            .chain(case_file)
             .collect()
     }
 
@@ -166,6 +177,7 @@ impl Document {
         let mut contents = self.version().contents();
         if self.file.path.as_deref() != Some(path) {
             let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+            contents.lab.move_paths(self.file.path.as_deref(), &path);
             contents.lab.source = self.absolute_link().map(|link| link.relative_to(&path));
         }
         contents
@@ -180,10 +192,17 @@ impl Document {
             .then(|| language.map_or(Sdk::Openai, Language::sdk))
     }
 
-    pub fn relink(&mut self, link: Option<&Link>) {
-        if self.lab().source.as_ref() != link {
-            self.versions
-                .amend_all(|version| version.change_lab(|lab| lab.source = link.cloned()));
+    /// Names the source and the case file as `saved` does, which is somewhere else.
+    pub fn relink(&mut self, saved: &LabFile) {
+        if self.lab().source != saved.source || self.lab().case_file != saved.case_file {
+            self.versions.amend_all(|version| {
+                version.change_lab(|lab| {
+                    lab.source.clone_from(&saved.source);
+                    if lab.case_file.is_some() {
+                        lab.case_file.clone_from(&saved.case_file);
+                    }
+                })
+            });
         }
     }
 
@@ -298,7 +317,7 @@ impl Document {
     pub fn input(&self) -> Cow<'_, str> {
         match self.source() {
             InputSource::Own => input::own(self.lab()),
-            InputSource::Case(index) => self.lab().cases[index].input.as_str().into(),
+            InputSource::Case(index) => self.lab().cases[index].title(),
         }
     }
 
@@ -319,7 +338,12 @@ impl Document {
             // Trying a variation must not change the case.
             self.source = InputSource::Own;
         }
+        let count = self.lab().cases.len();
+        let adds_cases = matches!(edit, Edit::Lab(LabEdit::AddCases(_)));
         self.change(edit.step(self.lab()), |version| edit.apply(version));
+        if adds_cases {
+            self.review.edited = count;
+        }
     }
 
     pub fn change(&mut self, step: Step, change: impl FnOnce(&mut Version)) {
@@ -347,7 +371,12 @@ impl Document {
     }
 
     fn with_versions<T>(&mut self, work: impl FnOnce(&mut Versions) -> T) -> T {
+        let count = self.lab().cases.len();
         let result = work(&mut self.versions);
+        if self.lab().cases.len() != count {
+            // The ticks would now be on other cases.
+            self.review.ticked = Arc::default();
+        }
         self.compare_with_base();
         if self.version().unfinished_body().is_none() {
             self.body.error = None;

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::input::{self, Sections};
 use super::versions::{Step, Version};
+use crate::lab::evaluate::rename::Stray;
 use crate::provider::catalog::Choice;
-use crate::run::{Case, Rule};
+use crate::run::{Case, Matching, Matchings, Rule};
 use crate::schema::Dialect;
 use crate::schema::strict::Sdk;
 use crate::schema::text::counted;
 use crate::wire::{Message, Role};
-use crate::workspace::{Draft, LabFile};
+use crate::workspace::{CaseFile, Draft, LabFile};
 
 /// What changed a text.
 #[derive(Clone, Copy)]
@@ -48,7 +49,20 @@ pub enum LabEdit {
     RemoveRule(usize),
     AddCases(Vec<Arc<Case>>),
     Case(usize, Case),
-    RemoveCase(usize),
+    /// In order.
+    RemoveCases(Vec<usize>),
+    /// The case at this index takes this one's label, if it asks the same.
+    Label(usize, Arc<Case>),
+    Import {
+        added: Vec<Arc<Case>>,
+        labelled: Vec<(usize, Arc<Case>)>,
+    },
+    /// The file that the cases are kept in from now on, with those that it has. `None` keeps the present ones in the lab file.
+    CaseFile(Option<(CaseFile, Vec<Arc<Case>>)>),
+    /// Each takes the place of what its field had.
+    Matching(Matchings),
+    AddExamples(Vec<[Message; 2]>),
+    RenameField(Stray, String),
     RefusalPrompt(Option<String>),
 }
 
@@ -108,7 +122,20 @@ impl LabEdit {
             Self::RemoveRule(index) => Step::once(format!("removing rule {}", index + 1)),
             Self::AddCases(cases) => Step::once(format!("adding {}", counted(cases.len(), "case"))),
             Self::Case(index, _) => Step::typing_in(format!("case {}", index + 1)),
-            Self::RemoveCase(index) => Step::once(format!("removing case {}", index + 1)),
+            Self::RemoveCases(indexes) => Step::once(match indexes[..] {
+                [index] => format!("removing case {}", index + 1),
+                _ => format!("removing {}", counted(indexes.len(), "case")),
+            }),
+            Self::Label(index, _) => Step::once(format!("the label of case {}", index + 1)),
+            Self::Import { .. } | Self::CaseFile(Some(_)) => Step::once("importing the cases"),
+            Self::CaseFile(None) => Step::once("copying the cases into the lab file"),
+            Self::Matching(_) => Step::once("the change of matching"),
+            Self::AddExamples(pairs) => {
+                Step::once(format!("adding {}", counted(pairs.len(), "example")))
+            }
+            Self::RenameField(stray, _) => {
+                Step::once(format!("renaming {} in the labels and rules", stray.name))
+            }
             Self::RefusalPrompt(_) => Step::typing_in("the request that should be refused"),
         }
     }
@@ -146,9 +173,44 @@ impl LabEdit {
             Self::RemoveRule(index) => remove(&mut lab.rules, index),
             Self::AddCases(cases) => lab.cases.extend(cases),
             Self::Case(index, case) => replace(&mut lab.cases, index, Arc::new(case)),
-            Self::RemoveCase(index) => remove(&mut lab.cases, index),
+            Self::RemoveCases(indexes) => {
+                let kept = std::mem::take(&mut lab.cases)
+                    .into_iter()
+                    .enumerate()
+                    .filter(|(index, _)| indexes.binary_search(index).is_err());
+                lab.cases = kept.map(|(_, case)| case).collect();
+            }
+            Self::Label(index, case) => relabel(lab, index, case),
+            Self::Import { added, labelled } => {
+                for (index, case) in labelled {
+                    relabel(lab, index, case);
+                }
+                lab.cases.extend(added);
+            }
+            Self::CaseFile(Some((file, cases))) => (lab.case_file, lab.cases) = (Some(file), cases),
+            Self::CaseFile(None) => lab.case_file = None,
+            Self::Matching(matchings) => {
+                lab.matching.extend(matchings);
+                lab.matching
+                    .retain(|_, matching| *matching != Matching::default());
+            }
+            Self::AddExamples(pairs) => {
+                let end = Sections::of(lab).examples.end;
+                lab.request
+                    .messages
+                    .splice(end..end, pairs.into_iter().flatten());
+            }
+            Self::RenameField(stray, to) => stray.rename(lab, &to),
             Self::RefusalPrompt(prompt) => lab.refusal_prompt = prompt,
         }
+    }
+}
+
+fn relabel(lab: &mut LabFile, index: usize, labelled: Arc<Case>) {
+    if let Some(case) = lab.cases.get_mut(index)
+        && case.asks_the_same_as(&labelled)
+    {
+        *case = labelled;
     }
 }
 

@@ -8,7 +8,7 @@ use super::jobs::Kind;
 use super::snapshot::Snapshot;
 use crate::engine::Presence;
 use crate::gateway::{Call, Gateway, MAX_TIME_BUDGET};
-use crate::lab::cases::{self, Suite};
+use crate::lab::evaluate::{self, Suite};
 use crate::lab::{self, Job, NotReady, Prepared, matrix, shrink, warm};
 use crate::provider::catalog::Choice;
 use crate::provider::target::Target;
@@ -41,7 +41,7 @@ pub enum Setup {
 pub struct Estimate {
     pub likely: Option<Money>,
     pub most: Money,
-    pub limit: Money,
+    pub limit: Option<Money>,
     /// The practice wallet only if it pays for every route.
     pub purse: Purse,
     pub hosts: String,
@@ -49,12 +49,13 @@ pub struct Estimate {
 }
 
 impl Settings {
-    fn limit(&self) -> Result<Money, String> {
+    fn limit(&self) -> Result<Option<Money>, String> {
         if self.spending_limit.trim().is_empty() {
-            return Ok(lab::DEFAULT_MAX_SPEND);
+            return Ok(None);
         }
         self.spending_limit
             .parse()
+            .map(Some)
             .map_err(|error| format!("The spending limit {error}."))
     }
 }
@@ -89,13 +90,14 @@ pub async fn set_up(
     let missing_model = all()
         .map(|route| gateway.presence(route))
         .find(|presence| *presence != Presence::Ready);
+    let limit = lab::limit_for(limit, purse);
     let setup = Setup::new(routes, snapshot, kind, settings)?;
     let estimate = Estimate {
         likely: setup.likely_cost().map_err(|error| error.to_string())?,
         most: setup
             .most_cost()
             .map_err(|error| error.to_string())?
-            .min(limit),
+            .min(limit.unwrap_or(Money::MAX)),
         limit,
         purse,
         hosts,
@@ -134,14 +136,16 @@ impl Setup {
                 return Err("Add a case to have something to run.".into());
             }
             Kind::Cases => {
-                let options = cases::Options {
+                let options = evaluate::Options {
                     repeat: settings.repeat.unwrap_or(1).clamp(1, 1000),
-                    jobs: settings.jobs.unwrap_or(cases::DEFAULT_JOBS).clamp(1, 256),
+                    jobs: settings
+                        .jobs
+                        .unwrap_or(evaluate::DEFAULT_JOBS)
+                        .clamp(1, 256),
                     identity: snapshot
                         .path
                         .as_ref()
                         .map_or(snapshot.name.clone(), |path| path.display().to_string()),
-                    retain_runs: true,
                 };
                 let suite = Suite::new(routes, snapshot.lab().cases.as_slice().into(), options);
                 Self::Cases(suite.map_err(|error| error.to_string())?)

@@ -19,7 +19,7 @@ use crate::store::StoreError;
 use crate::ui::tone::Tone;
 use crate::workspace::recovery::{Recovered, Recovery};
 use crate::workspace::survey::Entry;
-use crate::workspace::{Contents, SaveError, cases};
+use crate::workspace::{Contents, SaveError};
 
 pub enum Event {
     /// The work that this command needed first is done.
@@ -41,7 +41,6 @@ pub enum TextEvent {
     BodyWritten(Revision, Result<Agreed, BodyError>),
     BodyRead(Revision, Result<Box<Read>, BodyError>),
     Pasted(Box<Source>),
-    CasesRead(Box<cases::Imported>),
 }
 
 pub enum CallEvent {

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::lab::template;
+use crate::run::{Case, template};
 use crate::wire::{Message, Role};
 use crate::workspace::LabFile;
 
@@ -59,7 +59,7 @@ fn input_message(lab: &LabFile) -> Option<usize> {
 
 pub fn own(lab: &LabFile) -> Cow<'_, str> {
     match input_message(lab) {
-        Some(index) => template::fill(&lab.request.messages[index].text(), "").into(),
+        Some(index) => template::fill(&lab.request.messages[index].text(), &Case::default()).into(),
         None => lab.input.as_str().into(),
     }
 }

@@ -6,20 +6,22 @@ use std::time::Instant;
 
 use tokio_util::sync::CancellationToken;
 
-use super::snapshot::{Inputs, Snapshot};
+use super::snapshot::Snapshot;
 use crate::engine::Preparing;
 use crate::lab::Stop;
-use crate::lab::cases::{Results, Summary};
+use crate::lab::evaluate::Results;
 use crate::lab::matrix::Matrix;
 use crate::lab::report::Subject;
 use crate::lab::shrink::Shrink;
 use crate::lab::warm::WarmUp;
-use crate::run::{Money, Run};
+use crate::run::{Evaluation, Money, Run};
 
 #[derive(Default)]
 pub struct Jobs {
     pub exchange: Exchange,
     pub experiments: HashMap<Kind, Experiment>,
+    /// The evaluations before the last that history does not have, oldest first.
+    pub unstored: Vec<Arc<Evaluation>>,
 }
 
 impl Jobs {
@@ -29,6 +31,32 @@ impl Jobs {
                 .experiments
                 .values()
                 .any(|experiment| experiment.is_running)
+    }
+
+    /// This window's last run of the cases.
+    pub fn last_run(&self) -> Option<&Arc<Results>> {
+        match self.experiments.get(&Kind::Cases)?.findings.as_deref()? {
+            Findings::Cases(results) => Some(results),
+            _ => None,
+        }
+    }
+
+    /// Sets the last run of the cases aside, keeping what history does not.
+    pub fn shelve_last_run(&mut self) {
+        let last = self
+            .last_run()
+            .into_iter()
+            .flat_map(|results| &results.evaluations);
+        for evaluation in last
+            .filter(|evaluation| evaluation.id.is_none())
+            .cloned()
+            .collect::<Vec<_>>()
+        {
+            self.unstored
+                .retain(|earlier| earlier.conditions.batch != evaluation.conditions.batch);
+            self.unstored.push(Arc::new(evaluation));
+        }
+        self.experiments.remove(&Kind::Cases);
     }
 
     pub fn cancel(&self) {
@@ -105,14 +133,6 @@ impl Kind {
     pub fn has_several_routes(self) -> bool {
         matches!(self, Self::Cases | Self::Matrix | Self::SideBySide)
     }
-
-    pub fn inputs(self) -> Inputs {
-        if self == Self::Cases {
-            Inputs::AllCases
-        } else {
-            Inputs::Chosen
-        }
-    }
 }
 
 pub struct Experiment {
@@ -126,39 +146,25 @@ pub struct Experiment {
 /// An experiment's results at one moment.
 pub enum Findings {
     WarmUp(WarmUp),
-    Cases(CaseFigures),
+    Cases(Arc<Results>),
     Matrix(Matrix),
     Shrink(Shrink),
     /// One for each route that has ended.
     SideBySide(Vec<Result<Arc<Run>, Stop>>),
 }
 
-pub struct CaseFigures {
-    pub results: Arc<Results>,
-    /// One for each route.
-    pub summaries: Vec<Summary>,
-}
-
 impl Findings {
-    pub fn of_cases(results: Results) -> Self {
-        let summaries = (0..results.routes.len())
-            .map(|route| results.summary(Some(route)))
-            .collect();
-        Self::Cases(CaseFigures {
-            results: Arc::new(results),
-            summaries,
-        })
-    }
-
     pub fn subject(&self) -> Subject {
         match self {
             Self::WarmUp(warm_up) => Subject::WarmUps {
                 all: vec![warm_up.clone()],
                 left_out: Vec::new(),
             },
-            Self::Cases(figures) => Subject::Cases(Results::clone(&figures.results)),
+            Self::Cases(results) => {
+                Subject::Evaluation(crate::lab::evaluate::Findings::of(Results::clone(results)))
+            }
             Self::Matrix(matrix) => Subject::Matrix(matrix.clone()),
-            Self::Shrink(shrink) => Subject::Shrink(shrink.clone()),
+            Self::Shrink(shrink) => Subject::Shrink(Box::new(shrink.clone())),
             Self::SideBySide(outcomes) => Subject::Runs(
                 outcomes
                     .iter()

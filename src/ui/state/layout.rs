@@ -10,9 +10,9 @@ use crate::schema::text::Span;
 pub enum Screen {
     #[default]
     Playground,
+    Evaluate,
     #[strum(to_string = "Warm-up")]
     WarmUp,
-    Cases,
     Matrix,
     History,
 }
@@ -58,12 +58,11 @@ pub enum RunTab {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
-pub enum CasesTab {
+pub enum EvaluateTab {
     #[default]
-    Inputs,
+    Cases,
     Rules,
     Results,
-    Settings,
 }
 
 /// The parts of the request's form that start one way and can be switched.
@@ -104,7 +103,7 @@ pub enum LayoutChange {
     SchemaTab(SchemaTab),
     RequestTab(RequestTab),
     RunTab(RunTab),
-    CasesTab(CasesTab),
+    EvaluateTab(EvaluateTab),
     /// Folds the pane, or brings it back.
     ToggleFolded(Pane),
     ToggleEnlarged(Pane),
@@ -122,7 +121,7 @@ pub struct Layout {
     pub schema_tab: SchemaTab,
     pub request_tab: RequestTab,
     pub run_tab: RunTab,
-    pub cases_tab: CasesTab,
+    pub evaluate_tab: EvaluateTab,
     pub focused: Pane,
     pub enlarged: Option<Pane>,
     folded: HashSet<Pane>,
@@ -175,9 +174,9 @@ impl Layout {
                 self.request_tab = tab;
             }
             LayoutChange::RunTab(tab) => self.run_tab = tab,
-            LayoutChange::CasesTab(tab) => {
-                self.screen = Screen::Cases;
-                self.cases_tab = tab;
+            LayoutChange::EvaluateTab(tab) => {
+                self.screen = Screen::Evaluate;
+                self.evaluate_tab = tab;
             }
             LayoutChange::ToggleFolded(pane) if self.is_open(pane) => self.fold(pane),
             LayoutChange::ToggleFolded(pane) => self.show(pane),
@@ -221,7 +220,7 @@ impl Layout {
                     Pane::Files => {}
                 }
             }
-            Cue::Find if self.screen == Screen::History => {}
+            Cue::Find if matches!(self.screen, Screen::History | Screen::Evaluate) => {}
             Cue::Find if self.focused != Pane::Schema => self.show(self.focused),
             Cue::Find | Cue::Reveal(_) | Cue::FollowReference => {
                 self.show(Pane::Schema);

@@ -1,7 +1,9 @@
 //! All that the window shows, and all that can be asked of it. It knows no egui.
 
 pub mod analysis;
+pub mod answer_sheet;
 pub mod body;
+pub mod case_import;
 pub mod command;
 pub mod dialog;
 pub mod document;
@@ -18,7 +20,9 @@ pub mod link;
 pub mod messages;
 pub mod preview;
 pub mod restore;
+pub mod review;
 pub mod rewrite;
+pub mod scored;
 pub mod session;
 pub mod snapshot;
 pub mod tree;

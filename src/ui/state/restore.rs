@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::document::Document;
 use super::input::InputSource;
-use crate::lab::template;
+use crate::run::template;
 use crate::run::{Case, Run};
 use crate::schema::{Schema, print, text};
 use crate::source::Source;
@@ -14,7 +14,7 @@ use crate::workspace::{Contents, ImportError, LabFile, StoredLab};
 /// A longer string is free text, which no answer is expected to repeat.
 const FREE_TEXT_WORDS: usize = 4;
 
-fn schema_text(schema: Option<Schema>) -> String {
+pub fn schema_text(schema: Option<Schema>) -> String {
     schema.map_or("{}".into(), |schema| print::pretty(schema.value())) + "\n"
 }
 
@@ -52,8 +52,8 @@ pub fn document_of(run: &Run, name: &str) -> Option<Document> {
     }
     if let Some(expected) = &run.expected {
         lab.cases.push(Arc::new(Case {
-            input: run.input.clone(),
             expect: expected.values.clone(),
+            ..Case::new(&run.input)
         }));
     }
     let mut document = Document::unsaved(
@@ -82,10 +82,10 @@ pub fn case_of(run: &Run) -> Case {
         .flatten()
         .filter(|(_, value)| is_exact(value));
     Case {
-        input: run.input.clone(),
         expect: fields
             .map(|(name, value)| (name.clone(), value.clone()))
             .collect(),
+        ..Case::new(&run.input)
     }
 }
 

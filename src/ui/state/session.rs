@@ -12,11 +12,15 @@ use super::estimate::{self, Estimate};
 use super::history::HistoryState;
 use super::input::InputSource;
 use super::jobs::{Exchange, Experiment, Jobs, Kind};
+use super::layout::EvaluateTab;
 use super::layout::{Layout, Screen};
 use super::messages::Messages;
 use super::preview::Preview;
+use super::review::{BatchId, CaseFilter};
+use super::scored::{Board, Figures, Scored};
 use super::versions::Revision;
 use crate::history::Summary;
+use crate::lab::evaluate::rename::Stray;
 use crate::lab::export;
 use crate::provider::catalog::Catalog;
 use crate::run::Purse;
@@ -42,6 +46,17 @@ pub struct Basis {
     /// The schema's hash, which changes with the files that it refers to as well.
     pub schema: Option<String>,
     pub stored_revision: u64,
+}
+
+/// All that the scores on screen depend on.
+#[derive(Clone, PartialEq)]
+pub struct ScoredBasis {
+    pub document: Basis,
+    pub path: Option<PathBuf>,
+    pub shown: Option<BatchId>,
+    pub against: Option<BatchId>,
+    /// Of this window's last run of the cases: how many calls have ended, and whether it goes on.
+    pub last_run: Option<(usize, bool)>,
 }
 
 /// How saving or testing a provider is going.
@@ -92,6 +107,12 @@ pub struct Session {
     pub code: Derived<(Basis, export::Kind), Result<Code, String>>,
     pub earlier_runs: Derived<(DocumentId, Option<PathBuf>, u64), EarlierRuns>,
     pub estimate: Derived<(Basis, Kind, estimate::Settings), Estimated>,
+    pub scored: Derived<ScoredBasis, Scored>,
+    /// By the address of the scores, which its value keeps alive.
+    pub board: Derived<(usize, CaseFilter), Board>,
+    /// By the number of evaluations too.
+    pub figures: Derived<(Basis, usize), Figures>,
+    pub stray: Derived<Basis, Option<(DocumentId, Stray)>>,
 }
 
 impl Session {
@@ -188,6 +209,17 @@ impl Session {
         self.jobs.get(&document)?.experiments.get(&kind)
     }
 
+    /// The scores on screen.
+    pub fn board_of(&self, document: &Document) -> Option<&Board> {
+        self.board
+            .latest()
+            .filter(|board| board.scored.document == document.id && self.shows_results())
+    }
+
+    pub fn shows_results(&self) -> bool {
+        self.layout.screen == Screen::Evaluate && self.layout.evaluate_tab == EvaluateTab::Results
+    }
+
     /// The experiment whose start button is on screen.
     pub fn shown_experiment(&self) -> Option<(DocumentId, Kind)> {
         let current = self.documents.current().id;
@@ -195,7 +227,7 @@ impl Session {
             (Some(Dialog::Shrink(document)), _) => Some((*document, Kind::Shrink)),
             (Some(Dialog::SideBySide(document)), _) => Some((*document, Kind::SideBySide)),
             (_, Screen::WarmUp) => Some((current, Kind::WarmUp)),
-            (_, Screen::Cases) => Some((current, Kind::Cases)),
+            (_, Screen::Evaluate) => Some((current, Kind::Cases)),
             (_, Screen::Matrix) => Some((current, Kind::Matrix)),
             (_, Screen::Playground | Screen::History) => None,
         }

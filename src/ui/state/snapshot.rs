@@ -28,13 +28,6 @@ pub struct Snapshot {
     pub origin: Option<PathBuf>,
 }
 
-/// Which inputs a result was made from.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Inputs {
-    Chosen,
-    AllCases,
-}
-
 pub fn choice_of(lab: &LabFile) -> Choice {
     Choice::new(
         lab.provider.as_deref().unwrap_or(DEFAULT_PROVIDER),
@@ -100,6 +93,7 @@ impl Snapshot {
                 ..self.lab().clone()
             },
             prompt: None,
+            case: None,
             project: project.map_err(|error| error.to_string())?,
         })
     }
@@ -107,8 +101,11 @@ impl Snapshot {
     /// With the chosen input.
     pub fn spec(&self) -> Result<Spec, String> {
         let mut spec = self.written_spec()?;
-        if let Some(case) = self.case() {
-            input::set_own(&mut spec.lab, &case.input);
+        match self.case() {
+            Some(case) if case.earlier.is_empty() && case.variables.is_empty() => {
+                input::set_own(&mut spec.lab, &case.input)
+            }
+            case => spec.case = case.cloned(),
         }
         Ok(spec)
     }
@@ -136,21 +133,23 @@ impl Snapshot {
         if let Some(case) = self.case()
             && let Some(schema) = call.own_schema()
         {
-            let expectations = Expectations::new(std::slice::from_ref(case), schema)
-                .map_err(|error| error.to_string())?;
-            call.case = Some((case.clone(), Arc::new(expectations)));
+            let expectations =
+                Expectations::new(std::slice::from_ref(case), schema, &self.lab().matching)
+                    .map_err(|error| error.to_string())?;
+            call.input = Some(case.clone());
+            call.expectations = Some(Arc::new(expectations));
         }
         Ok(call)
     }
 
     /// Why a result made from this no longer speaks for `now`, if it does not.
-    pub fn outdated_by(&self, now: &Self, inputs: Inputs) -> Option<String> {
+    pub fn outdated_by(&self, now: &Self) -> Option<String> {
         let mut changed = Vec::new();
         if !self.has_schema_of(now) {
             changed.push("schema");
         }
         if self.version.revision().lab != now.version.revision().lab || self.source != now.source {
-            changed.extend(self.changed_lab_parts(now, inputs));
+            changed.extend(self.changed_lab_parts(now));
         }
         if now.version.unfinished_body().is_some() {
             changed.push("body");
@@ -169,7 +168,7 @@ impl Snapshot {
         }
     }
 
-    fn changed_lab_parts(&self, now: &Self, inputs: Inputs) -> Vec<&'static str> {
+    fn changed_lab_parts(&self, now: &Self) -> Vec<&'static str> {
         let (old, new) = (self.lab(), now.lab());
         let is_same_input = match (self.case(), now.case()) {
             (None, None) => input::own(old) == input::own(new),
@@ -180,10 +179,10 @@ impl Snapshot {
                 "messages",
                 input::instructions(old) != input::instructions(new),
             ),
-            ("input", inputs == Inputs::Chosen && !is_same_input),
+            ("input", !is_same_input),
             (
-                "cases",
-                inputs == Inputs::AllCases && old.cases != new.cases,
+                "matching",
+                self.case().is_some() && old.matching != new.matching,
             ),
             ("settings", settings_of(old) != settings_of(new)),
             ("rules", old.rules != new.rules),

@@ -145,6 +145,9 @@ pub fn status_bar(ui: &mut Ui, cx: Cx) {
                 if let Some(analysis) = &document.analysis {
                     kit::caption(ui, analysis.draft);
                 }
+                if let Some(file) = &document.lab().case_file {
+                    kit::caption(ui, format!("cases from {}", file.path));
+                }
                 kit::right(ui, |ui| {
                     if session
                         .catalog()

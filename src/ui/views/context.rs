@@ -10,6 +10,7 @@ use crate::ui::state::dialog::Dialog;
 use crate::ui::state::document::Document;
 use crate::ui::state::edit::{Edit, LabEdit};
 use crate::ui::state::layout::{Cue, LayoutChange, Spot};
+use crate::ui::state::review::Review;
 use crate::ui::state::session::Session;
 use crate::ui::tasks::Tasks;
 
@@ -48,6 +49,15 @@ impl<'a> Cx<'a> {
 
     pub fn edit_lab(self, document: &Document, edit: LabEdit) {
         self.edit(document, Edit::Lab(edit));
+    }
+
+    /// Changes what is looked at under Evaluate.
+    pub fn review(self, document: &Document, change: impl FnOnce(&mut Review)) {
+        let mut review = document.review.clone();
+        change(&mut review);
+        if review != document.review {
+            self.act(document, Action::Review(Box::new(review)));
+        }
     }
 
     pub fn arrange(self, change: LayoutChange) {

@@ -5,6 +5,7 @@ use eframe::egui::{self, Panel, Ui};
 use super::context::Cx;
 use super::menu;
 use crate::engine::{Preparing, Presence};
+use crate::run::Purse;
 use crate::ui::kit::{self, tokens};
 use crate::ui::state::command::{Action, Command};
 use crate::ui::state::dialog::Dialog;
@@ -26,9 +27,7 @@ impl<'a> Found<'a> {
         Some(Self {
             findings: experiment.findings.as_deref()?,
             is_running: experiment.is_running,
-            outdated: experiment
-                .basis
-                .outdated_by(&document.snapshot(), kind.inputs()),
+            outdated: experiment.basis.outdated_by(&document.snapshot()),
         })
     }
 
@@ -136,26 +135,13 @@ fn outlook(ui: &mut Ui, cx: Cx, document: &Document, kind: Kind) -> bool {
         kit::toned(ui, Tone::Bad, why);
         return false;
     }
-    let estimated = cx
-        .session
-        .estimate
-        .latest()
-        .filter(|estimated| estimated.of == (document.id, kind));
-    match estimated.map(|estimated| &estimated.estimate) {
+    match estimate_of(cx, document, kind) {
         Some(Ok(estimate)) => {
             estimate_ui(ui, estimate);
             true
         }
         Some(Err(why)) => {
-            kit::toned(
-                ui,
-                if kind == Kind::Cases && document.lab().cases.is_empty() {
-                    Tone::Quiet
-                } else {
-                    Tone::Bad
-                },
-                why,
-            );
+            kit::toned(ui, Tone::Bad, why);
             if kit::link(ui, "Providers and prices…").clicked() {
                 cx.open(Dialog::Providers(document.id));
             }
@@ -165,33 +151,58 @@ fn outlook(ui: &mut Ui, cx: Cx, document: &Document, kind: Kind) -> bool {
     }
 }
 
-fn estimate_ui(ui: &mut Ui, estimate: &Estimate) {
+pub fn estimate_of<'a>(
+    cx: Cx<'a>,
+    document: &Document,
+    kind: Kind,
+) -> Option<&'a Result<Estimate, String>> {
+    let estimated = cx.session.estimate.latest()?;
+    (estimated.of == (document.id, kind)).then_some(&estimated.estimate)
+}
+
+pub fn cost_in_words(estimate: &Estimate) -> String {
     let most = estimate.purse.show(estimate.most.rough_ceiling());
-    ui.label(match estimate.likely {
+    match estimate.likely {
         Some(likely) => format!(
             "Costs about {}, at most {most}",
             likely.min(estimate.most).rough_ceiling()
         ),
         None => format!("Costs at most {most}"),
-    });
-    kit::caption(ui, format!("Goes to {}", estimate.hosts));
-    if let Presence::Missing { download_bytes } = estimate.model {
-        kit::toned(
-            ui,
-            Tone::Warn,
-            format!(
-                "First it downloads the model: {}.",
-                download_size(download_bytes)
-            ),
-        );
     }
 }
 
-fn spending_limit(ui: &mut Ui, cx: Cx) {
+pub fn download_warning(estimate: &Estimate) -> Option<String> {
+    let Presence::Missing { download_bytes } = estimate.model else {
+        return None;
+    };
+    Some(format!(
+        "First it downloads the model: {}.",
+        download_size(download_bytes)
+    ))
+}
+
+fn estimate_ui(ui: &mut Ui, estimate: &Estimate) {
+    ui.label(cost_in_words(estimate));
+    kit::caption(ui, format!("Goes to {}", estimate.hosts));
+    if let Some(warning) = download_warning(estimate) {
+        kit::toned(ui, Tone::Warn, warning);
+    }
+}
+
+pub fn spending_limit(ui: &mut Ui, cx: Cx) {
     kit::line(ui, |ui| {
         kit::muted(ui, "Spending limit");
         with_settings(cx, |settings| {
-            let usual = crate::lab::DEFAULT_MAX_SPEND.to_string();
+            let estimate = cx
+                .session
+                .estimate
+                .latest()
+                .and_then(|estimated| estimated.estimate.as_ref().ok());
+            let usual = crate::lab::limit_for(
+                None,
+                estimate.map_or(Purse::Real, |estimate| estimate.purse),
+            )
+            .map_or("none".into(), |limit| limit.to_string());
             let field = kit::text_box(&mut settings.spending_limit, &usual);
             kit::right(ui, |ui| {
                 kit::sized(ui, 80.0, |ui| {
@@ -202,13 +213,18 @@ fn spending_limit(ui: &mut Ui, cx: Cx) {
     });
 }
 
-fn start_or_cancel(ui: &mut Ui, cx: Cx, document: &Document, kind: Kind, can_start: bool) {
+pub fn start_or_cancel(ui: &mut Ui, cx: Cx, document: &Document, kind: Kind, can_start: bool) {
     let label = match kind {
         Kind::WarmUp => "Start warm-up",
         Kind::Cases => "Run the cases",
         Kind::Matrix => "Run the matrix",
         Kind::Shrink => "Shrink",
         Kind::SideBySide => "Send to all",
+    };
+    let shortcut = if ui.available_width() < 180.0 {
+        String::new()
+    } else {
+        ui.ctx().format_shortcut(&menu::RUN)
     };
     if cx
         .session
@@ -218,8 +234,7 @@ fn start_or_cancel(ui: &mut Ui, cx: Cx, document: &Document, kind: Kind, can_sta
         if kit::cancel_button(ui).clicked() {
             cx.act(document, Action::Cancel(kind));
         }
-    } else if kit::run_button(ui, label, &ui.ctx().format_shortcut(&menu::RUN), can_start).clicked()
-    {
+    } else if kit::run_button(ui, label, &shortcut, can_start).clicked() {
         cx.act(document, Action::Start(kind));
     }
 }

@@ -1,12 +1,13 @@
 //! Views draw a borrowed session and emit commands. They keep only what is theirs, such as a cursor or a half-typed search.
 
-mod cases;
 mod chrome;
 mod compare;
 mod context;
 mod dialogs;
+mod evaluate;
 mod experiment;
 mod history;
+mod label;
 mod matrix;
 mod menu;
 mod playground;
@@ -15,6 +16,7 @@ mod routes;
 mod run;
 mod sidebar;
 mod slide;
+mod stray;
 mod trouble;
 mod warm;
 
@@ -34,7 +36,7 @@ pub use slide::Slide;
 pub struct Views {
     sidebar: sidebar::Sidebar,
     playground: playground::Playground,
-    cases: cases::CasesScreen,
+    evaluate: evaluate::EvaluateScreen,
     matrix: matrix::MatrixScreen,
     history: history::HistoryScreen,
     dialogs: dialogs::Dialogs,
@@ -84,7 +86,7 @@ impl Views {
             _ if !document.is_ready() => {}
             Screen::Playground => self.playground.ui(ui, cx, document),
             Screen::WarmUp => warm::ui(ui, cx, document),
-            Screen::Cases => self.cases.ui(ui, cx, document),
+            Screen::Evaluate => self.evaluate.ui(ui, cx, document),
             Screen::Matrix => self.matrix.ui(ui, cx, document),
         });
     }

@@ -2,25 +2,28 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-use super::columns::Role;
+use super::columns::Guide;
+use super::conversation::{self, Conversation};
+use super::role::Role;
 use crate::run::Case;
-use crate::schema::Schema;
-use crate::schema::shape::Shape;
-use crate::schema::text::{Document, Syntax, listed, shorten};
-use crate::workspace::lab_file::MAX_CASES;
+use crate::schema::shape::WHOLE_ANSWER;
+use crate::schema::text::{Document, Span, Syntax, listed, shorten};
 
+pub const MAX_CASES: usize = 100_000;
 const MAX_NAMED_ROWS: usize = 5;
-pub const CONVERSATION: &str =
-    "its input is a conversation, and an input has to be one text for now";
+/// How many rows a column is shown with.
+const SAMPLES: usize = 3;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum CasesError {
     #[error("there are more cases than the limit of 100,000")]
     TooMany,
-    #[error("no row has a column named input (separated by commas, tabs, semicolons or |)")]
+    #[error(
+        "no row has a column named input, text, prompt or the like (separated by commas, tabs, semicolons or |)"
+    )]
     NoHeader,
     #[error("there are no cases in it")]
     Empty,
@@ -30,15 +33,54 @@ pub enum CasesError {
     Line { line: u64, message: String },
 }
 
+/// How one column was read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Understood {
+    pub name: String,
+    pub role: Result<Role, String>,
+    /// Its first few cells.
+    pub samples: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Layout {
+    JsonLines,
+    JsonArray,
+    Delimited {
+        separator: u8,
+        header: Span,
+    },
+    /// A workbook, or text in a Markdown fence.
+    #[default]
+    Other,
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Imported {
     pub cases: Vec<Arc<Case>>,
+    pub columns: Vec<Understood>,
     pub unused_columns: Vec<String>,
+    pub(super) layout: Layout,
+    /// Where each case is in the text.
+    pub(super) spans: Vec<Span>,
     /// Rows and sheets that were passed over, in words.
     pub skipped: Vec<String>,
 }
 
 impl Imported {
+    /// "text is the input; city is the expected city".
+    pub fn mapping(&self) -> String {
+        let used = self
+            .columns
+            .iter()
+            .filter_map(|column| match column.role.as_ref().ok()? {
+                Role::Unused => None,
+                role @ Role::Variable(_) => Some(format!("{} {}", column.name, role.in_words())),
+                role => Some(format!("{} is {}", column.name, role.in_words())),
+            });
+        used.collect::<Vec<_>>().join("; ")
+    }
+
     /// A sentence on each thing in the file that no case holds.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
@@ -58,79 +100,159 @@ impl Imported {
 }
 
 pub struct Collector<'a> {
-    pub shape: Shape<'a>,
+    pub guide: &'a Guide<'a>,
+    /// It is only to learn the columns, whatever is wrong with them.
+    pub is_preview: bool,
     pub skipped: Vec<String>,
+    pub layout: Layout,
     cases: Vec<Arc<Case>>,
-    unused: IndexSet<String>,
+    spans: Vec<Span>,
+    columns: IndexMap<String, Understood>,
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(schema: &'a Schema) -> Self {
+    pub fn new(guide: &'a Guide<'a>, is_preview: bool) -> Self {
         Self {
-            shape: Shape::new(schema),
+            guide,
+            is_preview,
             skipped: Vec::new(),
+            layout: Layout::Other,
             cases: Vec::new(),
-            unused: IndexSet::new(),
+            spans: Vec::new(),
+            columns: IndexMap::new(),
         }
+    }
+
+    /// The role of each header, which is noted for the result.
+    pub fn roles(&mut self, headers: &[String]) -> Result<Vec<Role>, String> {
+        let roles = self.guide.roles(headers);
+        for (name, role) in headers
+            .iter()
+            .zip(&roles)
+            .filter(|(name, _)| !name.is_empty())
+        {
+            self.note(name, role);
+        }
+        roles
+            .into_iter()
+            .map(|role| {
+                if self.is_preview {
+                    Ok(role.unwrap_or(Role::Unused))
+                } else {
+                    role
+                }
+            })
+            .collect()
+    }
+
+    fn note(&mut self, name: &str, role: &Result<Role, String>) -> &mut Understood {
+        if !self.columns.contains_key(name) {
+            self.columns.insert(
+                name.to_owned(),
+                Understood {
+                    name: name.to_owned(),
+                    role: role.clone(),
+                    samples: Vec::new(),
+                },
+            );
+        }
+        &mut self.columns[name]
     }
 
     /// Adds the case whose cells are each a column's name, its role and a value.
-    pub fn add<'c>(
+    pub fn add(
         &mut self,
         line: u64,
-        cells: impl Iterator<Item = (&'c str, &'c Role, Value)>,
+        span: Span,
+        cells: Vec<(&str, &Role, Value)>,
     ) -> Result<(), CasesError> {
-        if self.cases.len() == MAX_CASES {
+        if self.cases.len() == if self.is_preview { SAMPLES } else { MAX_CASES } {
             return Err(CasesError::TooMany);
         }
-        let case = self
-            .case(cells)
-            .map_err(|message| CasesError::Line { line, message })?;
-        self.cases.push(Arc::new(case));
+        for (name, role, value) in &cells {
+            let samples = &mut self.note(name, &Ok((*role).clone())).samples;
+            if samples.len() < SAMPLES {
+                samples.push(shorten(
+                    &value
+                        .as_str()
+                        .map_or_else(|| value.to_string(), str::to_owned),
+                    120,
+                ));
+            }
+        }
+        let case = if self.is_preview {
+            Ok(Case::default())
+        } else {
+            self.case(cells)
+        };
+        self.cases.push(Arc::new(
+            case.map_err(|message| CasesError::Line { line, message })?,
+        ));
+        self.spans.push(span);
         Ok(())
     }
 
-    pub fn note_unused(&mut self, column: &str) {
-        if !self.unused.contains(column) {
-            self.unused.insert(shorten(column, 60));
-        }
+    pub fn into_columns(self) -> Vec<Understood> {
+        self.columns.into_values().collect()
     }
 
     pub fn finish(self) -> Result<Imported, CasesError> {
         if self.cases.is_empty() {
             return Err(CasesError::Empty);
+        } else if let Some(missing) = self
+            .guide
+            .chosen
+            .keys()
+            .find(|name| !self.columns.contains_key(*name))
+        {
+            return Err(CasesError::File(format!(
+                "it has no column called {missing:?}, only {}",
+                listed(self.columns.keys())
+            )));
         }
+        let unused = self
+            .columns
+            .values()
+            .filter(|column| column.role == Ok(Role::Unused))
+            .map(|column| shorten(&column.name, 60));
         Ok(Imported {
+            unused_columns: unused.collect(),
             cases: self.cases,
-            unused_columns: self.unused.into_iter().collect(),
+            columns: self.columns.into_values().collect(),
+            layout: self.layout,
+            spans: self.spans,
             skipped: self.skipped,
         })
     }
 
-    fn case<'c>(
-        &mut self,
-        cells: impl Iterator<Item = (&'c str, &'c Role, Value)>,
-    ) -> Result<Case, String> {
+    fn case(&self, cells: Vec<(&str, &Role, Value)>) -> Result<Case, String> {
         let mut case = Case::default();
         for (column, role, value) in cells {
             let expected = match role {
                 Role::Input if !case.input.is_empty() => return Err("it has two inputs".into()),
-                Role::Input => {
-                    case.input = input_text(value)?;
+                Role::Input => match conversation::turns(&value) {
+                    Some(turns) => {
+                        let Conversation {
+                            earlier,
+                            input,
+                            answer,
+                        } = Conversation::read(&turns)?;
+                        (case.earlier, case.input) = (earlier, input);
+                        self.label("the assistant's last turn", answer.into())?
+                    }
+                    None => {
+                        case.input = text_of(value);
+                        continue;
+                    }
+                },
+                Role::Variable(name) => {
+                    case.variables.insert(name.clone(), text_of(value));
                     continue;
                 }
                 Role::Field(path) => Map::from_iter([(path.clone(), value)]),
                 Role::Label => self.label(column, value)?,
                 Role::Unused => {
-                    let fields = self.shape.top_fields();
-                    if as_object(value).is_ok_and(|members| {
-                        members.keys().any(|key| fields.contains(&key.as_str()))
-                    }) {
-                        return Err(format!(
-                            "{column:?} holds fields of the answer and is not read as a label. Name it expect, or remove it"
-                        ));
-                    }
-                    self.note_unused(column);
+                    self.check_unused(column, value)?;
                     continue;
                 }
             };
@@ -144,20 +266,37 @@ impl<'a> Collector<'a> {
                 }
             }
         }
-        if case.input.trim().is_empty() {
+        if case.is_blank() {
             return Err("the input is empty".into());
         }
         Ok(case)
     }
 
+    fn check_unused(&self, column: &str, value: Value) -> Result<(), String> {
+        let is_field = |key: &String| self.guide.shape.top_fields().contains(&key.as_str());
+        if !self.guide.chosen.contains_key(column)
+            && as_object(value).is_ok_and(|members| members.keys().any(is_field))
+        {
+            return Err(format!(
+                "{column:?} holds fields of the answer and is not read as a label. Name it expect, or remove it"
+            ));
+        }
+        Ok(())
+    }
+
     /// The fields that a whole expected answer stands for.
     fn label(&self, column: &str, value: Value) -> Result<Map<String, Value>, String> {
-        match (as_object(value), self.shape.top_fields().as_slice()) {
+        match (as_object(value), self.guide.shape.top_fields().as_slice()) {
             (Ok(members), _) => Ok(members),
             (Err(Value::Null), _) => Ok(Map::new()),
             (Err(Value::String(text)), _) if text.trim_start().starts_with('{') => Err(format!(
                 "{column:?} starts like a JSON object and is not one"
             )),
+            (Err(value), [])
+                if value.is_array() || value.as_str().is_some_and(|text| text.starts_with('[')) =>
+            {
+                Ok(Map::from_iter([(WHOLE_ANSWER.to_owned(), value)]))
+            }
             (Err(value), [only]) => Ok(Map::from_iter([((*only).to_owned(), value)])),
             (Err(_), _) => Err(format!(
                 "{column:?} looks like a label, but holds no JSON object to say which field it is for. Name it expect.FIELD"
@@ -167,7 +306,7 @@ impl<'a> Collector<'a> {
 }
 
 /// The members of an object, or of the one that a text holds; or else the value back.
-fn as_object(value: Value) -> Result<Map<String, Value>, Value> {
+pub fn as_object(value: Value) -> Result<Map<String, Value>, Value> {
     let parsed = match &value {
         Value::String(text) if text.trim_start().starts_with('{') => {
             Document::parse(text, Syntax::Relaxed)
@@ -182,13 +321,10 @@ fn as_object(value: Value) -> Result<Map<String, Value>, Value> {
     }
 }
 
-fn input_text(value: Value) -> Result<String, String> {
+fn text_of(value: Value) -> String {
     match value {
-        Value::String(text) => Ok(text),
-        Value::Null => Ok(String::new()),
-        turns if turns[0].get("role").is_some() || turns["messages"].is_array() => {
-            Err(CONVERSATION.into())
-        }
-        data => Ok(data.to_string()),
+        Value::String(text) => text,
+        Value::Null => String::new(),
+        data => data.to_string(),
     }
 }

@@ -1,6 +1,7 @@
 //! What a column's name says about it. Passing over a label would let every case pass unchecked,
 //! so a name that may be one is either read or refused.
 
+use super::role::{Mapping, Role};
 use crate::schema::keywords::closest;
 use crate::schema::shape::{NoSuchField, Shape, folded};
 
@@ -35,27 +36,87 @@ const LABELS: [&str; 24] = [
 const MARKS: [&str; 4] = ["true", "correct", "right", "exp"];
 const ANSWER_WORDS: [&str; 3] = ["json", "value", "result"];
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Role {
-    Input,
-    /// The expected value at this path.
-    Field(String),
-    /// The whole expected answer.
-    Label,
-    /// Notes, ids and the like.
-    Unused,
+/// What stands for the input where no column is called that, folded.
+const INPUTS: [&str; 17] = [
+    "inputs",
+    "inputtext",
+    "question",
+    "prompt",
+    "query",
+    "text",
+    "message",
+    "messages",
+    "conversation",
+    "usermessage",
+    "userinput",
+    "userprompt",
+    "document",
+    "content",
+    "sentence",
+    "utterance",
+    "request",
+];
+
+/// What a file's columns are understood by.
+pub struct Guide<'a> {
+    pub shape: Shape<'a>,
+    /// The placeholders in the messages.
+    pub variables: Vec<String>,
+    pub chosen: &'a Mapping,
 }
 
-pub fn is_input(header: &str) -> bool {
-    folded(header) == "input"
+impl Guide<'_> {
+    /// For each of a row's headers, its role or why it has none.
+    pub fn roles<S: AsRef<str>>(&self, headers: &[S]) -> Vec<Result<Role, String>> {
+        let mut roles: Vec<_> = headers
+            .iter()
+            .map(|header| self.role(header.as_ref().trim()))
+            .collect();
+        let may_be_input = |index: &usize| {
+            let header = headers[*index].as_ref().trim();
+            roles[*index] == Ok(Role::Unused)
+                && !self.chosen.contains_key(header)
+                && INPUTS.contains(&folded(header).as_str())
+        };
+        let candidates: Vec<usize> = (0..headers.len()).filter(may_be_input).collect();
+        if let [only] = candidates[..]
+            && !roles.iter().any(is_asked)
+        {
+            roles[only] = Ok(Role::Input);
+        }
+        roles
+    }
+
+    fn role(&self, header: &str) -> Result<Role, String> {
+        let variable = self
+            .variables
+            .iter()
+            .find(|name| folded(name) == folded(header));
+        match (self.chosen.get(header), variable) {
+            (Some(Role::Field(path)), _) => role(&format!("expect.{path}"), &self.shape),
+            (Some(chosen), _) => Ok(chosen.clone()),
+            (None, Some(name)) => Ok(Role::Variable(name.clone())),
+            (None, None)
+                if folded(header) == "input"
+                    && self.chosen.values().any(|role| *role == Role::Input) =>
+            {
+                Ok(Role::Unused)
+            }
+            (None, None) => role(header, &self.shape),
+        }
+    }
 }
 
-pub fn role(header: &str, shape: &Shape) -> Result<Role, String> {
-    let header = header.trim();
+/// Whether the column goes into the request.
+pub fn is_asked(role: &Result<Role, String>) -> bool {
+    matches!(role, Ok(Role::Input | Role::Variable(_)))
+}
+
+fn role(header: &str, shape: &Shape) -> Result<Role, String> {
     let name = folded(header);
     if name.is_empty() {
         return Ok(Role::Unused);
-    } else if is_input(header) {
+    } else if name == "input" {
         return Ok(Role::Input);
     } else if let Some(path) = declared(header, shape) {
         return Ok(Role::Field(path));

@@ -1,16 +1,16 @@
 //! CSV, with any of the usual separators.
 
-use super::collector::{CasesError, Collector};
+use super::collector::{CasesError, Collector, Layout};
 use super::table::{self, Row};
 
 const SEPARATORS: [u8; 4] = [b',', b'\t', b';', b'|'];
 /// Separates nothing.
-const NO_SEPARATOR: u8 = 0;
+pub const NO_SEPARATOR: u8 = 0;
 
 pub fn read(text: &str, collector: &mut Collector) -> Result<(), CasesError> {
     let headers = SEPARATORS.into_iter().filter_map(|separator| {
         let rows = records(text, separator).map(|record| row(text, &record));
-        Some((separator, table::find_header(rows, &collector.shape)?))
+        Some((separator, table::find_header(rows, collector)?))
     });
     let best = headers.min_by_key(|(_, (likeness, _, header))| {
         std::cmp::Reverse((*likeness, header.cells.len()))
@@ -22,9 +22,13 @@ pub fn read(text: &str, collector: &mut Collector) -> Result<(), CasesError> {
     } else {
         separator
     };
+    collector.layout = Layout::Delimited {
+        separator,
+        header: header.span.clone(),
+    };
     let rows = records(text, separator).skip(index + 1).map(|record| {
         let row = row(text, &record);
-        if is_quoted_properly(written(text, &record), &record) {
+        if written_length(written(text, &record), &record).is_some() {
             return Ok(row);
         }
         let message = "a cell starts with a quote and does not end with it. Quote the whole cell, and double the quotes inside";
@@ -33,7 +37,7 @@ pub fn read(text: &str, collector: &mut Collector) -> Result<(), CasesError> {
     table::read(&header, rows, collector)
 }
 
-fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> {
+pub fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> {
     let reader = csv::ReaderBuilder::new()
         .delimiter(separator)
         .has_headers(false)
@@ -57,28 +61,29 @@ fn row(text: &str, record: &csv::StringRecord) -> Row {
         (position.byte() as usize, position.line())
     });
     let own = written(text, record);
-    let passed = text[start..text.len() - own.len()].matches('\n').count();
+    let own_start = text.len() - own.len();
+    let passed = text[start..own_start].matches('\n').count();
     Row {
         line: line + passed as u64,
         cells: record.iter().map(|cell| cell.trim().to_owned()).collect(),
         starts_with_hash: own.starts_with('#'),
+        span: own_start..own_start + written_length(own, record).unwrap_or(0),
     }
 }
 
-/// The reader forgives a stray quote by merging cells and rows. Then `written` does not spell the cells out.
-fn is_quoted_properly(written: &str, record: &csv::StringRecord) -> bool {
+/// How much of `written` the record is. The reader forgives a stray quote by merging cells and rows, and then there is no such length.
+fn written_length(written: &str, record: &csv::StringRecord) -> Option<usize> {
     let mut rest = written;
-    for cell in record {
-        let after = match rest.strip_prefix('"') {
-            Some(inside) => inside
-                .strip_prefix(&cell.replace('"', "\"\""))
-                .and_then(|end| end.strip_prefix('"')),
-            None => rest.strip_prefix(cell),
-        };
-        match after {
-            Some(after) => rest = after.get(1..).unwrap_or_default(),
-            None => return false,
+    for (index, cell) in record.iter().enumerate() {
+        if index > 0 {
+            rest = rest.get(1..).unwrap_or_default();
         }
+        rest = match rest.strip_prefix('"') {
+            Some(inside) => inside
+                .strip_prefix(&cell.replace('"', "\"\""))?
+                .strip_prefix('"')?,
+            None => rest.strip_prefix(cell)?,
+        };
     }
-    true
+    Some(written.len() - rest.len())
 }

@@ -3,8 +3,10 @@
 use serde_json::Value;
 
 use super::collector::{CasesError, Collector};
-use super::columns::{self, Role};
-use crate::schema::shape::{Shape, folded};
+use super::columns;
+use super::role::Role;
+use crate::schema::shape::folded;
+use crate::schema::text::Span;
 
 /// How far down the header may be, below titles and empty rows.
 pub const HEADER_SEARCH_ROWS: usize = 30;
@@ -24,6 +26,8 @@ pub struct Row {
     pub cells: Vec<String>,
     /// It starts with a `#` that is not in quotes.
     pub starts_with_hash: bool,
+    /// In the text, without its line end.
+    pub span: Span,
 }
 
 impl Row {
@@ -39,27 +43,30 @@ impl Row {
     }
 }
 
-/// How much a row looks like the header: its columns that mean something, then all its columns.
-pub type Likeness = (usize, usize);
+/// How much a row looks like the header: whether it has an input, its columns that mean something, then all its columns.
+pub type Likeness = (bool, usize, usize);
 
 /// The row that looks most like the header, and its position. A title may be the word `Input` too.
 pub fn find_header(
     rows: impl Iterator<Item = Row>,
-    shape: &Shape,
+    collector: &Collector,
 ) -> Option<(Likeness, usize, Row)> {
     let mut best: Option<(Likeness, usize, Row)> = None;
     for (index, row) in rows.take(HEADER_SEARCH_ROWS).enumerate() {
-        if !row.cells.iter().any(|cell| columns::is_input(cell)) {
-            continue;
-        }
-        let meaningful = row
-            .cells
-            .iter()
-            .filter(|cell| columns::role(cell, shape) != Ok(Role::Unused));
-        let likeness = (meaningful.count(), row.filled().count());
-        if best
-            .as_ref()
-            .is_none_or(|(earlier, ..)| likeness > *earlier)
+        let roles = collector.guide.roles(&row.cells);
+        let has_input = roles.iter().any(columns::is_asked);
+        let likeness = (
+            has_input,
+            roles
+                .iter()
+                .filter(|role| **role != Ok(Role::Unused))
+                .count(),
+            row.filled().count(),
+        );
+        if (has_input || collector.is_preview)
+            && best
+                .as_ref()
+                .is_none_or(|(earlier, ..)| likeness > *earlier)
         {
             best = Some((likeness, index, row));
         }
@@ -106,33 +113,28 @@ pub fn read(
         let cells = names
             .zip(&roles)
             .zip(&row.cells)
-            .filter(|(_, cell)| !cell.is_empty());
+            .filter(|((_, role), cell)| !cell.is_empty() || matches!(role, Role::Variable(_)));
         collector.add(
             row.line,
-            cells.map(|((name, role), cell)| (name, role, Value::from(cell.replace("\r\n", "\n")))),
+            row.span.clone(),
+            cells
+                .map(|((name, role), cell)| (name, role, Value::from(cell.replace("\r\n", "\n"))))
+                .collect(),
         )?;
     }
     Ok(())
 }
 
 fn roles(header: &Row, collector: &mut Collector) -> Result<Vec<Role>, CasesError> {
-    let mut roles = Vec::new();
-    for name in &header.cells {
-        let role = columns::role(name, &collector.shape).map_err(|why| header.error(why))?;
+    let roles = collector
+        .roles(&header.cells)
+        .map_err(|why| header.error(why))?;
+    for (index, (name, role)) in header.cells.iter().zip(&roles).enumerate() {
         match role {
-            Role::Unused if name.is_empty() => {}
-            Role::Unused => collector.note_unused(name),
-            Role::Label if roles.contains(&role) => {
-                return Err(header.error(format!(
-                    "{name:?} is a second column of whole answers. Keep only the expected one"
-                )));
-            }
-            _ if roles.contains(&role) => {
-                return Err(header.error(format!("the column {name:?} says the same as an earlier one, so a field would be given twice")));
-            }
-            _ => {}
-        }
-        roles.push(role);
+_ if collector.is_preview || *role == Role::Unused || !roles[..index].contains(role) => {}
+Role::Label => return Err(header.error(format!("{name:?} is a second column of whole answers. Keep only the expected one"))),
+_ => return Err(header.error(format!("the column {name:?} says the same as an earlier one, so a field would be given twice"))),
+}
     }
     Ok(roles)
 }

@@ -25,7 +25,7 @@ pub fn read(bytes: &[u8], collector: &mut Collector) -> Result<(), CasesError> {
     let mut has_read = false;
     for name in workbook.sheet_names() {
         let rows = rows(&mut workbook, &name)?;
-        match table::find_header(rows.iter().cloned(), &collector.shape) {
+        match table::find_header(rows.iter().cloned(), collector) {
             Some((_, index, header)) if !has_read => {
                 table::read(&header, rows.into_iter().skip(index + 1).map(Ok), collector)?;
                 has_read = true;
@@ -64,6 +64,7 @@ fn rows(workbook: &mut Workbook, sheet: &str) -> Result<Vec<Row>, CasesError> {
                 line,
                 cells: Vec::new(),
                 starts_with_hash: false,
+                span: 0..0,
             });
         }
         let cells = &mut rows.last_mut().expect("a row was just added").cells;

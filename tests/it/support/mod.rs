@@ -5,6 +5,8 @@ pub mod server;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use schemalab::schema::Schema;
+use schemalab::workspace::cases::{self, CasesError, Guide, Imported, Mapping};
 use serde_json::{Value, json};
 
 pub use server::{Reply, Seen, Server};
@@ -277,4 +279,9 @@ pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines()
         .map(|line| serde_json::from_str(line).unwrap())
         .collect()
+}
+
+/// Reads cases as a lab file with no messages would.
+pub fn parse_cases(text: &str, schema: &Schema) -> Result<Imported, CasesError> {
+    cases::parse(text, &Guide::new(schema, &[], &Mapping::new()))
 }

@@ -137,7 +137,7 @@ fn stage(controller: &mut Controller, scene: &Scene) -> Option<Diff> {
             Action::Send(Sending::Plain)
         }
         Show::Cases => {
-            layout.screen = Screen::Cases;
+            layout.screen = Screen::Evaluate;
             Action::Start(Kind::Cases)
         }
         Show::Matrix => {

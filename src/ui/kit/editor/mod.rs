@@ -42,6 +42,9 @@ pub struct View<'a> {
     pub line_numbers: bool,
     pub underlines: &'a [(Span, Tone)],
     pub marked: &'a [Span],
+    /// Where an answer's values stand in it, and the one that is pointed at.
+    pub sources: &'a [Span],
+    pub pointed: Option<Span>,
     /// Switches schema completion on, with the `$ref` values to offer.
     pub references: Option<&'a [String]>,
     /// Given pasted text and whether it would replace everything: whether the caller wants it instead.
@@ -59,6 +62,8 @@ impl<'a> View<'a> {
             line_numbers: false,
             underlines: &[],
             marked: &[],
+            sources: &[],
+            pointed: None,
             references: None,
             intercepts_paste: None,
         }

@@ -139,6 +139,14 @@ impl Editor {
             .marked
             .iter()
             .map(|span| (span.clone(), colors.bad.gamma_multiply(0.22)));
+        let sources = view
+            .sources
+            .iter()
+            .map(|span| (span.clone(), colors.accent.gamma_multiply(0.25)));
+        let pointed = view
+            .pointed
+            .clone()
+            .map(|span| (span, colors.accent.gamma_multiply(0.5)));
         let brackets = self
             .brackets
             .1
@@ -149,6 +157,8 @@ impl Editor {
             .filter(|(span, _)| !span.is_empty());
         let fills: Vec<(Span, Color32)> = brackets
             .chain(marked)
+            .chain(sources)
+            .chain(pointed)
             .chain(selection)
             .chain(found)
             .filter(|fill| is_visible(&fill.0))

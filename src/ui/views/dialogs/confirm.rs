@@ -49,8 +49,10 @@ pub fn ui(ui: &mut Ui, cx: Cx, question: &Question) -> Option<()> {
         Question::Erase(erasure) => {
             let what = match erasure {
                 Erasure::Runs(numbers) => counted(numbers.len(), "run"),
-                Erasure::Experiment(_) => "every call of this experiment".into(),
-                Erasure::All => "every run".into(),
+                Erasure::Experiment(_) => {
+                    "this experiment or evaluation, with all its calls,".into()
+                }
+                Erasure::All => "every run and evaluation".into(),
             };
             let text = format!("Erase {what} from this computer? This cannot be undone.");
             (

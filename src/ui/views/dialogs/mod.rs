@@ -1,10 +1,13 @@
 //! Modal dialogs. One is open at a time, and starts afresh each time.
 
+mod case_import;
 mod confirm;
+mod evaluate;
 mod experiments;
 mod fix;
 mod frame;
 mod import;
+mod label;
 mod name;
 mod palette;
 mod path;
@@ -27,7 +30,11 @@ use crate::ui::state::document::DocumentId;
 #[derive(Default)]
 pub struct Dialogs {
     opened: u64,
+    case_import: case_import::CaseImportDialog,
+    changes: evaluate::ChangesDialog,
     conflict: fix::ConflictDialog,
+    label: label::LabelDialog,
+    title: evaluate::TitleDialog,
     fix: fix::FixDialog,
     import: import::ImportDialog,
     name: name::NameDialog,
@@ -49,6 +56,17 @@ fn title_and_width(dialog: &Dialog) -> (String, f32) {
         Dialog::Name(Naming::NewIn(_)) => ("New schema", 480.0),
         Dialog::Name(Naming::Move(_)) => ("Rename or move", 480.0),
         Dialog::Name(Naming::Duplicate(_)) => ("Duplicate", 480.0),
+        Dialog::Changes(_) => ("What changed", 820.0),
+        Dialog::ImportCases(_, path) => {
+            return (
+                format!("Import cases from {}", crate::workspace::file_name(path)),
+                860.0,
+            );
+        }
+        Dialog::Label(_, index, _) => return (format!("The label of case {}", index + 1), 640.0),
+        Dialog::Matching(..) => ("Matching", 440.0),
+        Dialog::RunSettings(_) => ("Settings of the run", 440.0),
+        Dialog::Title(..) => ("Name the evaluation", 440.0),
         Dialog::Palette => ("", 540.0),
         Dialog::Path(purpose, _) => (purpose.title(), 560.0),
         Dialog::Providers(_) => ("Providers and prices", 820.0),
@@ -110,6 +128,12 @@ impl Dialogs {
             Dialog::Fix(id, scope) => self.fix.ui(ui, cx, document(id)?, scope),
             Dialog::Import => self.import.ui(ui, cx),
             Dialog::Name(naming) => self.name.ui(ui, cx, naming)?,
+            Dialog::Changes(both) => self.changes.ui(ui, cx, both),
+            Dialog::ImportCases(id, path) => self.case_import.ui(ui, cx, document(id)?, path),
+            Dialog::Label(id, index, start) => self.label.ui(ui, cx, document(id)?, *index, start),
+            Dialog::Matching(id, field) => evaluate::matching(ui, cx, document(id)?, field),
+            Dialog::RunSettings(id) => evaluate::run_settings(ui, cx, document(id)?),
+            Dialog::Title(id, title) => self.title.ui(ui, cx, *id, title),
             Dialog::Palette => self.palette.ui(ui, cx),
             Dialog::Path(purpose, suggested) => self.path.ui(ui, cx, purpose, suggested),
             Dialog::Providers(id) => providers::ui(ui, cx, document(id)?, &mut self.providers),

@@ -1,24 +1,22 @@
 //! What can be done now. Each command names the document or run that is on screen.
 
-use std::sync::Arc;
-
 use eframe::egui::{Key, KeyboardShortcut, Modifiers};
 use strum::VariantArray;
 
 use super::entry::{Entry, Group};
 use crate::ui::state::command::{
-    Action, Command, FileAction, FileCommand, HistoryCommand, RunAction, StoredChange,
-    WindowCommand,
+    Action, Command, EvaluateAction, FileAction, FileCommand, HistoryCommand, RunAction,
+    StoredChange, WindowCommand,
 };
-use crate::ui::state::dialog::{Dialog, Export, FixScope, Naming, Purpose, Question};
+use crate::ui::state::dialog::{Dialog, FixScope, Naming, Purpose, Question};
 use crate::ui::state::document::Document;
 use crate::ui::state::edit::{Edit, LabEdit};
 use crate::ui::state::file::Trouble;
 use crate::ui::state::history::Erasure;
 use crate::ui::state::input::{InputSource, Sections};
-use crate::ui::state::jobs::{Findings, Kind, Sending};
+use crate::ui::state::jobs::{Kind, Sending};
 use crate::ui::state::layout::{
-    CasesTab, Cue, Fold, LayoutChange, PANES, Pane, RequestTab, RunTab, SchemaTab, Screen,
+    Cue, EvaluateTab, Fold, LayoutChange, PANES, Pane, RequestTab, RunTab, SchemaTab, Screen,
 };
 use crate::ui::state::link::Standing;
 use crate::ui::state::rewrite::Rewrite;
@@ -28,7 +26,7 @@ use crate::workspace::merge::Side;
 pub const RUN: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Enter);
 pub const PALETTE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::K);
 
-pub fn groups(session: &Session) -> [Group; 7] {
+pub fn groups(session: &Session) -> [Group; 8] {
     let document = session.documents.current();
     let group = |name, entries| Group { name, entries };
     [
@@ -42,6 +40,7 @@ pub fn groups(session: &Session) -> [Group; 7] {
         ),
         group("Request", request(document)),
         group("Run", run(session, document)),
+        group("Evaluate", super::evaluate::entries(session, document)),
         group("Results", results(session)),
         group("Go", go(session)),
         group("View", view(session)),
@@ -107,7 +106,6 @@ fn file(session: &Session, document: &Document) -> Vec<Entry> {
         )
         .only_if(path.is_some()),
         Entry::new(discard_label, discard(document)),
-        Entry::new("Import cases…", ask(Purpose::ImportCases(id))),
     ];
     if matches!(document.file.trouble, Some(Trouble::Conflict(_))) {
         entries.extend([
@@ -221,10 +219,9 @@ fn request(document: &Document) -> Vec<Entry> {
             edit(LabEdit::AddInstruction),
         )
         .only_if(sections.instruction.is_none()),
-        Entry::new("Add a case", edit(LabEdit::AddCases(vec![Arc::default()]))),
         Entry::new(
             "Remove the case that is shown",
-            case.map(|index| edit(LabEdit::RemoveCase(index))),
+            case.map(|index| edit(LabEdit::RemoveCases(vec![index]))),
         ),
         Entry::new("Add a rule", edit(LabEdit::AddRule)),
         Entry::new(
@@ -303,23 +300,13 @@ fn results(session: &Session) -> Vec<Entry> {
     let history = &session.history;
     let shows_history = session.layout.screen == Screen::History;
     let report = match (session.shown_experiment(), session.shown_run()) {
+        (Some((id, Kind::Cases)), _) if session.shows_results() => {
+            Command::On(id, Action::Evaluate(EvaluateAction::Report))
+        }
         (Some((id, kind)), _) => Command::On(id, Action::Report(kind)),
         (None, Some(run)) => Command::ReportOn(vec![run.clone()]),
         (None, None) if shows_history => Command::ReportOn(history.selected_runs().to_vec()),
         (None, None) => Command::ReportOn(Vec::new()),
-    };
-    let cases = session
-        .experiment(session.documents.current().id, Kind::Cases)
-        .and_then(|it| it.findings.as_deref());
-    let export = |extension: &str, export: fn(_) -> Export| match cases {
-        Some(Findings::Cases(figures)) => {
-            let name = format!("{}-results.{extension}", figures.results.name);
-            Some(Command::Files(FileCommand::Ask(Purpose::Export(
-                name,
-                export(figures.results.clone()),
-            ))))
-        }
-        _ => None,
     };
     let earlier = session
         .earlier_runs
@@ -334,14 +321,6 @@ fn results(session: &Session) -> Vec<Entry> {
             earlier.map(|run| Command::History(HistoryCommand::Open(run.number))),
         ),
         Entry::new("Export report…", report).ctrl(Key::E),
-        Entry::new(
-            "Export the cases' results as CSV…",
-            export("csv", Export::Csv),
-        ),
-        Entry::new(
-            "Export the cases' results as JUnit XML…",
-            export("xml", Export::Junit),
-        ),
         Entry::new(
             "Delete the chosen runs…",
             erase(Erasure::Runs(history.selected.clone())),
@@ -460,6 +439,9 @@ fn view(session: &Session) -> Vec<Entry> {
         LayoutChange::RequestTab,
     ));
     entries.extend(tab_entries::<RunTab>("Response", LayoutChange::RunTab));
-    entries.extend(tab_entries::<CasesTab>("Cases", LayoutChange::CasesTab));
+    entries.extend(tab_entries::<EvaluateTab>(
+        "Evaluate",
+        LayoutChange::EvaluateTab,
+    ));
     entries
 }

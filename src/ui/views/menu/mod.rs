@@ -2,6 +2,7 @@
 
 mod entries;
 mod entry;
+mod evaluate;
 
 use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers};
 
@@ -11,17 +12,22 @@ use crate::ui::state::dialog::Dialog;
 use crate::ui::state::session::Session;
 pub use entries::{PALETTE, RUN, discard, groups, rename};
 
+pub use evaluate::{of_evaluation, what_changed};
+
 /// Takes this frame's shortcuts out of the input.
 pub fn pressed(ctx: &Context, session: &Session) -> Vec<Command> {
     if ctx.input(|input| input.events.is_empty()) {
         return Vec::new();
     }
     let has_own_undo = kit::focus_has_own_undo(ctx);
+    let is_typing = kit::is_typing(ctx);
     let is_allowed = |command: &Command| match (command, &session.dialog) {
         (Command::Window(WindowCommand::Quit | WindowCommand::TogglePresentation), _) => true,
         (Command::On(_, Action::Start(_)), Some(Dialog::Shrink(_) | Dialog::SideBySide(_))) => true,
         (_, Some(_)) => false,
         (Command::On(_, Action::Undo | Action::Redo), None) => !has_own_undo,
+        // Their keys are plain letters and arrows.
+        (Command::On(_, Action::Evaluate(_)), None) => !is_typing,
         (_, None) => true,
     };
     let entries = groups(session).into_iter().flat_map(|group| group.entries);

@@ -13,6 +13,7 @@ use crate::ui::state::document::Document;
 use crate::ui::state::rewrite::Rewrite;
 use crate::ui::tasks::Derived;
 use crate::ui::views::context::Cx;
+use crate::ui::views::stray;
 
 #[derive(Default)]
 pub struct FieldsTab {
@@ -65,6 +66,7 @@ impl FieldsTab {
             return;
         };
 
+        stray::ui(ui, cx, document);
         let mut asked = Asked::default();
         egui::Panel::bottom("field details")
             .frame(egui::Frame::NONE)

@@ -18,7 +18,7 @@ use crate::ui::state::input::{InputSource, Sections};
 use crate::ui::state::layout::{Cue, Fold, LayoutChange, Pane, RequestTab};
 use crate::ui::tone::Tone;
 use crate::ui::views::context::Cx;
-use crate::ui::views::run::upstream_text;
+use crate::ui::views::run::{Grounds, upstream_text};
 
 /// The input never gets less, however much is open above it.
 const LEAST_INPUT_HEIGHT: f32 = 130.0;
@@ -27,6 +27,7 @@ const LEAST_INPUT_HEIGHT: f32 = 130.0;
 pub struct RequestPane {
     input: Editor,
     body: Editor,
+    grounds: Grounds,
     upstream: Viewer<Arc<Upstream>>,
 }
 
@@ -77,9 +78,22 @@ impl RequestPane {
             self.input.focus(ui);
         }
         let hint = "The text to work on: a message, a document, a question.";
+        let answered = cx
+            .session
+            .exchange(document.id)
+            .and_then(|exchange| exchange.answered.as_ref());
+        let run = answered
+            .map(|answered| &answered.run)
+            .filter(|run| run.input == self.input.text());
+        let grounds = run.map_or(&[][..], |run| self.grounds.of(cx, run));
+        let sources: Vec<_> = grounds
+            .iter()
+            .filter_map(|(_, presence)| presence.span())
+            .collect();
         let view = View {
             language: Language::Plain,
             hint,
+            sources: &sources,
             ..View::json("Input text")
         };
         let height = ui.available_height() - 10.0;

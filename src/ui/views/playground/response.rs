@@ -15,7 +15,7 @@ use crate::ui::state::document::Document;
 use crate::ui::state::edit::LabEdit;
 use crate::ui::state::jobs::{Answered, Flight, NotSent, Sending, Stage};
 use crate::ui::state::layout::{LayoutChange, Pane, Screen};
-use crate::ui::state::snapshot::{Inputs, settings_of};
+use crate::ui::state::snapshot::settings_of;
 use crate::ui::tasks::LIVE_REFRESH;
 use crate::ui::tone::Tone;
 use crate::ui::views::context::Cx;
@@ -59,9 +59,7 @@ impl ResponsePane {
     }
 
     fn answered(&mut self, ui: &mut Ui, cx: Cx, document: &Document, answered: &Answered) {
-        let outdated = answered
-            .basis
-            .outdated_by(&document.snapshot(), Inputs::Chosen);
+        let outdated = answered.basis.outdated_by(&document.snapshot());
         let shown = Shown {
             run: &answered.run,
             document: Some(document),

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use eframe::egui::{RichText, Ui};
 
+use super::grounds::Grounds;
 use super::raw::readable;
 use super::{Shown, summary};
 use crate::run::{Adaptation, Run};
 use crate::schema::pointer;
-use crate::schema::text::{Document, Span, Syntax, counted, grouped};
+use crate::schema::text::{Document, Span, Syntax, counted, grouped, shorten};
+use crate::score::Presence;
 use crate::ui::kit::editor::{Editor, Language, View, Viewer};
 use crate::ui::kit::{self, Cell, Column, Table, tokens};
 use crate::ui::state::command::Action;
@@ -24,6 +26,7 @@ pub struct AnswerTab {
     /// Where each violation lies in the answer as it is shown.
     spans: Derived<(), Vec<Span>>,
     chosen: Option<usize>,
+    grounds: Grounds,
 }
 
 fn violation_spans(run: &Run) -> Vec<Span> {
@@ -53,6 +56,16 @@ impl AnswerTab {
         if run.timing.call_ms.is_some() {
             cx.spot(ui, Spot::Figures, |ui| summary::figures(ui, run));
         }
+        let grounds = self.grounds.of(cx, run);
+        let sources: Vec<Span> = grounds
+            .iter()
+            .filter_map(|(_, presence)| presence.span())
+            .collect();
+        let missing: Vec<String> = grounds
+            .iter()
+            .filter(|(_, presence)| *presence == Presence::Missing)
+            .map(|(at, _)| pointer::dotted(at))
+            .collect();
         if shown.document.is_none() && !run.input.is_empty() {
             kit::caption(ui, "Input");
             let editor = self
@@ -61,7 +74,10 @@ impl AnswerTab {
             let height = (editor.height() + 12.0).min(150.0);
             editor.in_well(
                 ui,
-                &View::read_only("The run's input", Language::Plain),
+                &View {
+                    sources: &sources,
+                    ..View::read_only("The run's input", Language::Plain)
+                },
                 height,
             );
         }
@@ -84,6 +100,10 @@ impl AnswerTab {
         }
         self.violations(ui, cx, shown, &spans);
         summary::checks(ui, run, shown.outdated.is_some());
+        if !missing.is_empty() {
+            let text = format!("Not in the input: {}.", shorten(&missing.join(", "), 240));
+            kit::toned_caption(ui, Tone::Warn.unless(shown.outdated.is_some()), text).on_hover_text("A hint, and no part of the verdict: these values were not found in the input, ignoring case and spacing.");
+        }
         if let Some(adaptation) = &run.adaptation {
             adaptation_ui(ui, adaptation);
         }

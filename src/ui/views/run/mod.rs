@@ -1,6 +1,7 @@
 //! One run, shown in full: in the response pane, under History, and in a dialog.
 
 mod answer;
+mod grounds;
 mod raw;
 mod summary;
 mod timeline;
@@ -17,6 +18,7 @@ use crate::ui::kit;
 use crate::ui::state::command::{Command, RunAction};
 use crate::ui::state::document::Document;
 use crate::ui::state::layout::{LayoutChange, RunTab};
+pub use grounds::Grounds;
 pub use raw::{readable, upstream_text};
 pub use summary::verdict_card;
 

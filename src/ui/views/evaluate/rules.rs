@@ -3,6 +3,7 @@
 use eframe::egui::Ui;
 use lucide_icons::Icon;
 
+use super::matching;
 use crate::judge::rules::Rules;
 use crate::run::{Rule, Run};
 use crate::schema::answer::Answer;
@@ -95,6 +96,7 @@ impl RulesTab {
             },
         );
         kit::scrolling(ui, "rules", |ui| {
+            ui.label(kit::strong("Rules"));
             kit::muted(
                 ui,
                 "A rule is a CEL expression over answer and input that has to be true. It runs after validation, on every call.",
@@ -112,6 +114,10 @@ impl RulesTab {
             if ui.button("Add a rule").clicked() {
                 cx.edit_lab(document, LabEdit::AddRule);
             }
+            ui.add_space(14.0);
+            kit::sized(ui, ui.available_width().min(640.0), |ui| {
+                matching::ui(ui, cx, document)
+            });
         });
     }
 }

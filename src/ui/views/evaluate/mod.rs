@@ -1,0 +1,50 @@
+//! The Evaluate screen: the cases, what their answers are held to, and the evaluations of them.
+
+mod answer;
+mod cases;
+mod editor;
+mod field;
+mod launcher;
+mod list;
+mod marks;
+mod matching;
+mod overview;
+mod results;
+mod rules;
+
+use eframe::egui::Ui;
+
+use super::context::Cx;
+use super::stray;
+use crate::ui::state::document::{Document, DocumentId};
+use crate::ui::state::layout::EvaluateTab;
+
+#[derive(Default)]
+pub struct EvaluateScreen {
+    document: Option<DocumentId>,
+    cases: cases::CasesTab,
+    rules: rules::RulesTab,
+    results: results::ResultsTab,
+}
+
+impl EvaluateScreen {
+    pub fn ui(&mut self, ui: &mut Ui, cx: Cx, document: &Document) {
+        if self.document != Some(document.id) {
+            *self = Self {
+                document: Some(document.id),
+                ..Self::default()
+            };
+        }
+        launcher::header(ui, cx, document);
+        // Each part has an id of its own, so that a notice which comes or goes takes no box's focus.
+        ui.push_id("notices", |ui| {
+            launcher::notices(ui, cx, document);
+            stray::ui(ui, cx, document);
+        });
+        ui.push_id(document.id, |ui| match cx.session.layout.evaluate_tab {
+            EvaluateTab::Cases => self.cases.ui(ui, cx, document),
+            EvaluateTab::Rules => self.rules.ui(ui, cx, document),
+            EvaluateTab::Results => self.results.ui(ui, cx, document),
+        });
+    }
+}
