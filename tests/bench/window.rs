@@ -123,7 +123,7 @@ fn main() {
         let schema = write("many.schema.json", &wide(1).to_string());
         let mut driver = Driver::new(&home, Some(schema.clone()));
         driver.report(&format!("open {count} cases"), vec![]);
-        driver.report("  show them", vec![key(Key::Num3)]);
+        driver.report("  show them", vec![key(Key::Num2)]);
         driver.report(
             "  edit one",
             [click(800.0, 180.0), vec![Event::Text("x".into())]].concat(),

@@ -47,7 +47,7 @@ fn files_as_people_save_them_give_the_same_cases() {
 #[test]
 fn an_ambiguous_file_names_its_line_and_cause() {
     for (text, words) in [
-        ("prompt,expect.city\nx,1", "input"),
+        ("wording,expect.city\nx,1", "input"),
         ("input,exepct.city\nx,1", "exepct.city"),
         ("input,label\nx,1", "label"),
         ("input,expect.city\nx,1\nx, y,1", "line 3"),

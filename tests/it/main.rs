@@ -2,10 +2,12 @@
 
 mod answers;
 mod case_files;
+mod case_sources;
 mod cases;
 mod commands;
 mod compile;
 mod engine;
+mod evaluations;
 mod export;
 mod faults;
 mod fields;
@@ -27,9 +29,11 @@ mod references;
 mod replies;
 mod rules;
 mod sample;
+mod scores;
 mod send;
 mod shrink;
 mod sources;
+mod statistics;
 mod stored;
 mod support;
 mod teammate;

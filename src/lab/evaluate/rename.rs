@@ -17,6 +17,9 @@ const SAMPLED_CASES: usize = 1000;
 /// Stands for any item of a list, in a path.
 const ITEM: &str = "0";
 
+/// A text in a rule. It is matched only to be passed over.
+const LITERAL: &str = r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#;
+
 /// A name that the lab file uses and the schema does not have.
 #[derive(Clone, PartialEq)]
 pub struct Stray {
@@ -102,13 +105,15 @@ pub fn stray(schema: &Schema, lab: &LabFile) -> Option<Stray> {
     {
         used.add_key(field);
     }
-    let selection = Regex::new(r"\banswer\.(\w+)\b(?:[^(]|$)").ok()?;
+    let selection = Regex::new(&format!(r"\banswer\.(\w+)\b(?:[^(]|$)|{LITERAL}")).ok()?;
     for found in lab
         .rules
         .iter()
         .flat_map(|rule| selection.captures_iter(&rule.expression))
     {
-        used.add_key(&found[1]);
+        if let Some(name) = found.get(1) {
+            used.add_key(name.as_str());
+        }
     }
 
     let shape = Shape::new(schema);
@@ -231,9 +236,7 @@ impl Stray {
     /// A field of the answer itself follows `answer`, and a nested one anything else.
     fn in_expression(&self, expression: &str, to: &str) -> String {
         let name = regex::escape(&self.name);
-        let pattern = format!(
-            r#"(\w*)(?:\.{name}\b|\[["']{name}["']\])|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#
-        );
+        let pattern = format!(r#"(\w*)(?:\.{name}\b|\[["']{name}["']\])|{LITERAL}"#);
         let Ok(selections) = Regex::new(&pattern) else {
             return expression.to_owned();
         };

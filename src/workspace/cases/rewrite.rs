@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use similar::{Algorithm, capture_diff_slices};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::collector::{Imported, Layout, as_object};
 use super::columns::Guide;
@@ -12,7 +12,7 @@ use super::delimited::{self, NO_SEPARATOR};
 use super::role::Role;
 use crate::run::Case;
 use crate::schema::patch;
-use crate::schema::text::{Document, Syntax};
+use crate::schema::text::{Document, Syntax, shorten};
 
 /// `old` is what `text` holds.
 pub fn text(
@@ -33,23 +33,49 @@ pub fn text(
     };
     let mut out = writer.opening(&text[..first.start]);
     let mut is_first = true;
-    for change in capture_diff_slices(Algorithm::Myers, &old.cases, cases) {
-        let (_, before, after) = change.as_tag_tuple();
-        for (offset, case) in cases[after].iter().enumerate() {
-            let index = Some(before.start + offset).filter(|index| before.contains(index));
-            let gap = index.filter(|index| *index > 0).map_or(usual_gap, |index| {
-                &text[old.spans[index - 1].end..old.spans[index].start]
-            });
-            if !std::mem::take(&mut is_first) {
-                out += gap;
-            }
-            out += &writer.row(
-                index.map(|index| (&text[old.spans[index].clone()], &*old.cases[index])),
-                case,
-            )?;
+    for (case, index) in cases.iter().zip(earlier_rows(&old.cases, cases)) {
+        let gap = match index {
+            Some(index @ 1..) => &text[old.spans[index - 1].end..old.spans[index].start],
+            _ => usual_gap,
+        };
+        if !std::mem::take(&mut is_first) {
+            out += gap;
         }
+        out += &writer.row(
+            index.map(|index| (&text[old.spans[index].clone()], &*old.cases[index])),
+            case,
+        )?;
     }
     Ok(out + &text[last.end..])
+}
+
+/// For each case, the row that it was, whose other columns it keeps. One whose input was edited is known by its likeness.
+fn earlier_rows(old: &[Arc<Case>], new: &[Arc<Case>]) -> Vec<Option<usize>> {
+    const NEIGHBOURS: usize = 20;
+    let is_edit_of = |case: &Case, earlier: &Case| {
+        strsim::sorensen_dice(
+            &shorten(&case.title(), 400),
+            &shorten(&earlier.title(), 400),
+        ) >= 0.5
+            || (!case.expect.is_empty() && case.expect == earlier.expect)
+    };
+    let mut rows = Vec::with_capacity(new.len());
+    for change in capture_diff_slices(
+        Algorithm::Myers,
+        &Case::identities(old),
+        &Case::identities(new),
+    ) {
+        let (tag, mut before, after) = change.as_tag_tuple();
+        for case in &new[after] {
+            let row = before
+                .clone()
+                .take(NEIGHBOURS)
+                .find(|row| tag == DiffTag::Equal || is_edit_of(case, &old[*row]));
+            before.start = row.map_or(before.start, |row| row + 1);
+            rows.push(row);
+        }
+    }
+    rows
 }
 
 struct Writer<'a> {

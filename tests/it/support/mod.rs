@@ -285,3 +285,25 @@ pub fn json_lines(text: &str) -> Vec<Value> {
 pub fn parse_cases(text: &str, schema: &Schema) -> Result<Imported, CasesError> {
     cases::parse(text, &Guide::new(schema, &[], &Mapping::new()))
 }
+
+/// `count` cases, each "town N" at N degrees, as JSON Lines.
+pub fn towns(count: usize) -> String {
+    (0..count).map(|number| format!("{}\n", json!({"input": format!("town {number}"), "expect": {"city": format!("town {number}"), "celsius": number}}))).collect()
+}
+
+/// Answers [`towns`] rightly if it is told to be careful. If not, it writes every other city in capitals.
+pub fn town_reply(seen: &Seen) -> Reply {
+    let number: usize = seen
+        .prompt()
+        .split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse()
+        .unwrap();
+    let town = if seen.text.contains("careful") || number.is_multiple_of(2) {
+        "town"
+    } else {
+        "TOWN"
+    };
+    Reply::chat(&json!({"city": format!("{town} {number}"), "celsius": number}).to_string())
+}

@@ -91,7 +91,7 @@ fn changes_to_different_parts_of_a_lab_file_are_merged() {
         lab("my prompt", &["one", "the teammate's"]),
     );
     window
-        .click("Cases")
+        .click("Evaluate")
         .waits_for("the teammate's")
         .lacks("changed on disk")
         .save();
@@ -101,7 +101,7 @@ fn changes_to_different_parts_of_a_lab_file_are_merged() {
     window
         .click("Playground")
         .fill("Input text", "mine again")
-        .click("Cases");
+        .click("Evaluate");
     sandbox.write(
         "team/ticket.lab.json",
         lab("theirs", &["one", "the teammate's", "a third"]),

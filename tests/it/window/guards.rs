@@ -72,7 +72,7 @@ fn a_start_on_an_unreadable_schema_does_not_pass_to_the_next() {
     let mut window = Window::open(&sandbox, Some("."));
     window
         .click("broken")
-        .click("Cases")
+        .click("Evaluate")
         .press(Modifiers::COMMAND, Key::Enter);
     window.click("weather").sees("Run the cases");
     assert!(server.seen().is_empty());
@@ -98,7 +98,7 @@ fn a_broken_rule_stops_the_cases_before_any_call() {
     sandbox.lab(json!({"provider": "test", "cases": [{"input": "Lyon"}], "rules": [{"expression": "answer.celsius >"}]}));
     let mut window = Window::open(&sandbox, Some("weather.schema.json"));
     window
-        .click("Cases")
+        .click("Evaluate")
         .press(Modifiers::COMMAND, Key::Enter)
         .sees("answer.celsius >");
     assert!(server.seen().is_empty());

@@ -1,6 +1,7 @@
 //! The real app, driven by roles and labels.
 
 mod editing;
+mod evaluate;
 mod files;
 mod guards;
 mod pictures;

@@ -17,7 +17,7 @@ fn the_main_screens_look_as_they_did() {
         window.settle().harness.snapshot_options(name, &options);
     };
     picture(window.click("support_ticket"), "playground");
-    for screen in ["Warm-up", "Cases", "Matrix", "History"] {
+    for screen in ["Warm-up", "Evaluate", "Matrix", "History"] {
         picture(window.click(screen), &screen.to_lowercase());
     }
     picture(

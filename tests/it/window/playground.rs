@@ -109,7 +109,7 @@ fn an_instruction_in_the_inputs_place_is_pointed_out_before_the_cases_run() {
         json!({"request": request, "cases": [{"input": "Lyon"}]}),
     );
     window
-        .click("Cases")
+        .click("Evaluate")
         .sees("No instruction is sent")
         .sees("Extract the reading.");
 }
@@ -122,14 +122,14 @@ fn results_stay_with_their_document_and_go_out_of_date() {
         .click("Send")
         .click("Warm-up")
         .click("Start warm-up")
-        .click("Cases")
+        .click("Evaluate")
         .click("Run the cases")
-        .sees("50%");
+        .sees("1 of 2 passed");
     window
         .click("invoice")
         .sees("Not run yet")
         .click("weather")
-        .sees("50%")
+        .sees("1 of 2 passed")
         .lacks("Out of date");
 
     window
@@ -140,7 +140,7 @@ fn results_stay_with_their_document_and_go_out_of_date() {
         "Schema text",
         &object(json!({"town": {"type": "string"}})).to_string(),
     );
-    for screen in ["Playground", "Warm-up", "Cases"] {
+    for screen in ["Playground", "Warm-up", "Evaluate"] {
         window
             .click(screen)
             .sees("Out of date: the schema changed.");
@@ -207,7 +207,7 @@ fn history_has_one_row_for_an_experiment_and_searches_and_compares_messages() {
     let server = Server::always(Reply::chat(ANSWER));
     let (_sandbox, mut window) = with_lab(&server, template_with_cases());
     window
-        .click("Cases")
+        .click("Evaluate")
         .click("Run the cases")
         .click("Playground")
         .click("Send");

@@ -55,21 +55,17 @@ fn cases_are_saved_from_runs_imported_edited_ruled_and_run() {
         .click("Save as a case")
         .command("import cases")
         .fill("Path", &sandbox.path("more.csv").display().to_string())
-        .click("Open");
+        .click("Open")
+        .click("Import");
     window
         .sees("2 cases")
         .click("Run the cases")
-        .sees("50%")
-        .sees("city is \"Lyon\", expected \"Paris\"")
-        .click("Wrong value")
+        .sees("1 of 2 passed")
+        .click("2, Paris?, Wrong value")
+        .sees("city, \"Paris\", \"Lyon\"")
+        .click("Raw")
         .sees("finish_reason stop")
         .click("Close");
-    window
-        .click("Inputs")
-        .fill("city of case 2", "Lyon")
-        .click("Run the cases")
-        .sees("100%")
-        .sees("+1  −0");
     window
         .click("Rules")
         .click("Add a rule")

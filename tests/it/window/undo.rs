@@ -51,7 +51,7 @@ fn rules_cases_and_settings_are_undone_in_order() {
     window
         .click("Settings")
         .click("stream")
-        .click("Cases")
+        .click("Evaluate")
         .click("Remove case 1")
         .click("Rules")
         .click("Remove rule 1");
@@ -59,7 +59,7 @@ fn rules_cases_and_settings_are_undone_in_order() {
         .undo()
         .sees("Undid removing rule 1.")
         .sees("answer.celsius < 40");
-    window.undo().sees("Undid removing case 1.").sees("2 cases");
+    window.undo().sees("Undid removing case 1.").click("Cases").sees("2 cases");
     window
         .undo()
         .sees("Undid the change of settings.")

@@ -12,7 +12,7 @@ mod overview;
 mod results;
 mod rules;
 
-use eframe::egui::Ui;
+use eframe::egui::{Id, Ui, UiBuilder};
 
 use super::context::Cx;
 use super::stray;
@@ -36,12 +36,11 @@ impl EvaluateScreen {
             };
         }
         launcher::header(ui, cx, document);
-        // Each part has an id of its own, so that a notice which comes or goes takes no box's focus.
-        ui.push_id("notices", |ui| {
-            launcher::notices(ui, cx, document);
-            stray::ui(ui, cx, document);
-        });
-        ui.push_id(document.id, |ui| match cx.session.layout.evaluate_tab {
+        launcher::notices(ui, cx, document);
+        stray::ui(ui, cx, document);
+        // With an id that does not depend on what came before, a notice that comes or goes takes no box's focus.
+        let tab = UiBuilder::new().scope_id(Id::unique(("evaluate", document.id)));
+        ui.scope_builder(tab, |ui| match cx.session.layout.evaluate_tab {
             EvaluateTab::Cases => self.cases.ui(ui, cx, document),
             EvaluateTab::Rules => self.rules.ui(ui, cx, document),
             EvaluateTab::Results => self.results.ui(ui, cx, document),
