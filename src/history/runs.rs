@@ -88,11 +88,13 @@ fn details(
             .map(String::as_str),
         used,
     )?;
-    for (mark, schema) in schema_marks(run.schema.as_ref()) {
-        for body in &mut bodies {
-            if let Some(at) = memchr::memmem::find(body.as_bytes(), schema.as_bytes()) {
-                body.replace_range(at..at + schema.len(), mark);
-            }
+    let marks = schema_marks(run.schema.as_ref());
+    for body in &mut bodies {
+        if let Some((mark, at)) = marks.iter().find_map(|(mark, schema)| {
+            body.find(schema)
+                .map(|start| (mark, start..start + schema.len()))
+        }) {
+            body.replace_range(at, mark);
         }
     }
     let mut input = if has_shared_input {

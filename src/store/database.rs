@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, config::DbConfig};
 
 use super::{StoreError, create_private_parent, lock};
 
@@ -14,6 +14,18 @@ pub struct Database {
     /// The steps from each version to the next. Released steps never change.
     migrations: &'static [&'static str],
     connection: Mutex<Option<Connection>>,
+}
+
+struct Rollback<'a>(&'a Connection);
+
+impl Drop for Rollback<'_> {
+    fn drop(&mut self) {
+        if !self.0.is_autocommit()
+            && let Err(error) = self.0.execute_batch("ROLLBACK")
+        {
+            log::warn!("Cannot roll back: {error}");
+        }
+    }
 }
 
 impl Database {
@@ -43,10 +55,12 @@ impl Database {
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, StoreError> {
         self.read(|connection| {
-            let transaction =
-                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let result = work(&transaction)?;
-            transaction.commit().map(|()| result)
+            let run = |sql| connection.prepare_cached(sql)?.execute([]);
+            // The library's own transactions parse these statements every time.
+            run("BEGIN IMMEDIATE")?;
+            let _rolled_back_unless_committed = Rollback(connection);
+            let result = work(connection)?;
+            run("COMMIT").map(|_| result)
         })
     }
 
@@ -84,8 +98,12 @@ impl Database {
         if version > self.migrations.len() as i64 {
             return Err(StoreError::Newer(self.path.clone()));
         }
-        let pragmas =
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;";
+        // Or some statements are planned again for each value that is bound to them.
+        connection
+            .set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)
+            .map_err(|source| self.error(source))?;
+        // Each call commits a few small rows, and each commit writes whole pages.
+        let pragmas = "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;";
         connection
             .execute_batch(pragmas)
             .map_err(|source| self.error(source))?;

@@ -121,22 +121,17 @@ fn main() {
                 .to_string(),
         );
         let schema = write("many.schema.json", &wide(1).to_string());
-        let mut driver = Driver::new(&home, Some(schema.clone()));
+        let mut driver = Driver::new(&home, Some(schema));
         driver.report(&format!("open {count} cases"), vec![]);
         driver.report("  show them", vec![key(Key::Num2)]);
         driver.report(
             "  edit one",
-            [click(800.0, 180.0), vec![Event::Text("x".into())]].concat(),
+            [click(1000.0, 200.0), vec![Event::Text("x".into())]].concat(),
         );
-        driver.report("  run them, as far as $1 goes", vec![key(Key::Enter)]);
-        let mut fill = Command::new(env!("CARGO_BIN_EXE_schemalab"));
-        fill.args(["test", "--price", "0,0"])
-            .arg(schema)
-            .env("SCHEMALAB_HOME", &home)
-            .output()
-            .unwrap();
+        driver.report("  run them", vec![key(Key::Enter)]);
+        driver.report("  filter by a field", click(520.0, 310.0));
         driver.report(
-            &format!("  show history with over {count} runs"),
+            &format!("  show history with {count} runs"),
             vec![key(Key::Num5)],
         );
         driver.report(

@@ -3,7 +3,7 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
@@ -246,6 +246,15 @@ impl Reporter {
             .send_live(Event::Experiment(self.id, self.kind, event));
     }
 
+    /// Each report of an evaluation has it scored anew.
+    fn pause(&self) -> Duration {
+        if self.kind == Kind::Cases {
+            LIVE_REFRESH * 8
+        } else {
+            LIVE_REFRESH
+        }
+    }
+
     fn on_preparing(&self) -> impl Fn(Option<Preparing>) + Send + Sync + 'static {
         let (reporter, has_begun) = (self.clone(), AtomicBool::new(false));
         move |stage| {
@@ -282,7 +291,7 @@ impl Reporter {
                     report().await;
                 }
                 // Or summing up a large run would leave little time for the run.
-                tokio::time::sleep(LIVE_REFRESH.max(began.elapsed() * 10)).await;
+                tokio::time::sleep(self.pause().max(began.elapsed() * 10)).await;
             }
         };
         tokio::select! {

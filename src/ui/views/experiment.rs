@@ -213,18 +213,13 @@ pub fn spending_limit(ui: &mut Ui, cx: Cx) {
     });
 }
 
-pub fn start_or_cancel(ui: &mut Ui, cx: Cx, document: &Document, kind: Kind, can_start: bool) {
+fn start_or_cancel(ui: &mut Ui, cx: Cx, document: &Document, kind: Kind, can_start: bool) {
     let label = match kind {
         Kind::WarmUp => "Start warm-up",
         Kind::Cases => "Run the cases",
         Kind::Matrix => "Run the matrix",
         Kind::Shrink => "Shrink",
         Kind::SideBySide => "Send to all",
-    };
-    let shortcut = if ui.available_width() < 180.0 {
-        String::new()
-    } else {
-        ui.ctx().format_shortcut(&menu::RUN)
     };
     if cx
         .session
@@ -234,7 +229,8 @@ pub fn start_or_cancel(ui: &mut Ui, cx: Cx, document: &Document, kind: Kind, can
         if kit::cancel_button(ui).clicked() {
             cx.act(document, Action::Cancel(kind));
         }
-    } else if kit::run_button(ui, label, &shortcut, can_start).clicked() {
+    } else if kit::run_button(ui, label, &ui.ctx().format_shortcut(&menu::RUN), can_start).clicked()
+    {
         cx.act(document, Action::Start(kind));
     }
 }

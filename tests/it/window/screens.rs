@@ -61,7 +61,7 @@ fn cases_are_saved_from_runs_imported_edited_ruled_and_run() {
         .sees("2 cases")
         .click("Run the cases")
         .sees("1 of 2 passed")
-        .click("2, Paris?, Wrong value")
+        .click("2, Paris?, 1 fault")
         .sees("city, \"Paris\", \"Lyon\"")
         .click("Raw")
         .sees("finish_reason stop")

@@ -59,7 +59,11 @@ fn rules_cases_and_settings_are_undone_in_order() {
         .undo()
         .sees("Undid removing rule 1.")
         .sees("answer.celsius < 40");
-    window.undo().sees("Undid removing case 1.").click("Cases").sees("2 cases");
+    window
+        .undo()
+        .sees("Undid removing case 1.")
+        .click("Cases")
+        .sees("2 cases");
     window
         .undo()
         .sees("Undid the change of settings.")

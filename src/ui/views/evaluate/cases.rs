@@ -97,7 +97,7 @@ fn list(ui: &mut Ui, cx: Cx, document: &Document, search: &mut String, found: &[
     });
     if let Some(file) = &document.lab().case_file {
         kit::footer(ui, |ui| {
-            kit::buttons(ui, |ui| {
+            kit::line(ui, |ui| {
                 let is_workbook = file.path.to_lowercase().ends_with(".xlsx");
                 kit::caption(
                     ui,

@@ -5,6 +5,7 @@ use strum::VariantArray;
 
 use crate::schema::text::{counted, shorten};
 use crate::ui::kit::{self, tokens};
+use crate::ui::state::command::Action;
 use crate::ui::state::dialog::Dialog;
 use crate::ui::state::document::Document;
 use crate::ui::state::input;
@@ -12,7 +13,7 @@ use crate::ui::state::jobs::Kind;
 use crate::ui::state::layout::{EvaluateTab, LayoutChange};
 use crate::ui::tone::Tone;
 use crate::ui::views::context::Cx;
-use crate::ui::views::{experiment, routes};
+use crate::ui::views::{experiment, menu, routes};
 use crate::wire::Message;
 
 pub fn header(ui: &mut Ui, cx: Cx, document: &Document) {
@@ -21,9 +22,7 @@ pub fn header(ui: &mut Ui, cx: Cx, document: &Document) {
     kit::header(ui, "", |ui| {
         ui.spacing_mut().item_spacing.x = 6.0;
         let can_start = estimate.is_some() && document.blocked().is_none();
-        kit::sized(ui, 116.0, |ui| {
-            experiment::start_or_cancel(ui, cx, document, Kind::Cases, can_start)
-        });
+        start_or_cancel(ui, cx, document, can_start);
         kit::sized(ui, 116.0, |ui| settings(ui, cx, document));
         kit::sized(ui, 190.0, |ui| routes::own(ui, cx, document));
         kit::rest(ui, |ui| {
@@ -46,6 +45,24 @@ pub fn header(ui: &mut Ui, cx: Cx, document: &Document) {
             }
         });
     });
+}
+
+fn start_or_cancel(ui: &mut Ui, cx: Cx, document: &Document, can_start: bool) {
+    if cx
+        .session
+        .experiment(document.id, Kind::Cases)
+        .is_some_and(|experiment| experiment.is_running)
+    {
+        if ui.button(kit::strong("Cancel")).clicked() {
+            cx.act(document, Action::Cancel(Kind::Cases));
+        }
+    } else if ui
+        .add_enabled(can_start, kit::primary(ui, "Run the cases"))
+        .on_hover_text(ui.ctx().format_shortcut(&menu::RUN))
+        .clicked()
+    {
+        cx.act(document, Action::Start(Kind::Cases));
+    }
 }
 
 fn settings(ui: &mut Ui, cx: Cx, document: &Document) {

@@ -235,7 +235,7 @@ fn figures(shown: &Shown) -> [Stat; 5] {
             grouped(comparison.cases_that(CaseChange::Broke).count())
         ),
         None if shown.assessment.checked() == 0 => "only validity was checked".into(),
-        None => "every value as expected".into(),
+        None => "needs every value right".into(),
     };
     let latency = match summary.latency_ms.map(|all| all.map(duration)) {
         Some([median, p90, _]) => {
@@ -260,7 +260,7 @@ fn figures(shown: &Shown) -> [Stat; 5] {
         compared.and_then(|(_, comparison)| times(comparison.cost.map(|cost| cost.0 as f64)));
     [
         Stat::new("Values (F1)", marks::figure(summary.tally.f1()), interval),
-        Stat::new("Passed", of(summary.passed, summary.planned), changes),
+        Stat::new("Passed", of(summary.passed, summary.finished), changes),
         Stat::new(
             "Valid",
             of(

@@ -73,7 +73,7 @@ impl ResultsTab {
         });
         cx.light(ui, Spot::Results, above.inner_rect.shrink(7.0));
         ui.painter().hline(
-            ui.max_rect().x_range(),
+            ui.available_rect_before_wrap().x_range(),
             ui.cursor().top(),
             (1.0, tokens(ui).line),
         );
@@ -139,16 +139,19 @@ fn filters(ui: &mut Ui, cx: Cx, document: &Document, shown: &Shown, count: usize
 }
 
 /// A case with no label has passed nothing but validation, so it is never green.
-fn standing(shown: &Shown, call: &Judged) -> (Tone, &'static str) {
+fn standing(shown: &Shown, call: &Judged) -> (Tone, String) {
     let case = call.attempt.case;
     let is_labelled = !shown.assessment.evaluation.cases[case].expect.is_empty();
-    match shown.change_of(case) {
+    let faults = call.tally().faults() as usize;
+    let (tone, label) = match shown.change_of(case) {
         _ if call.passed() && !is_labelled => (Tone::Quiet, "no label"),
         Some(change @ CaseChange::Fixed) if call.passed() => (Tone::Good, change.into()),
         Some(change @ CaseChange::Broke) => (Tone::Bad, change.into()),
         _ if call.passed() => (Tone::Good, "passed"),
+        _ if call.outcome.missed && faults > 0 => return (Tone::Warn, counted(faults, "fault")),
         _ => (Tone::of(call.outcome), call.outcome.label()),
-    }
+    };
+    (tone, label.to_owned())
 }
 
 fn cases(ui: &mut Ui, cx: Cx, document: &Document, board: &Board, shown: &Shown) {
