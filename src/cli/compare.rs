@@ -47,6 +47,21 @@ pub fn run(arguments: &arguments::Compare, session: &Session) -> Outcome {
             arguments.before, arguments.after
         ))
     })?;
+    // Or an outage would open the gate.
+    let is_mostly_answered =
+        (after.summary.finished - after.summary.unanswered) * 2 > after.summary.planned;
+    if !is_mostly_answered {
+        warnings.push(format!(
+            "This does not pass, since {} lacks half of its answers or more.",
+            arguments.after
+        ));
+    }
+    if comparison.is_less_valid {
+        warnings.push(format!(
+            "This does not pass, since fewer of the answers in {} are valid.",
+            arguments.after
+        ));
+    }
     let changed =
         conditions::differences(&before.evaluation.conditions, &after.evaluation.conditions);
     let for_people = || {
@@ -63,7 +78,9 @@ pub fn run(arguments: &arguments::Compare, session: &Session) -> Outcome {
         .out
         .result(|| document(&comparison, &changed, &warnings), for_people)?;
     Ok(Status::passed_if(
-        comparison.difference.standing != Standing::Worse,
+        comparison.difference.standing != Standing::Worse
+            && is_mostly_answered
+            && !comparison.is_less_valid,
     ))
 }
 

@@ -1,6 +1,7 @@
 //! The command line: a thin front over the same code as the window.
 
 mod arguments;
+mod cases;
 mod compare;
 mod evaluations;
 mod experiment;
@@ -19,6 +20,7 @@ mod shrink;
 mod status;
 mod sync;
 mod test;
+mod tune;
 mod validate;
 mod verdict;
 mod warm;
@@ -70,6 +72,9 @@ fn dispatch(command: Command, out: Output) -> Outcome {
         }
         Command::Test(arguments) => {
             in_session(out, async |session| test::run(&arguments, session).await)
+        }
+        Command::Tune(arguments) => {
+            in_session(out, async |session| tune::run(&arguments, session).await)
         }
         Command::Evaluations(arguments) => {
             in_session(out, async |session| evaluations::run(&arguments, session))

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 
+use super::cases;
 use super::experiment::begin;
 use super::input::{Input, project_of};
 use super::session::Session;
@@ -13,16 +14,15 @@ use super::{arguments, scores};
 use crate::history::Owner;
 use crate::lab::evaluate::{self, Assessment, Options, Results, Suite, relabelled, saved};
 use crate::lab::report::Subject;
-use crate::lab::{Job, Live, NotReady, Stop, tables};
+use crate::lab::{Job, Live, Stop, tables};
 use crate::schema::text::counted;
 use crate::store::{self, Access};
-use crate::workspace::Link;
-use crate::workspace::cases::{self, Guide, Imported};
+use crate::workspace::cases::Imported;
 
 pub async fn run(arguments: &arguments::Test, session: &Session) -> Outcome {
     let flags = &arguments.many.call;
     let mut inputs = writes::inputs_of(&flags.file).to_vec();
-    inputs.extend(arguments.cases.clone());
+    inputs.extend(arguments.cases.cases.clone());
     let [csv, junit, report, save] = [
         &arguments.csv,
         &arguments.junit,
@@ -112,9 +112,17 @@ async fn test(arguments: &arguments::Test, session: &Session) -> Outcome {
     delivery.write(arguments.junit.as_deref(), || {
         tables::junit(&findings, arguments.min_f1)
     });
-    delivery.write(arguments.save.as_deref(), || {
-        saved::text(&findings.routes[0].evaluation)
-    });
+    let own = &findings.routes[0].summary;
+    let save = arguments
+        .save
+        .as_deref()
+        .filter(|path| own.finished > own.unanswered || !path.exists());
+    if arguments.save.is_some() && save.is_none() {
+        delivery.could_not_run(
+            "No call was answered, so the evaluation that --save names was left as it is.".into(),
+        );
+    }
+    delivery.write(save, || saved::text(&findings.routes[0].evaluation));
     delivery.report(flags.report.as_deref(), || {
         Subject::Evaluation(findings.clone())
     });
@@ -165,28 +173,8 @@ async fn suite(
     let routes = input
         .routes(flags, &arguments.many.others, session, Job::Cases)
         .await?;
-    let call = &routes[0].template;
-    let mut imported = match &arguments.cases {
-        Some(path) => {
-            let chosen = arguments.columns.iter().cloned().collect();
-            let guide = Guide::new(
-                call.own_schema().ok_or(NotReady::NoSchema)?,
-                &call.request.messages,
-                &chosen,
-            );
-            Some(cases::read(&project_of(path)?, path, &guide)?)
-        }
-        None => input.read_case_file(&project, &Link::typed(&flags.file).schema_path())?,
-    };
-    let cases = imported.as_mut().map_or(input.spec.lab.cases, |imported| {
-        std::mem::take(&mut imported.cases)
-    });
-    if cases.is_empty() {
-        return Err(Error::Usage(
-            "There are no cases. Give them with --cases, or save some in the schema's .lab.json."
-                .into(),
-        ));
-    }
+    let (cases, imported) =
+        cases::read(&arguments.cases, &flags.file, &project, &input, &routes[0])?;
     if arguments.min_f1.is_some() && cases.iter().all(|case| case.expect.is_empty()) {
         return Err(Error::Usage(
             "No case expects a value, so there is no F1 for --min-f1 to check.".into(),

@@ -1,8 +1,10 @@
 //! Gathers tokens' bytes into text, and streams whole characters that cannot be part of a stop sequence.
 
-pub struct Answer<'a> {
-    stops: Vec<&'a str>,
-    on_text: &'a (dyn Fn(&str) + Sync),
+use tokio::sync::mpsc::UnboundedSender;
+
+pub struct Answer {
+    stops: Vec<String>,
+    stream: UnboundedSender<String>,
     text: String,
     /// How much of `text` has been streamed.
     sent: usize,
@@ -11,16 +13,16 @@ pub struct Answer<'a> {
     stopped: bool,
 }
 
-impl<'a> Answer<'a> {
-    pub fn new(stops: &'a [String], on_text: &'a (dyn Fn(&str) + Sync)) -> Self {
+impl Answer {
+    pub fn new(stops: &[String], stream: UnboundedSender<String>) -> Self {
         let stops = stops
             .iter()
-            .map(String::as_str)
             .filter(|stop| !stop.is_empty())
+            .cloned()
             .collect();
         Self {
             stops,
-            on_text,
+            stream,
             text: String::new(),
             sent: 0,
             partial: Vec::new(),
@@ -73,7 +75,8 @@ impl<'a> Answer<'a> {
 
     fn send(&mut self, end: usize) {
         if end > self.sent {
-            (self.on_text)(&self.text[self.sent..end]);
+            // It fails once the call has been given up.
+            self.stream.send(self.text[self.sent..end].to_owned()).ok();
             self.sent = end;
         }
     }

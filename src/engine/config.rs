@@ -45,6 +45,9 @@ pub struct Shape {
     pub norm_epsilon: f32,
     /// Radians per position, for each rotated pair of a head.
     pub frequencies: Vec<f32>,
+    /// The layers that are told no positions, as every fourth of SmolLM3's is.
+    #[serde(default)]
+    pub unrotated_layers: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,16 +72,17 @@ impl Manifest {
 
 impl Shape {
     fn new(config: &Value) -> Result<Self, Error> {
-        if config["model_type"] != "llama" {
+        if config["model_type"] != "llama" && config["model_type"] != "smollm3" {
             let kind = &config["model_type"];
             return Err(unsupported(format!(
-                "its model_type is {kind}, and only \"llama\" is supported"
+                "its model_type is {kind}, and only \"llama\" and \"smollm3\" are supported"
             )));
         }
         let fixed = [
             ("hidden_act", Value::from("silu")),
             ("attention_bias", false.into()),
             ("mlp_bias", false.into()),
+            ("use_sliding_window", false.into()),
         ];
         for (key, supported) in fixed {
             if !config[key].is_null() && config[key] != supported {
@@ -108,6 +112,12 @@ impl Shape {
                 "the attention sizes in {CONFIG_FILE} do not fit together"
             )));
         }
+        // Despite its name, the list has 1 for a layer that has them.
+        let unrotated = config["no_rope_layers"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .enumerate();
         Ok(Self {
             hidden,
             intermediate: size("intermediate_size", None)?,
@@ -120,6 +130,10 @@ impl Shape {
             tied: config["tie_word_embeddings"] == true,
             norm_epsilon: config["rms_norm_eps"].as_f64().unwrap_or(1e-6) as f32,
             frequencies: frequencies(config, head_size)?,
+            unrotated_layers: unrotated
+                .filter(|(_, is_rotated)| **is_rotated == 0)
+                .map(|(layer, _)| layer)
+                .collect(),
         })
     }
 

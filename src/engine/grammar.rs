@@ -90,6 +90,15 @@ impl Allowed {
         }
     }
 
+    /// Whether it has so few tokens that scoring only those saves most of the work.
+    pub fn is_narrow(&self) -> bool {
+        match self {
+            Self::Any => false,
+            Self::Among(mask) => mask.num_set() < mask.as_slice().len() / 4,
+            Self::Only(_) => true,
+        }
+    }
+
     /// Blocks digits once a number in `answer` has too many, unless the schema needs more.
     /// A small model that starts on zeros would otherwise go on until the output limit.
     pub fn end_long_number(&mut self, trie: &TokTrie, answer: &[u32]) {

@@ -1,9 +1,10 @@
-//! The Llama forward pass, with a memory of earlier tokens that can be cut back to any prefix.
+//! The Llama forward pass, over the next tokens of several sequences at once.
 
 use rayon::prelude::*;
 
 use super::config::Shape;
-use super::math::{self, Inputs, Matrix, Memory};
+use super::math::{self, Inputs, Matrix};
+use super::memory::Memory;
 use super::packed::{Section, Sections};
 
 struct Layer {
@@ -13,8 +14,6 @@ struct Layer {
     mlp_norm: Section<f32>,
     gate_up: Matrix,
     down: Matrix,
-    /// One for each key-value head.
-    memories: Vec<Memory>,
 }
 
 pub struct Llama {
@@ -24,12 +23,17 @@ pub struct Llama {
     norm: Section<f32>,
     /// None when the embedding serves as the head.
     head: Option<Matrix>,
-    /// The tokens that the memories hold.
-    seen: Vec<u32>,
 }
 
 /// A token's values after the last layer.
 pub type State = Vec<f32>;
+
+/// Where a token of a pass stands.
+struct Place {
+    sequence: usize,
+    position: usize,
+    angles: Vec<(f32, f32)>,
+}
 
 impl Llama {
     /// Takes the sections in the order in which the converter wrote them.
@@ -56,9 +60,6 @@ impl Llama {
                 mlp_norm: sections.take(hidden)?,
                 gate_up: matrix(&mut sections, 2 * intermediate, hidden)?,
                 down: matrix(&mut sections, hidden, intermediate)?,
-                memories: (0..shape.kv_heads)
-                    .map(|_| Memory::new(shape.head_size))
-                    .collect(),
             })
         });
         let layers = layers.collect::<Option<_>>()?;
@@ -74,46 +75,46 @@ impl Llama {
             layers,
             norm,
             head,
-            seen: Vec::new(),
         })
     }
 
-    /// Keeps only what it has seen of the start of `tokens`, and says how many that is.
-    pub fn rewind(&mut self, tokens: &[u32]) -> usize {
-        let shared = self
-            .seen
-            .iter()
-            .zip(tokens)
-            .take_while(|(seen, token)| seen == token)
-            .count();
-        self.seen.truncate(shared);
-        shared
-    }
-
-    /// Reads `tokens` after those already seen.
-    pub fn forward(&mut self, tokens: &[u32]) -> Vec<State> {
+    /// Has each memory read its tokens after those that it has seen. Gives every token's state, in order.
+    pub fn forward(&self, readings: &mut [(&mut Memory, &[u32])]) -> Vec<State> {
         let shape = &self.shape;
-        let start = self.seen.len();
+        let mut places = Vec::new();
+        for (sequence, (memory, tokens)) in readings.iter_mut().enumerate() {
+            let start = memory.extend(shape, tokens);
+            places.extend((start..start + tokens.len()).map(|position| {
+                Place {
+                    sequence,
+                    position,
+                    angles: shape
+                        .frequencies
+                        .iter()
+                        .map(|each| (position as f32 * each).sin_cos())
+                        .collect(),
+                }
+            }));
+        }
         let embed = |token: &u32| {
             self.embedding
                 .row(*token as usize)
                 .take(shape.hidden)
                 .collect()
         };
-        let mut states: Vec<State> = tokens.iter().map(embed).collect();
-        let angles = |position| {
-            shape
-                .frequencies
-                .iter()
-                .map(|each| (position as f32 * each).sin_cos())
-                .collect()
-        };
-        let angles: Vec<Vec<_>> = (start..start + tokens.len()).map(angles).collect();
-        for layer in &mut self.layers {
-            layer.attend(shape, start, &angles, &mut states);
+        let mut states: Vec<State> = readings
+            .iter()
+            .flat_map(|(_, tokens)| *tokens)
+            .map(embed)
+            .collect();
+        let mut memories: Vec<&mut Memory> = readings
+            .iter_mut()
+            .map(|(memory, _)| &mut **memory)
+            .collect();
+        for (index, layer) in self.layers.iter().enumerate() {
+            layer.attend(shape, index, &mut memories, &places, &mut states);
             layer.feed_forward(shape, &mut states);
         }
-        self.seen.extend(tokens);
         states
     }
 
@@ -129,7 +130,10 @@ impl Llama {
             .as_ref()
             .unwrap_or(&self.embedding)
             .multiply_bands(&inputs, wanted);
-        let mut logits: Vec<_> = (0..states.len()).map(|token| products.of(token)).collect();
+        let mut logits: Vec<_> = (0..states.len())
+            .into_par_iter()
+            .map(|token| products.of(token))
+            .collect();
         for logits in &mut logits {
             logits.truncate(self.shape.vocabulary);
         }
@@ -139,54 +143,72 @@ impl Llama {
 
 impl Layer {
     fn attend(
-        &mut self,
+        &self,
         shape: &Shape,
-        start: usize,
-        angles: &[Vec<(f32, f32)>],
+        layer: usize,
+        memories: &mut [&mut Memory],
+        places: &[Place],
         states: &mut [State],
     ) {
-        let (size, query_size, key_size) = (shape.head_size, shape.query_size(), shape.key_size());
+        let (query_size, key_size) = (shape.query_size(), shape.key_size());
         let products = self.query_key_value.multiply(&normalized(
             shape,
             states.par_iter(),
             &self.attention_norm,
         ));
-        let projected = angles
+        let projected = places
             .par_iter()
             .enumerate()
             .with_min_len(4)
-            .map(|(token, angles)| {
+            .map(|(token, place)| {
                 let mut values = products.of(token);
-                math::rotate(&mut values[..query_size + key_size], angles);
+                if !shape.unrotated_layers.contains(&layer) {
+                    math::rotate(&mut values[..query_size + key_size], &place.angles);
+                }
                 values
             });
         let projected: Vec<_> = projected.collect();
+        memories
+            .par_iter_mut()
+            .enumerate()
+            .for_each(|(sequence, memory)| {
+                for (place, values) in places
+                    .iter()
+                    .zip(&projected)
+                    .filter(|(place, _)| place.sequence == sequence)
+                {
+                    let (keys, values) = values[query_size..].split_at(key_size);
+                    memory.store(shape, layer, place.position, keys, &values[..key_size]);
+                }
+            });
 
         // By key-value head, then token: a head's memory stays in one core's cache while it is used.
         let group_size = query_size / shape.kv_heads;
         let mut attended = vec![0.0; states.len() * query_size];
-        let heads = self
-            .memories
-            .par_iter_mut()
-            .zip(attended.par_chunks_mut(states.len() * group_size));
-        heads.enumerate().for_each(|(head, (memory, attended))| {
-            for (token, values) in projected.iter().enumerate() {
-                let key = &values[query_size + head * size..];
-                memory.store(start + token, &key[..size], &key[key_size..][..size]);
-            }
-            let tokens = attended
-                .par_chunks_mut(group_size)
-                .zip(&projected)
-                .enumerate()
-                .with_min_len(4);
-            tokens.for_each(|(token, (outputs, values))| {
-                memory.attend(
-                    &values[head * group_size..][..group_size],
-                    start + token + 1,
-                    outputs,
-                );
+        attended
+            .par_chunks_mut(states.len() * group_size)
+            .enumerate()
+            .for_each(|(head, attended)| {
+                let runs: Vec<_> = memories
+                    .iter()
+                    .map(|memory| memory.runs(shape, layer, head))
+                    .collect();
+                let tokens = attended
+                    .par_chunks_mut(group_size)
+                    .zip(&projected)
+                    .zip(places)
+                    .with_max_len(4);
+                tokens.for_each(|((outputs, values), place)| {
+                    let queries = &values[head * group_size..][..group_size];
+                    math::attend(
+                        &runs[place.sequence],
+                        shape.head_size,
+                        queries,
+                        place.position + 1,
+                        outputs,
+                    );
+                });
             });
-        });
 
         let inputs = Inputs::new(
             (0..states.len()).into_par_iter(),

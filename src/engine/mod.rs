@@ -2,6 +2,7 @@
 //! Nothing here knows about the gateway, the wallet or any wire format.
 
 mod answer;
+mod batch;
 mod config;
 mod convert;
 mod decode;
@@ -12,7 +13,9 @@ mod grammar;
 mod hub;
 mod llama;
 mod math;
+mod memory;
 mod model;
+mod models;
 mod notes;
 mod packed;
 mod prompt;
@@ -20,22 +23,26 @@ mod sample;
 mod store;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::sync::{Mutex, OwnedMutexGuard, mpsc};
+use tokio::sync::{OwnedRwLockReadGuard, OwnedSemaphorePermit, RwLock, Semaphore, mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 pub use error::Error;
 pub use hub::Hub;
 use model::Model;
 pub use model::configure_threads;
+pub use models::{DEFAULT_MODEL, MODELS, Offered};
 pub use notes::{field_notes, shown_messages};
 use store::Store;
 
 use crate::schema::Schema;
+use crate::store::lock;
+use batch::Order;
 
-pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-360M-Instruct";
+/// How many calls share the passes over the weights.
+pub const SEATS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Presence {
@@ -54,7 +61,7 @@ pub enum Preparing {
     },
     Converting,
     Loading,
-    /// Another call is using the model, or another process is fetching it.
+    /// Other calls have every seat, or another process is fetching it.
     Queued,
 }
 
@@ -116,10 +123,26 @@ pub struct Traced {
     pub blocked: Vec<(String, f32)>,
 }
 
-/// Keeps one model loaded, and lends it to one call at a time.
+/// How long a call has spent on other calls' tokens. That is no part of its time budget.
+#[derive(Clone, Default)]
+pub struct Waited(Arc<Mutex<Duration>>);
+
+impl Waited {
+    fn add(&self, time: Duration) {
+        *lock(&self.0) += time;
+    }
+
+    pub fn so_far(&self) -> Duration {
+        *lock(&self.0)
+    }
+}
+
+/// Keeps one model loaded, for up to [`SEATS`] calls at a time.
 pub struct Engine {
     store: Store,
-    loaded: Arc<Mutex<Option<Model>>>,
+    loaded: Arc<RwLock<Option<Model>>>,
+    seats: Arc<Semaphore>,
+    loading: tokio::sync::Mutex<()>,
 }
 
 impl Engine {
@@ -127,6 +150,8 @@ impl Engine {
         Self {
             store: Store::new(cache_dir, hub),
             loaded: Arc::default(),
+            seats: Arc::new(Semaphore::new(SEATS)),
+            loading: Default::default(),
         }
     }
 
@@ -140,64 +165,95 @@ impl Engine {
         let entry = self.store.entry(model)?;
         // Before queueing, so that a long download never holds up calls to the loaded model.
         entry.prepare(progress).await?;
-        let mut slot = match self.loaded.clone().try_lock_owned() {
-            Ok(slot) => slot,
-            Err(_) => {
-                progress(Preparing::Queued);
-                self.loaded.clone().lock_owned().await
-            }
-        };
-        if slot
-            .as_ref()
-            .is_none_or(|loaded| loaded.path != entry.packed)
-        {
-            *slot = None;
-            *slot = Some(entry.load(progress).await?);
+        if self.seats.available_permits() == 0 {
+            progress(Preparing::Queued);
         }
-        Ok(Session { slot })
+        let seat = self
+            .seats
+            .clone()
+            .acquire_owned()
+            .await
+            .expect("the seats are never closed");
+        let is_it = |loaded: &Option<Model>| {
+            loaded
+                .as_ref()
+                .is_some_and(|model| model.path == entry.packed && model.is_running())
+        };
+        let mut loaded = self.loaded.clone().read_owned().await;
+        // Another call may load the same model while this one waits to.
+        if !is_it(&loaded) {
+            drop(loaded);
+            let _only_loader = self.loading.lock().await;
+            loaded = self.loaded.clone().read_owned().await;
+            if !is_it(&loaded) {
+                drop(loaded);
+                let mut slot = self.loaded.clone().write_owned().await;
+                *slot = None;
+                *slot = Some(entry.load(progress).await?);
+                loaded = slot.downgrade();
+            }
+        }
+        Ok(Session {
+            loaded,
+            _seat: seat,
+            waited: Waited::default(),
+        })
     }
 }
 
-/// Sole use of the loaded model, until it is dropped or has generated.
+/// A seat at the loaded model, until it is dropped or has generated.
 pub struct Session {
-    slot: OwnedMutexGuard<Option<Model>>,
+    loaded: OwnedRwLockReadGuard<Option<Model>>,
+    _seat: OwnedSemaphorePermit,
+    pub waited: Waited,
 }
 
-const LOADED: &str = "a session starts only once its model is loaded";
-
 impl Session {
+    fn model(&self) -> &Model {
+        self.loaded
+            .as_ref()
+            .expect("a session starts only once its model is loaded")
+    }
+
     pub fn count(&self, job: &Job) -> Result<Counts, Error> {
-        let prompter = &self.slot.as_ref().expect(LOADED).prompter;
-        let input = prompter.encode(&shown_messages(job))?.len() as u64;
+        let prompter = &self.model().prompter;
+        let shown = shown_messages(job);
+        let input = prompter.encode(&shown)?.len() as u64;
+        let without_notes = if shown == job.messages {
+            input
+        } else {
+            prompter.encode(&job.messages)?.len() as u64
+        };
         Ok(Counts {
             input,
-            schema: input.saturating_sub(prompter.encode(&job.messages)?.len() as u64),
+            schema: input.saturating_sub(without_notes),
         })
     }
 
-    /// Streams the answer to `on_text`. Dropping the future stops the model within one pass.
+    /// Streams the answer to `on_text`. Dropping the future stops it within one pass.
     pub async fn generate(
-        mut self,
+        self,
         job: Job,
         on_text: &(dyn Fn(&str) + Send + Sync),
     ) -> Result<Generated, Error> {
-        let (sender, mut pieces) = mpsc::unbounded_channel::<String>();
-        let work = blocking(move |cancel| {
-            let send = |piece: &str| {
-                // It fails once the call has been given up.
-                sender.send(piece.to_owned()).ok();
-            };
-            self.slot
-                .as_mut()
-                .expect(LOADED)
-                .generate(&job, &send, cancel)
-        });
-        let relay = async {
-            while let Some(piece) = pieces.recv().await {
-                on_text(&piece);
-            }
-        };
-        tokio::join!(work, relay).0
+        let ((stream, mut pieces), (outcome, generated)) =
+            (mpsc::unbounded_channel(), oneshot::channel());
+        let prompt = self.model().prompter.encode(&shown_messages(&job))?;
+        let stopped = || Error::Failed("its thread has stopped".into());
+        self.model()
+            .orders
+            .send(Order {
+                job,
+                prompt,
+                stream,
+                outcome,
+                waited: self.waited.clone(),
+            })
+            .map_err(|_| stopped())?;
+        while let Some(piece) = pieces.recv().await {
+            on_text(&piece);
+        }
+        generated.await.map_err(|_| stopped())?
     }
 }
 

@@ -1,40 +1,38 @@
-//! A loaded model: its network, vocabulary, compiled grammars and threads.
+//! A loaded model: its vocabulary, and the thread that runs its network.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
-use tokio_util::sync::CancellationToken;
+use rayon::ThreadPoolBuilder;
 
-use super::answer::Answer;
-use super::decode::Decoder;
-use super::grammar::{Grammars, Guide};
+use super::Error;
+use super::batch::{Batch, Order};
+use super::grammar::Grammars;
 use super::llama::Llama;
 use super::packed::Packed;
 use super::prompt::Prompter;
-use super::{Error, Generated, Job, shown_messages};
 
 static LEAVE_CORE_FREE: AtomicBool = AtomicBool::new(false);
 
-/// Sets how many threads models loaded from now on use: one for every core, or one fewer.
+/// Sets how many threads models loaded from now on use: one for every core, or one fewer where there are over two.
 pub fn configure_threads(leave_core_free: bool) {
     LEAVE_CORE_FREE.store(leave_core_free, Ordering::Relaxed);
 }
 
 pub struct Model {
     pub path: PathBuf,
-    pub prompter: Prompter,
-    llama: Llama,
-    grammars: Grammars,
-    threads: ThreadPool,
+    pub prompter: Arc<Prompter>,
+    pub orders: mpsc::Sender<Order>,
+    worker: JoinHandle<()>,
 }
 
 impl Model {
     pub fn load(path: PathBuf) -> Result<Self, Error> {
         let packed = Packed::open(&path)?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let count = (cores - usize::from(LEAVE_CORE_FREE.load(Ordering::Relaxed))).max(1);
+        let count = cores - usize::from(cores > 2 && LEAVE_CORE_FREE.load(Ordering::Relaxed));
         let threads = ThreadPoolBuilder::new()
             .num_threads(count)
             .thread_name(|index| format!("model-{index}"));
@@ -52,57 +50,21 @@ impl Model {
         );
         let llama = llama.ok_or_else(|| Error::Damaged(path.clone()))?;
         let (grammars, prompter) = language?;
+        let (prompter, (orders, inbox)) = (Arc::new(prompter), mpsc::channel());
+        let worker = std::thread::spawn({
+            let prompter = prompter.clone();
+            move || threads.install(|| Batch::new(&llama, &prompter, grammars).serve(inbox))
+        });
         Ok(Self {
             path,
             prompter,
-            llama,
-            grammars,
-            threads,
+            orders,
+            worker,
         })
     }
 
-    pub fn generate(
-        &mut self,
-        job: &Job,
-        on_text: &(dyn Fn(&str) + Sync),
-        cancel: &CancellationToken,
-    ) -> Result<Generated, Error> {
-        let Self {
-            prompter,
-            llama,
-            grammars,
-            threads,
-            ..
-        } = self;
-        threads.install(|| {
-            let prompt = prompter.encode(&shown_messages(job))?;
-            let schema = job.grammar();
-            let started = Instant::now();
-            let grammar_cached = schema.is_some_and(|schema| grammars.has(schema));
-            let guide = schema.map_or(Ok(Guide::free()), |schema| grammars.guide(schema))?;
-            let compile = schema.map(|_| started.elapsed());
-
-            let input_tokens = prompt.len();
-            let limit = (job.max_tokens as usize).min(prompter.context - input_tokens);
-            let trie = prompter.vocabulary.tok_trie();
-            let mut answer = Answer::new(&job.stop, on_text);
-            let decoded =
-                Decoder::new(llama, trie, guide, job, prompt).run(limit, &mut answer, cancel);
-            if let Err(Error::Grammar(_)) = decoded {
-                // Runs share a grammar's lexer, which stays broken once it has hit a limit.
-                grammars.clear();
-            }
-            let decoded = decoded?;
-            Ok(Generated {
-                text: answer.finish(),
-                hit_limit: decoded.hit_limit,
-                input_tokens: input_tokens as u64,
-                output_tokens: decoded.tokens as u64,
-                compile,
-                grammar_cached,
-                trace: decoded.trace,
-                passes: decoded.passes,
-            })
-        })
+    /// False after a panic.
+    pub fn is_running(&self) -> bool {
+        !self.worker.is_finished()
     }
 }

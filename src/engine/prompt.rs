@@ -72,7 +72,21 @@ impl Prompter {
         templates.add_function("raise_exception", |message: String| {
             Err::<Value, _>(minijinja::Error::new(ErrorKind::InvalidOperation, message))
         });
-        let added = templates.add_template_owned("chat", chat.template.clone());
+        templates.add_function("strftime_now", |format: String| {
+            jiff::fmt::strtime::format(
+                format,
+                &jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system()),
+            )
+            .map_err(|error| minijinja::Error::new(ErrorKind::InvalidOperation, error.to_string()))
+        });
+        // The grammar leaves no room for thinking before the answer.
+        templates.add_global("enable_thinking", false);
+        // Transformers' own tag, which marks what a model is trained on, and writes nothing.
+        let template = chat
+            .template
+            .replace("{% generation %}", "{% if true %}")
+            .replace("{% endgeneration %}", "{% endif %}");
+        let added = templates.add_template_owned("chat", template);
         added.map_err(|error| unsupported(format!("its chat template is unusable: {error}")))?;
         Ok(Self {
             vocabulary,

@@ -9,9 +9,10 @@ use sha2::{Digest, Sha256};
 use super::download::Repository;
 use super::hub::Hub;
 use super::model::Model;
-use super::{DEFAULT_MODEL, Error, Preparing, Presence, Progress, blocking, convert, packed};
+use super::{
+    DEFAULT_MODEL, Error, MODELS, Preparing, Presence, Progress, blocking, convert, packed,
+};
 
-const DEFAULT_MODEL_BYTES: u64 = 725_784_210;
 const DOWNLOADS: &str = "download";
 
 pub struct Store {
@@ -47,9 +48,10 @@ impl Store {
                     .iter()
                     .map(|(_, about)| about.len())
                     .sum();
-                let left = DEFAULT_MODEL_BYTES.saturating_sub(fetched);
+                let offered = MODELS.iter().find(|offered| offered.id == model);
                 Presence::Missing {
-                    download_bytes: (model == DEFAULT_MODEL).then_some(left),
+                    download_bytes: offered
+                        .map(|offered| offered.download_bytes.saturating_sub(fetched)),
                 }
             }
             _ => Presence::Ready,

@@ -99,6 +99,10 @@ impl Gateway {
         let connect_clock = ConnectClock::default();
         let on_text = &|text: &str| on_progress(Progress::Text(text));
         let request = &plan.request;
+        let waited = match &ready {
+            Ready::Local(local) => local.0.waited.clone(),
+            _ => engine::Waited::default(),
+        };
         let started = Instant::now();
         let calling = async {
             match ready {
@@ -138,7 +142,10 @@ impl Gateway {
             }
         };
         let out_of_time = async {
-            tokio::time::sleep(limits.budget).await;
+            while let Some(left) = (limits.budget + waited.so_far()).checked_sub(started.elapsed())
+            {
+                tokio::time::sleep(left).await;
+            }
             if Timestamp::now() > limits.deadline {
                 tokio::time::sleep(WAKING_GRACE).await;
             }

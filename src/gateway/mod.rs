@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
-use crate::engine::{Engine, Hub, Preparing, Presence};
+use crate::engine::{self, Engine, Hub, Preparing, Presence};
 use crate::history::{History, Keep, RunNumber, Use};
 use crate::judge::{self, Brief, Standard};
 use crate::provider::catalog::{Catalog, Choice};
@@ -171,7 +171,13 @@ impl Gateway {
 
         let holding = Instant::now();
         let budget = call.time_budget.min(MAX_TIME_BUDGET);
-        let deadline = Timestamp::now() + budget + HOLD_GRACE;
+        // The time that the embedded model spends on other calls is outside the budget.
+        let sharers = if target.route.backend == Backend::Local {
+            engine::SEATS as u32
+        } else {
+            1
+        };
+        let deadline = Timestamp::now() + budget * sharers + HOLD_GRACE;
         let (amount, purse) = (plan.quote.hold(&price), target.route.backend.purse());
         let estimate = plan.quote.likely_cost(&price).min(amount);
         let wanted = HoldRequest {

@@ -11,6 +11,7 @@ pub mod report;
 mod runner;
 pub mod shrink;
 pub mod tables;
+pub mod tune;
 pub mod warm;
 
 pub use budget::{DEFAULT_MAX_SPEND, limit_for};

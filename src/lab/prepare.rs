@@ -90,6 +90,10 @@ pub enum NotReady {
     OnlyExamples,
     #[error("None of these cases failed, so there is nothing to run again.")]
     NoneFailed,
+    #[error("Tuning needs at least {least} different cases with a label, and there are {found}.")]
+    TooFewLabels { least: usize, found: usize },
+    #[error("Tuning needs at least {0} calls, to search and then to confirm what it finds.")]
+    TooFewCalls(usize),
     #[error("Case {0} has an empty input.")]
     EmptyCase(usize),
     #[error(
@@ -129,8 +133,14 @@ pub async fn prepare(
 ) -> Result<Prepared, NotReady> {
     let target = catalog.target(choice).await?;
     check_model_folder(catalog, spec, &target)?;
+    let mut prepared = prepare_on(target, spec, job)?;
+    prepared.template.keep = catalog.settings.keep_history;
+    Ok(prepared)
+}
+
+/// On a route that has been prepared before. Whether its runs are kept is left to the caller.
+pub(super) fn prepare_on(target: Target, spec: &Spec, job: Job) -> Result<Prepared, NotReady> {
     let mut call = spec.call();
-    call.keep = catalog.settings.keep_history;
     call.batch = job.batch_kind().map(Batch::new);
     call.time_budget = time_budget(&spec.lab, job)?;
     place_prompt(&mut call, spec, job)?;

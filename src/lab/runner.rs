@@ -75,6 +75,10 @@ impl Runner {
         self.budget.spent()
     }
 
+    pub fn has_room_for(&self, amount: Money) -> bool {
+        amount <= self.budget.limit - self.spent()
+    }
+
     /// One attempt, with a hold of its own.
     pub async fn send(&self, target: &Target, call: &Call) -> Result<Sent, Stop> {
         if self.cancel.is_cancelled() {

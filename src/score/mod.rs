@@ -15,4 +15,4 @@ pub use equality::{rounding_between, same};
 pub use expectations::{BadExpectation, Expectations, Scoring};
 pub use grounding::{Grounder, Input, Presence};
 pub use tally::{Mark, Tally};
-pub use values::{Correction, Scored, each_value, matching_of};
+pub use values::{Correction, Scored, each_leaf, each_value, is_none, matching_of, member_name};

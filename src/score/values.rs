@@ -195,23 +195,32 @@ fn has_values(value: &Value) -> bool {
     }
 }
 
-/// Calls `visit` with the field, pointer and value of each plain value in `value`.
+/// As [`each_leaf`], for those that are a value.
 pub fn each_value(
     value: &Value,
     field: &str,
     at: &str,
     visit: &mut impl FnMut(&str, &str, &Value),
 ) {
+    each_leaf(value, field, at, &mut |field, at, leaf| {
+        if !is_none(leaf) && !leaf.is_array() {
+            visit(field, at, leaf)
+        }
+    });
+}
+
+/// Visits each plain value and empty list with its field and its pointer.
+pub fn each_leaf(value: &Value, field: &str, at: &str, visit: &mut impl FnMut(&str, &str, &Value)) {
     match value {
-        Value::Array(items) => {
+        Value::Array(items) if !items.is_empty() => {
             let field = format!("{field}[]");
             for (index, item) in items.iter().enumerate() {
-                each_value(item, &field, &format!("{at}/{index}"), visit);
+                each_leaf(item, &field, &format!("{at}/{index}"), visit);
             }
         }
         Value::Object(members) => {
             for (key, member) in members {
-                each_value(
+                each_leaf(
                     member,
                     &member_name(field, key),
                     &pointer::join(at, key),
@@ -219,8 +228,7 @@ pub fn each_value(
                 );
             }
         }
-        plain if is_none(plain) => {}
-        plain => visit(field, at, plain),
+        leaf => visit(field, at, leaf),
     }
 }
 

@@ -2,9 +2,13 @@
 
 use std::collections::HashSet;
 use std::hash::Hash;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
 
 use super::contents::Contents;
 use super::lab_file::{Draft, LabFile};
+use crate::run::Case;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -52,10 +56,58 @@ pub fn merge(
             rules: labs.join(|lab| &lab.rules),
             matching: labs.pick(|lab| lab.matching.clone())?,
             case_file: labs.pick(|lab| lab.case_file.clone())?,
-            cases: labs.join(|lab| &lab.cases),
+            cases: join_cases(&base.lab.cases, &ours.lab.cases, &theirs.lab.cases, winner)?,
             refusal_prompt: labs.pick(|lab| lab.refusal_prompt.clone())?,
         },
     })
+}
+
+/// Case by case, in the disk's order, so that a file of cases keeps its rows where they are.
+fn join_cases(
+    base: &[Arc<Case>],
+    ours: &[Arc<Case>],
+    theirs: &[Arc<Case>],
+    winner: Option<Side>,
+) -> Option<Vec<Arc<Case>>> {
+    if ours == base {
+        return Some(theirs.to_vec());
+    } else if theirs == base {
+        return Some(ours.to_vec());
+    }
+    let [base, ours, theirs] = [base, ours, theirs].map(|cases| {
+        Case::identities(cases)
+            .into_iter()
+            .zip(cases)
+            .collect::<IndexMap<_, _>>()
+    });
+    // One that only we have goes after the last before it that they have too.
+    let mut place = None;
+    let mut places: Vec<(Option<usize>, &String)> = theirs
+        .keys()
+        .enumerate()
+        .map(|(index, identity)| (Some(index), identity))
+        .collect();
+    for identity in ours.keys() {
+        match theirs.get_index_of(identity) {
+            Some(index) => place = Some(index),
+            None => places.push((place, identity)),
+        }
+    }
+    places.sort_by_key(|(place, _)| *place);
+    let mut joined = Vec::new();
+    for (_, identity) in places {
+        let [base, ours, theirs] = [&base, &ours, &theirs].map(|side| side.get(identity).copied());
+        joined.extend(
+            Versions {
+                base: &base,
+                ours: &ours,
+                theirs: &theirs,
+                winner,
+            }
+            .pick(|case| case.cloned())?,
+        );
+    }
+    Some(joined)
 }
 
 struct Versions<'a, T> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use schemalab::run::Case;
 use schemalab::schema::Schema;
+use schemalab::workspace::merge::{Side, merge};
 use schemalab::workspace::{Contents, Project};
 use serde_json::{Value, json};
 
@@ -128,4 +129,42 @@ fn a_case_file_is_run_and_has_to_be_inside_the_project() {
         assert_eq!(sandbox.on(&server, "test", "").code, 2, "{name}");
     }
     assert_eq!(server.seen().len(), 1);
+}
+
+#[test]
+fn two_peoples_edits_join_row_by_row_and_two_labels_for_one_case_conflict() {
+    let contents = |rows: &str| {
+        let mut contents = Contents::default();
+        contents.lab.cases = parse_cases(&format!("input,city\n{rows}"), &Schema::new(weather()))
+            .unwrap()
+            .cases;
+        contents
+    };
+    let (base, ours) = (
+        contents("a,Lyon\nb,Metz\nc,Pau"),
+        contents("a,Nice\nb,Metz\nc2,Pau"),
+    );
+    assert_eq!(
+        merge(&base, &ours, &contents("a,Lyon\nb2,Metz\nc,Pau"), None)
+            .unwrap()
+            .lab
+            .cases
+            .len(),
+        3
+    );
+    assert_eq!(
+        merge(
+            &base,
+            &contents("a,Nice\nb,Metz\nc,Pau"),
+            &contents("a,Lyon\nb2,Metz\nc,Pau"),
+            None
+        ),
+        Some(contents("a,Nice\nb2,Metz\nc,Pau"))
+    );
+    let theirs = contents("a,Caen\nb,Metz\nc,Pau");
+    assert_eq!(merge(&base, &ours, &theirs, None), None);
+    assert_eq!(
+        merge(&base, &ours, &theirs, Some(Side::Theirs)),
+        Some(contents("a,Caen\nb,Metz\nc2,Pau"))
+    );
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use candle_core::{D, DType, Device, Result as Candle, Tensor};
 use futures_util::FutureExt;
 use schemalab::engine::{
-    Engine, Error, Generated, Hub, Job, Preparing, Turn, field_notes, shown_messages,
+    Engine, Error, Generated, Hub, Job, Preparing, SEATS, Turn, field_notes, shown_messages,
 };
 use schemalab::schema::Schema;
 use serde_json::{Value, json};
@@ -531,8 +531,40 @@ async fn a_refused_schema_is_a_grammar_error_and_the_engine_carries_on() {
 }
 
 #[tokio::test]
-async fn a_second_call_queues_and_a_dropped_one_frees_the_model() {
+async fn an_answer_does_not_depend_on_the_calls_that_share_its_passes() {
+    let start =
+        "A start that they all share, which is longer than two runs of keys are. ".repeat(2);
+    let jobs: Vec<Job> = (0..SEATS + 3)
+        .map(|number| {
+            let schema = [ticket(), json!({"type": "string", "maxLength": 40})][number % 2].clone();
+            Job {
+                trace: number % 3 == 0,
+                ..job(
+                    &format!("{start}{}", number.to_string().repeat(number)),
+                    Some(schema),
+                )
+            }
+        })
+        .collect();
     let lab = Lab::new();
+    let together = futures_util::future::join_all(jobs.iter().map(|job| lab.run(job))).await;
+    for (job, shared) in jobs.iter().zip(together) {
+        // So that nothing of the prompt is remembered.
+        lab.run(&self::job("?", Some(json!({"type": "boolean"}))))
+            .await;
+        let alone = lab.run(job).await;
+        assert_eq!((alone.text, alone.trace), (shared.text, shared.trace));
+    }
+}
+
+#[tokio::test]
+async fn a_call_queues_for_a_seat_and_a_dropped_one_frees_its_own() {
+    let lab = Lab::new();
+    let _others = futures_util::future::try_join_all(
+        (1..SEATS).map(|_| lab.engine.acquire(&lab.model, &|_| {})),
+    )
+    .await
+    .unwrap();
     let session = lab.engine.acquire(&lab.model, &|_| {}).await.unwrap();
     let stages = Mutex::new(Vec::new());
     let note = |stage| stages.lock().unwrap().push(stage);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
 
-use crate::support::{KEY, Reply, Sandbox, Server, town_reply, towns, wait_until};
+use crate::support::{KEY, Reply, Sandbox, Server, object, town_reply, towns, wait_until};
 
 const CASES: &str = "--cases towns.jsonl";
 const CAREFUL: &str = "--cases towns.jsonl --system 'Be careful.'";
@@ -136,6 +136,22 @@ fn a_saved_evaluation_is_a_gate_on_another_computer() {
         1,
         json!({"verdict": "worse", "changed": ["− system message"]}),
     );
+    let down = Server::new(|seen| {
+        if seen.number < 3 {
+            town_reply(seen)
+        } else {
+            Reply::error(400, "No.")
+        }
+    });
+    other.on(&down, "test", &format!("{CAREFUL} --save part.json"));
+    other
+        .json("compare good.json part.json")
+        .has(1, json!({"verdict": "unclear"}))
+        .says("lacks half");
+    other
+        .on(&down, "test", &format!("{CAREFUL} --save good.json"))
+        .refused("left as it is");
+    assert_eq!(other.read("good.json"), saved);
     other.write("cut.json", &saved[..saved.len() / 2]);
     for wrong in ["cut.json", "weather.schema.json"] {
         other
@@ -255,4 +271,33 @@ fn a_cases_text_is_stored_once_however_often_it_runs() {
         sandbox.json("history").number("/bytes")
     });
     assert!(sizes[0] < 1.6e6 && sizes[1] - sizes[0] < 0.4e6, "{sizes:?}");
+}
+
+#[test]
+fn answers_that_turn_malformed_close_the_gate_even_where_only_nulls_are_expected() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "weather.schema.json",
+        object(json!({"city": {"type": ["string", "null"]}})).to_string(),
+    );
+    sandbox.write(
+        "cases.csv",
+        (0..12).fold("input,city\nfirst,Lyon\n".to_owned(), |rows, number| {
+            format!("{rows}{number},null\n")
+        }),
+    );
+    for answer in [r#"{"city": null}"#, "sorry"] {
+        let server = Server::new(move |seen| {
+            Reply::chat(if seen.prompt() == "first" {
+                r#"{"city": "Lyon"}"#
+            } else {
+                answer
+            })
+        });
+        sandbox.on(&server, "test", "--cases cases.csv");
+    }
+    sandbox
+        .json("compare 1 2")
+        .has(1, json!({"difference": 0}))
+        .says("are valid");
 }

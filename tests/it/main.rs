@@ -40,6 +40,7 @@ mod teammate;
 mod text;
 mod tidy;
 mod tiny_model;
+mod tune;
 mod wallet;
 mod warm;
 mod window;

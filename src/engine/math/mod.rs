@@ -6,7 +6,7 @@ mod matrix;
 mod tile;
 mod vector;
 
-pub use attention::Memory;
+pub use attention::{Line, RUN, attend, lines_in_run, remember};
 pub use matrix::{Inputs, Matrix};
 pub use tile::{SIDE, Tile};
 pub use vector::{gate, normalize, rotate, softmax};
@@ -20,7 +20,7 @@ fn vectorized<R>(work: impl FnOnce() -> R) -> R {
         fn avx512<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
-        #[target_feature(enable = "avx2")]
+        #[target_feature(enable = "avx2,fma")]
         fn avx2<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
@@ -28,7 +28,7 @@ fn vectorized<R>(work: impl FnOnce() -> R) -> R {
             // SAFETY: the feature has just been detected.
             return unsafe { avx512(work) };
         }
-        if is_x86_feature_detected!("avx2") {
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             // SAFETY: likewise.
             return unsafe { avx2(work) };
         }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::assessment::{Assessment, Judged, f1_share, mean_share};
-use crate::run::{Case, Money, median};
+use crate::run::{Case, Money, Verdict, median};
 use crate::schema::text::{counted, grouped};
 use crate::score::Tally;
 use crate::score::statistics::{Difference, Share, Standing};
@@ -41,6 +41,8 @@ pub struct Comparison {
     /// The mean of a call, before and after.
     pub cost: [Money; 2],
     pub median_ms: [Option<f64>; 2],
+    /// The later one has fewer valid answers, beyond chance. F1 cannot see that where only nulls are expected.
+    pub is_less_valid: bool,
 }
 
 impl Comparison {
@@ -88,7 +90,14 @@ impl Comparison {
                 fields.entry(field.name.clone()).or_default()[side] = tally;
             }
         }
+        let valid_share = |repeats: &[Judged]| {
+            mean_share(repeats, |call| Share {
+                part: f64::from(u8::from(call.outcome.verdict == Verdict::Valid)),
+                whole: 1.0,
+            })
+        };
         Ok(Self {
+            is_less_valid: Difference::of(&shares(&valid_share)).standing == Standing::Worse,
             difference,
             is_of_values,
             fields,
@@ -152,10 +161,13 @@ impl Comparison {
             counted(self.cases.len(), "case")
         );
         match (standing, cases_to_settle) {
+            _ if self.is_less_valid => format!("{figures} Fewer of its answers are valid."),
             (_, Some(count)) => {
                 format!("{figures} About {} cases would settle it.", grouped(count))
             }
-            (Standing::Unclear, None) => format!("{figures} Each scored as it did."),
+            (Standing::Unclear, None) => {
+                format!("{figures} No case has another score than it had.")
+            }
             _ => figures,
         }
     }

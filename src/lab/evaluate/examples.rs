@@ -28,7 +28,7 @@ pub fn messages(
 }
 
 /// With the spaces that models write, and that the embedded one's grammar demands.
-pub(super) fn on_one_line(value: &Value) -> String {
+pub fn on_one_line(value: &Value) -> String {
     match value {
         Value::Array(items) => format!(
             "[{}]",

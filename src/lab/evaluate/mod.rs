@@ -25,7 +25,7 @@ pub use assessment::{Assessment, Change, Judged, Summary, relabelled};
 pub use comparison::{CaseChange, Comparison, Incomparable};
 pub use fields::{FieldReport, Suggestion};
 pub use results::{Findings, Results};
-pub use suite::{DEFAULT_JOBS, Options, Suite};
+pub use suite::{Options, Suite, usual_jobs};
 
 /// After this many lasting failures in a row, a route gets no more calls.
 const MAX_LASTING_FAILURES: usize = 3;
@@ -84,8 +84,11 @@ pub async fn run(runner: &Runner, suite: &Suite, live: &Live<Results>) -> Findin
             }));
         });
     };
+    let jobs = suite.options.jobs.unwrap_or(usual_jobs(
+        suite.routes.iter().map(|route| route.target.route.backend),
+    ));
     futures_util::stream::iter(suite.calls())
-        .for_each_concurrent(suite.options.jobs.max(1), &one)
+        .for_each_concurrent(jobs, &one)
         .await;
     let mut findings = Findings::of(live.get().clone());
     conclude(history, suite, &mut findings);

@@ -5,8 +5,9 @@ use indexmap::IndexSet;
 use super::assessment::{Assessment, Summary};
 use super::suite::Suite;
 use crate::lab::runner::Stop;
-use crate::run::{Evaluation, Run};
+use crate::run::{Case, Evaluation, Run};
 use crate::schema::text::counted;
+use crate::score::matching_of;
 
 const MAX_REMARKS: usize = 20;
 
@@ -17,6 +18,8 @@ pub struct Results {
     pub stops: Vec<Option<Stop>>,
     pub notes: IndexSet<String>,
     pub warnings: IndexSet<String>,
+    /// The one of them that is on cases with no label.
+    pub unlabelled: Option<String>,
 }
 
 impl Results {
@@ -27,6 +30,7 @@ impl Results {
             stops: vec![None; suite.routes.len()],
             notes: suite.notes.iter().cloned().collect(),
             warnings: IndexSet::new(),
+            unlabelled: None,
         };
         let rules = suite.routes[0].template.rules.names().len();
         let checks = if rules == 0 {
@@ -34,9 +38,18 @@ impl Results {
         } else {
             format!("validity and {} were", counted(rules, "rule"))
         };
+        let is_unchecked = |case: &Case| {
+            case.expect.keys().all(|key| {
+                matching_of(
+                    &suite.expectations.field_of(key),
+                    &first.conditions.matching,
+                )
+                .not_scored
+            })
+        };
         match first
             .own_cases()
-            .filter(|(_, case)| case.expect.is_empty())
+            .filter(|(_, case)| is_unchecked(case))
             .count()
         {
             0 => {}
@@ -48,6 +61,7 @@ impl Results {
                 counted(some, "case")
             )),
         }
+        results.unlabelled = results.warnings.first().cloned();
         results
     }
 

@@ -11,20 +11,40 @@ use crate::history::History;
 use crate::lab::prepare::{NotReady, Prepared, check_filled, likely_cost, most_cost};
 use crate::provider::keys::Secrets;
 use crate::provider::target::Target;
-use crate::run::{Batch, BatchKind, Case, Conditions, Evaluation, Money, template};
+use crate::run::{Backend, Batch, BatchKind, Case, Conditions, Evaluation, Money, template};
 use crate::schema::text::{counted, grouped, listed};
 use crate::schema::tokens;
 use crate::score::Expectations;
 use crate::store::StoreError;
 use crate::wire::Message;
 
-pub const DEFAULT_JOBS: usize = 4;
+const HOSTED_JOBS: usize = 4;
+
+/// How many calls to have under way at once.
+pub fn usual_jobs(mut backends: impl Iterator<Item = Backend>) -> usize {
+    if backends.all(|backend| backend == Backend::Local) {
+        crate::engine::SEATS
+    } else {
+        HOSTED_JOBS
+    }
+}
 
 pub struct Options {
     pub repeat: usize,
-    pub jobs: usize,
+    /// `None` for as many as suit the routes.
+    pub jobs: Option<usize>,
     /// Tells this set from others of the same name, to compare it with its own last run.
     pub identity: String,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            repeat: 1,
+            jobs: None,
+            identity: String::new(),
+        }
+    }
 }
 
 pub struct Suite {
@@ -124,8 +144,18 @@ impl Suite {
         if self.total() == 0 {
             return Err(NotReady::NoneFailed);
         }
-        self.notes.push("Ran only the cases that had failed. Some pass by chance, so this is kept out of comparisons.".into());
+        self.notes.push("This is of only the cases that had failed. Some pass by chance, so this is kept out of comparisons.".into());
         Ok(())
+    }
+
+    /// Runs only the cases at these indexes.
+    pub fn only(&mut self, indexes: &[usize]) {
+        let wanted: HashSet<&usize> = indexes.iter().collect();
+        for evaluation in &mut self.evaluations {
+            Arc::make_mut(&mut evaluation.conditions).left_out = (0..self.cases.len())
+                .filter(|index| !wanted.contains(index))
+                .collect();
+        }
     }
 
     /// Goes on from the newest unfinished evaluation that made the same calls, on each route that has one.

@@ -41,7 +41,7 @@ impl Controller {
             Command::ReportOn(runs) => self.report_on(&runs),
             Command::Stored(change) => self.change_stored(change),
             Command::Layout(change) => self.session.layout.apply(change),
-            Command::Experiments(settings) => self.session.experiment_settings = settings,
+            Command::Experiments(settings) => self.session.experiment_settings = *settings,
             Command::CancelAll => self.cancel_all(),
             Command::Open(dialog) => self.open_dialog(dialog),
             Command::CloseDialog => self.session.dialog = None,

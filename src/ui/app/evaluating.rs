@@ -115,8 +115,12 @@ impl Controller {
         let Some(document) = self.session.documents.get(id) else {
             return;
         };
-        if let EvaluateAction::AddExamples(indexes) = action {
-            return self.add_examples(id, document.snapshot(), indexes);
+        match action {
+            EvaluateAction::AddExamples(indexes) => {
+                return self.add_examples(id, document.snapshot(), indexes);
+            }
+            EvaluateAction::AcceptTuning => return self.accept_tuning(id),
+            _ => {}
         }
         let Some(board) = self.session.board_of(document) else {
             return;
@@ -170,10 +174,7 @@ impl Controller {
                     Subject::Evaluation(findings.unwrap_or_default()),
                 ))))
             }),
-            (
-                EvaluateAction::Accept | EvaluateAction::Correct | EvaluateAction::AddExamples(_),
-                _,
-            ) => {}
+            _ => {}
         }
     }
 
@@ -270,6 +271,42 @@ impl Controller {
                 Ok(setup)
             },
         );
+    }
+
+    fn accept_tuning(&mut self, id: DocumentId) {
+        let proposal = self
+            .session
+            .tuning(id)
+            .and_then(|tuning| tuning.proposal.clone());
+        let experiment = self
+            .session
+            .jobs
+            .get_mut(&id)
+            .and_then(|jobs| jobs.experiments.get_mut(&Kind::Tune));
+        let (Some(proposal), Some(experiment), Some(document)) =
+            (proposal, experiment, self.session.documents.get_mut(id))
+        else {
+            return;
+        };
+        if experiment.basis.is_another_draft_than(&document.snapshot()) {
+            return self.session.say(Tone::Warn, "Not accepted: the schema or the messages have changed since the search began, and that would be lost.");
+        }
+        let mut contents = document.version().contents();
+        proposal.apply(&mut contents);
+        let link = document.link().map(ToString::to_string);
+        if link.is_some() {
+            contents.text = document.text().to_string();
+            // It would name a field that the class does not have yet.
+            contents.lab.matching.clone_from(&document.lab().matching);
+        }
+        document.change(Step::once("accepting the tuned version"), |version| {
+            version.set_contents(&contents)
+        });
+        experiment.accepted = Some(document.revision());
+        match link {
+   Some(link) if proposal.changes_schema() => self.session.say(Tone::Warn, format!("Took the tuned messages. They expect the changes listed for {link}, so make those there.")),
+   _ => self.session.say(Tone::Good, "Took the tuned version. Undo takes that back."),
+ }
     }
 
     /// The cases, their labels and the matching stay as they are.

@@ -14,6 +14,7 @@ use crate::engine::Preparing;
 use crate::lab::evaluate::{self, Results};
 use crate::lab::matrix::{self, Matrix};
 use crate::lab::shrink::{self, Shrink};
+use crate::lab::tune::{self, Tuning};
 use crate::lab::warm::{self, WarmUp};
 use crate::lab::{Live, Runner};
 use crate::run::Money;
@@ -90,6 +91,7 @@ impl Controller {
             basis: snapshot.clone(),
             cancel: cancel.clone(),
             is_running: true,
+            accepted: None,
             preparing: None,
             findings: None,
         };
@@ -145,11 +147,9 @@ impl Controller {
         match self
             .session
             .experiment(id, kind)
-            .and_then(|experiment| experiment.findings.as_ref())
+            .and_then(|experiment| experiment.findings.as_ref()?.subject())
         {
-            Some(findings) => self
-                .session
-                .open_dialog(Dialog::Report(Arc::new(findings.subject()))),
+            Some(subject) => self.session.open_dialog(Dialog::Report(Arc::new(subject))),
             None => self.session.say(
                 Tone::Accent,
                 "There is nothing to report on this screen yet.",
@@ -199,6 +199,12 @@ async fn run(runner: &Runner, setup: Setup, reporter: &Reporter) {
                 )
                 .await;
         }
+        Setup::Tune(setup) => {
+            let work = async |live: &Live<_>| tune::run(runner, &setup, live).await;
+            reporter
+                .watch(Tuning::new(&setup), Findings::Tune, work)
+                .await;
+        }
         Setup::Matrix(setup) => {
             let work = async |live: &Live<_>| matrix::run(runner, &setup, live).await;
             reporter
@@ -246,9 +252,9 @@ impl Reporter {
             .send_live(Event::Experiment(self.id, self.kind, event));
     }
 
-    /// Each report of an evaluation has it scored anew.
+    /// These run for minutes, and each frame takes time from the embedded model.
     fn pause(&self) -> Duration {
-        if self.kind == Kind::Cases {
+        if matches!(self.kind, Kind::Cases | Kind::Tune) {
             LIVE_REFRESH * 8
         } else {
             LIVE_REFRESH

@@ -54,7 +54,7 @@ fn values_of(call: &Judged, scoring: &Scoring) -> Vec<(String, String, Option<Sc
         .map(|scored| scored.at.as_str())
         .collect();
     if let Ok(answer) = text::parse_value(&call.attempt.answer) {
-        score::each_value(&answer, "", "", &mut |field, at, value| {
+        score::each_leaf(&answer, "", "", &mut |field, at, value| {
             if !covered.contains(at) {
                 values.push((
                     at.to_owned(),

@@ -29,7 +29,7 @@ pub enum Command {
     ReportOn(Vec<Arc<Run>>),
     Stored(StoredChange),
     Layout(LayoutChange),
-    Experiments(estimate::Settings),
+    Experiments(Box<estimate::Settings>),
     CancelAll,
     Open(Dialog),
     CloseDialog,
@@ -84,6 +84,8 @@ pub enum EvaluateAction {
     RunFailed,
     Restore,
     Report,
+    /// Takes what the last tuning found.
+    AcceptTuning,
 }
 
 #[derive(Clone)]

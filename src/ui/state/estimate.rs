@@ -9,7 +9,7 @@ use super::snapshot::Snapshot;
 use crate::engine::Presence;
 use crate::gateway::{Call, Gateway, MAX_TIME_BUDGET};
 use crate::lab::evaluate::{self, Suite};
-use crate::lab::{self, Job, NotReady, Prepared, matrix, shrink, warm};
+use crate::lab::{self, Job, NotReady, Prepared, matrix, shrink, tune, warm};
 use crate::provider::catalog::Choice;
 use crate::provider::target::Target;
 use crate::run::{Money, Purse};
@@ -28,11 +28,15 @@ pub struct Settings {
     pub repeat: Option<usize>,
     pub jobs: Option<usize>,
     pub tries: Option<usize>,
+    pub tune_calls: Option<usize>,
+    pub tune_seed: Option<u64>,
+    pub writer: Option<Choice>,
 }
 
 pub enum Setup {
     WarmUp(Target, Call, warm::Options),
     Cases(Suite),
+    Tune(Box<tune::Setup>),
     Matrix(matrix::Setup),
     Shrink(Target, Call),
     SideBySide(Vec<(Target, Call)>),
@@ -45,6 +49,8 @@ pub struct Estimate {
     /// The practice wallet only if it pays for every route.
     pub purse: Purse,
     pub hosts: String,
+    /// The most that a search makes.
+    pub calls: Option<usize>,
     pub model: Presence,
 }
 
@@ -69,7 +75,7 @@ pub async fn set_up(
     let limit = settings.limit()?;
     let job = match kind {
         Kind::WarmUp => Job::Warm,
-        Kind::Cases => Job::Cases,
+        Kind::Cases | Kind::Tune => Job::Cases,
         Kind::Matrix => Job::Matrix,
         Kind::Shrink => Job::Shrink,
         Kind::SideBySide => Job::Send,
@@ -79,6 +85,9 @@ pub async fn set_up(
         for choice in &settings.other_routes {
             routes.push(snapshot.prepare(gateway, choice, job).await?);
         }
+    }
+    if let (Kind::Tune, Some(writer)) = (kind, &settings.writer) {
+        routes.push(snapshot.prepare(gateway, writer, job).await?);
     }
     let all = || routes.iter().map(|prepared| &prepared.target.route);
     let hosts = listed(all().map(|route| route.host()).collect::<IndexSet<_>>());
@@ -98,6 +107,10 @@ pub async fn set_up(
             .most_cost()
             .map_err(|error| error.to_string())?
             .min(limit.unwrap_or(Money::MAX)),
+        calls: match &setup {
+            Setup::Tune(setup) => Some(setup.max_calls),
+            _ => None,
+        },
         limit,
         purse,
         hosts,
@@ -138,10 +151,7 @@ impl Setup {
             Kind::Cases => {
                 let options = evaluate::Options {
                     repeat: settings.repeat.unwrap_or(1).clamp(1, 1000),
-                    jobs: settings
-                        .jobs
-                        .unwrap_or(evaluate::DEFAULT_JOBS)
-                        .clamp(1, 256),
+                    jobs: settings.jobs.map(|jobs| jobs.clamp(1, 256)),
                     identity: snapshot
                         .path
                         .as_ref()
@@ -149,6 +159,22 @@ impl Setup {
                 };
                 let suite = Suite::new(routes, snapshot.lab().cases.as_slice().into(), options);
                 Self::Cases(suite.map_err(|error| error.to_string())?)
+            }
+            Kind::Tune => {
+                let draft = routes.remove(0);
+                let options = tune::Options {
+                    max_calls: settings.tune_calls,
+                    seed: settings.tune_seed.unwrap_or(0),
+                    jobs: settings.jobs.map(|jobs| jobs.clamp(1, 256)),
+                    writer: routes.pop().map(|route| route.target),
+                };
+                let setup = tune::Setup::new(
+                    snapshot.written_spec()?,
+                    draft,
+                    snapshot.lab().cases.as_slice().into(),
+                    options,
+                );
+                Self::Tune(Box::new(setup.map_err(|error| error.to_string())?))
             }
             Kind::Matrix => Self::Matrix(matrix::Setup {
                 routes,
@@ -175,6 +201,7 @@ impl Setup {
         match self {
             Self::WarmUp(target, call, options) => warm::most_cost_of(target, call, *options),
             Self::Cases(suite) => suite.most_cost(),
+            Self::Tune(setup) => setup.most_cost(),
             Self::Matrix(setup) => Ok(setup.most_cost()?.1),
             Self::Shrink(target, call) => shrink::most_cost_of(target, call),
             Self::SideBySide(calls) => calls
@@ -197,7 +224,7 @@ impl Setup {
                     .map(|(target, call)| lab::likely_cost(target, call))
                     .sum::<Result<_, _>>()?,
             ),
-            Self::Matrix(_) | Self::Shrink(..) => None,
+            Self::Tune(_) | Self::Matrix(_) | Self::Shrink(..) => None,
         })
     }
 }

@@ -7,12 +7,14 @@ use std::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::snapshot::Snapshot;
+use super::versions::Revision;
 use crate::engine::Preparing;
 use crate::lab::Stop;
 use crate::lab::evaluate::Results;
 use crate::lab::matrix::Matrix;
 use crate::lab::report::Subject;
 use crate::lab::shrink::Shrink;
+use crate::lab::tune::Tuning;
 use crate::lab::warm::WarmUp;
 use crate::run::{Evaluation, Money, Run};
 
@@ -124,6 +126,7 @@ pub enum NotSent {
 pub enum Kind {
     WarmUp,
     Cases,
+    Tune,
     Matrix,
     Shrink,
     SideBySide,
@@ -139,6 +142,8 @@ pub struct Experiment {
     pub basis: Snapshot,
     pub cancel: CancellationToken,
     pub is_running: bool,
+    /// The revision that taking its result made.
+    pub accepted: Option<Revision>,
     pub preparing: Option<Preparing>,
     pub findings: Option<Arc<Findings>>,
 }
@@ -147,6 +152,7 @@ pub struct Experiment {
 pub enum Findings {
     WarmUp(WarmUp),
     Cases(Arc<Results>),
+    Tune(Tuning),
     Matrix(Matrix),
     Shrink(Shrink),
     /// One for each route that has ended.
@@ -154,8 +160,10 @@ pub enum Findings {
 }
 
 impl Findings {
-    pub fn subject(&self) -> Subject {
-        match self {
+    /// A tuning has none: its confirmation is two evaluations.
+    pub fn subject(&self) -> Option<Subject> {
+        Some(match self {
+            Self::Tune(_) => return None,
             Self::WarmUp(warm_up) => Subject::WarmUps {
                 all: vec![warm_up.clone()],
                 left_out: Vec::new(),
@@ -172,6 +180,6 @@ impl Findings {
                     .map(|run| Run::clone(run))
                     .collect(),
             ),
-        }
+        })
     }
 }

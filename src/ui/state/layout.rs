@@ -63,6 +63,7 @@ pub enum EvaluateTab {
     Cases,
     Rules,
     Results,
+    Tune,
 }
 
 /// The parts of the request's form that start one way and can be switched.

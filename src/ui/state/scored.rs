@@ -214,6 +214,14 @@ impl Sources {
         assessment.stop = own_run.and_then(|(results, route)| results.stops[route].clone());
         let is_running = self.is_running && own_run.is_some();
 
+        // That on cases with no label may no longer hold, and the figures say it.
+        let mut warnings: Vec<String> = own_run
+            .iter()
+            .flat_map(|(results, _)| results.warnings.iter().cloned())
+            .collect();
+        warnings.retain(|warning| {
+            Some(warning) != own_run.and_then(|(results, _)| results.unlabelled.as_ref())
+        });
         let mut against = None;
         // A verdict that is looked at again and again as the answers come is wrong far more often than 1 time in 20.
         if !is_running
@@ -250,9 +258,7 @@ impl Sources {
             notes: own_run
                 .map(|(results, _)| results.notes.iter().cloned().collect())
                 .unwrap_or_default(),
-            warnings: own_run
-                .map(|(results, _)| results.warnings.iter().cloned().collect())
-                .unwrap_or_default(),
+            warnings,
         }))
     }
 

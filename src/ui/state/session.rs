@@ -11,6 +11,7 @@ use super::documents::Documents;
 use super::estimate::{self, Estimate};
 use super::history::HistoryState;
 use super::input::InputSource;
+use super::jobs::Findings;
 use super::jobs::{Exchange, Experiment, Jobs, Kind};
 use super::layout::EvaluateTab;
 use super::layout::{Layout, Screen};
@@ -22,6 +23,7 @@ use super::versions::Revision;
 use crate::history::Summary;
 use crate::lab::evaluate::rename::Stray;
 use crate::lab::export;
+use crate::lab::tune::Tuning;
 use crate::provider::catalog::Catalog;
 use crate::run::Purse;
 use crate::schema::Dialect;
@@ -209,6 +211,13 @@ impl Session {
         self.jobs.get(&document)?.experiments.get(&kind)
     }
 
+    pub fn tuning(&self, document: DocumentId) -> Option<&Tuning> {
+        match self.experiment(document, Kind::Tune)?.findings.as_deref()? {
+            Findings::Tune(tuning) => Some(tuning),
+            _ => None,
+        }
+    }
+
     /// The scores on screen.
     pub fn board_of(&self, document: &Document) -> Option<&Board> {
         self.board
@@ -227,6 +236,9 @@ impl Session {
             (Some(Dialog::Shrink(document)), _) => Some((*document, Kind::Shrink)),
             (Some(Dialog::SideBySide(document)), _) => Some((*document, Kind::SideBySide)),
             (_, Screen::WarmUp) => Some((current, Kind::WarmUp)),
+            (_, Screen::Evaluate) if self.layout.evaluate_tab == EvaluateTab::Tune => {
+                Some((current, Kind::Tune))
+            }
             (_, Screen::Evaluate) => Some((current, Kind::Cases)),
             (_, Screen::Matrix) => Some((current, Kind::Matrix)),
             (_, Screen::Playground | Screen::History) => None,

@@ -157,6 +157,11 @@ impl Snapshot {
         (!changed.is_empty()).then(|| format!("Out of date: the {} changed.", listed(changed)))
     }
 
+    /// In its schema or its messages.
+    pub fn is_another_draft_than(&self, now: &Self) -> bool {
+        !self.has_schema_of(now) || self.lab().request.messages != now.lab().request.messages
+    }
+
     /// Layout and comments are no part of a schema.
     fn has_schema_of(&self, other: &Self) -> bool {
         match (&self.parsed, &other.parsed) {

@@ -75,7 +75,7 @@ pub fn with_settings(cx: Cx, edit: impl FnOnce(&mut Settings)) {
     let mut settings = cx.session.experiment_settings.clone();
     edit(&mut settings);
     if settings != cx.session.experiment_settings {
-        cx.send(Command::Experiments(settings));
+        cx.send(Command::Experiments(Box::new(settings)));
     }
 }
 
@@ -217,6 +217,7 @@ fn start_or_cancel(ui: &mut Ui, cx: Cx, document: &Document, kind: Kind, can_sta
     let label = match kind {
         Kind::WarmUp => "Start warm-up",
         Kind::Cases => "Run the cases",
+        Kind::Tune => "Start tuning",
         Kind::Matrix => "Run the matrix",
         Kind::Shrink => "Shrink",
         Kind::SideBySide => "Send to all",

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use eframe::egui::text::CCursorRange;
 use eframe::egui::{self, Response, RichText, Ui};
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
@@ -80,7 +81,9 @@ impl Field {
 
     fn written(&self, value: &Value) -> String {
         match value.as_str() {
-            Some(text) if !self.is_text || self.read(text).as_ref() == Some(value) => {
+            Some(text)
+                if !self.is_text || text == "null" || self.read(text).as_ref() == Some(value) =>
+            {
                 text.to_owned()
             }
             _ if value.to_string().len() > ONE_LINE => print::pretty(value),
@@ -142,9 +145,22 @@ impl LabelForm {
             true => kit::text_area(&mut text, "JSON", 1).font(theme::code()),
             false => kit::text_box(&mut text, &field.hint),
         };
-        let response = ui
-            .add(edit.id_salt(name))
+        let mut output = edit.id_salt(name).show(ui);
+        let response = output
+            .response
+            .response
             .accessible_name(format!("Expected {name}"));
+        // As in any form, what is typed after Tab takes the place of what was there.
+        if response.gained_focus()
+            && !field.is_nested
+            && !ui.input(|input| input.pointer.any_down() || input.pointer.any_released())
+        {
+            output
+                .state
+                .cursor
+                .set_char_range(Some(CCursorRange::select_all(&output.galley)));
+            output.state.store(ui.ctx(), response.id);
+        }
         if response.changed() {
             match field.read(&text) {
                 Some(value) => label.insert(name.to_owned(), value),

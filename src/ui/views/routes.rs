@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use lucide_icons::Icon;
 
 use super::context::Cx;
+use crate::engine;
 use crate::provider::catalog::{Catalog, Choice};
 use crate::provider::{presets, rehearsal};
 use crate::run::Backend;
@@ -55,8 +56,29 @@ pub fn several(ui: &mut Ui, cx: Cx, document: &Document) {
         settings.other_routes.push(Choice::new("rehearsal", None));
     }
     if settings != cx.session.experiment_settings {
-        cx.send(Command::Experiments(settings));
+        cx.send(Command::Experiments(Box::new(settings)));
     }
+}
+
+/// The route that may write descriptions for a search.
+pub fn writer(ui: &mut Ui, cx: Cx, document: &Document, writer: &mut Option<Choice>) {
+    let Some(choice) = writer.clone() else {
+        if kit::link(ui, "+ Add a writer").clicked() {
+            *writer = Some(document.choice());
+        }
+        return;
+    };
+    kit::caption(ui, "Writer");
+    kit::line(ui, |ui| {
+        if let Some(picked) = kit::sized(ui, ui.available_width() - 32.0, |ui| {
+            picker(ui, cx, document, &choice, Some(2))
+        }) {
+            *writer = Some(picked);
+        }
+        if kit::icon_button(ui, Icon::X, "Remove the writer").clicked() {
+            *writer = None;
+        }
+    });
 }
 
 /// A button that opens the providers beside their models. Only the document's own route has no `number`.
@@ -102,7 +124,7 @@ fn picker(
                         ui.close();
                     }
                 });
-                kit::sized(ui, 380.0, |ui| {
+                kit::sized(ui, 420.0, |ui| {
                     let is_new_list = button.clicked() || picked.is_some();
                     if let Some(model) = models(ui, cx, catalog, choice, &model, is_new_list) {
                         picked = Some(Choice::new(&choice.provider, Some(&model)));
@@ -166,8 +188,10 @@ fn models(
         catalog.priced_models(&choice.provider),
     );
     let mut known: IndexSet<&str> = default.iter().map(String::as_str).collect();
-    if choice.provider == "rehearsal" {
-        known.extend(rehearsal::MODELS);
+    match choice.provider.as_str() {
+        "rehearsal" => known.extend(rehearsal::MODELS),
+        "local" => known.extend(engine::MODELS.iter().map(|model| model.id)),
+        _ => {}
     }
     known.extend(
         cx.session
@@ -199,7 +223,18 @@ fn models(
                 Some(price) => format!("{} / {}", price.input, price.output),
                 None => String::new(),
             };
-            if Item::new(model, &note, model == current).show(ui).clicked() {
+            let offered = engine::MODELS
+                .iter()
+                .find(|offered| choice.provider == "local" && offered.id == model);
+            let note = offered.map_or(note, engine::Offered::in_words);
+            if Item::new(
+                offered.map_or(model, engine::Offered::name),
+                &note,
+                model == current,
+            )
+            .show(ui)
+            .clicked()
+            {
                 picked = Some(model);
             }
         });
@@ -216,7 +251,10 @@ fn more_models(
 ) {
     match backend {
         Some(Backend::Local) => kit::buttons(ui, |ui| {
-            kit::caption(ui, "Any Llama-architecture repository on Hugging Face.");
+            kit::caption(
+                ui,
+                "Time and F1: a short extraction behind 8 examples, on two cores. Or type any Llama repository on Hugging Face.",
+            );
             if let Some(document) = owner
                 && kit::link(ui, "Choose a folder…").clicked()
             {

@@ -1,9 +1,10 @@
 //! Writes changed cases back into their file's text. Only the rows that differ are touched.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde_json::{Map, Value};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::collector::{Imported, Layout, as_object};
 use super::columns::Guide;
@@ -59,21 +60,31 @@ fn earlier_rows(old: &[Arc<Case>], new: &[Arc<Case>]) -> Vec<Option<usize>> {
         ) >= 0.5
             || (!case.expect.is_empty() && case.expect == earlier.expect)
     };
-    let mut rows = Vec::with_capacity(new.len());
-    for change in capture_diff_slices(
-        Algorithm::Myers,
-        &Case::identities(old),
-        &Case::identities(new),
-    ) {
-        let (tag, mut before, after) = change.as_tag_tuple();
-        for case in &new[after] {
-            let row = before
-                .clone()
-                .take(NEIGHBOURS)
-                .find(|row| tag == DiffTag::Equal || is_edit_of(case, &old[*row]));
-            before.start = row.map_or(before.start, |row| row + 1);
-            rows.push(row);
+    let mut unclaimed: IndexMap<String, usize> =
+        Case::identities(old).into_iter().zip(0..).collect();
+    let mut rows: Vec<Option<usize>> = Case::identities(new)
+        .iter()
+        .map(|identity| unclaimed.swap_remove(identity))
+        .collect();
+    let mut unclaimed: BTreeSet<usize> = unclaimed.into_values().collect();
+    let mut previous = 0_usize;
+    for (row, case) in rows.iter_mut().zip(new) {
+        if row.is_none() {
+            let near = unclaimed.range(previous.saturating_sub(NEIGHBOURS)..previous + NEIGHBOURS);
+            *row = near
+                .copied()
+                .filter(|row| is_edit_of(case, &old[*row]))
+                .min_by_key(|row| {
+                    strsim::levenshtein(
+                        &shorten(&case.title(), 400),
+                        &shorten(&old[*row].title(), 400),
+                    )
+                });
+            if let Some(row) = row {
+                unclaimed.remove(row);
+            }
         }
+        previous = row.unwrap_or(previous);
     }
     rows
 }

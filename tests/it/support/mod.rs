@@ -307,3 +307,39 @@ pub fn town_reply(seen: &Seen) -> Reply {
     };
     Reply::chat(&json!({"city": format!("{town} {number}"), "celsius": number}).to_string())
 }
+
+/// Answers [`towns`] with the schema's fields, and rightly only once it has been shown an example.
+pub fn learning_reply(seen: &Seen) -> Reply {
+    let number: usize = seen
+        .prompt()
+        .split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse()
+        .unwrap();
+    let has_example = seen.body["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .any(|message| message["role"] == "assistant");
+    let value = |(name, schema): (&String, &Value)| {
+        (
+            name.clone(),
+            match name.as_str() {
+                "city" if has_example => json!(format!("town {number}")),
+                "celsius" => json!(number),
+                _ if schema["type"] == "array" => json!([]),
+                _ => json!("somewhere"),
+            },
+        )
+    };
+    Reply::chat(
+        &seen.schema()["properties"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(value)
+            .collect::<Value>()
+            .to_string(),
+    )
+}

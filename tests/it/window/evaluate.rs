@@ -132,7 +132,6 @@ fn unlabelled_answers_are_accepted_or_corrected_from_the_keyboard() {
         .sees("Case 2")
         .key(Key::E)
         .key(Key::Tab)
-        .press(Modifiers::COMMAND, Key::A)
         .write("warm")
         .key(Key::Enter)
         .sees("It expects celsius");

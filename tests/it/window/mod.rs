@@ -10,6 +10,7 @@ mod screens;
 mod sending;
 mod sources;
 mod tour;
+mod tune;
 mod undo;
 
 use eframe::egui::{self, Key, Modifiers};

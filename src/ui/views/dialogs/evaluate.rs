@@ -5,7 +5,7 @@ use std::sync::Arc;
 use eframe::egui::Ui;
 
 use super::frame::{self, answer_buttons, finish};
-use crate::lab::evaluate::{DEFAULT_JOBS, conditions};
+use crate::lab::evaluate::conditions;
 use crate::run::{Conditions, EVERY_FIELD, EvaluationId, Matchings};
 use crate::schema::print;
 use crate::ui::kit::{self, Diff};
@@ -41,7 +41,7 @@ pub fn run_settings(ui: &mut Ui, cx: Cx, document: &Document) {
                 &mut columns[1],
                 "Calls at once",
                 &mut settings.jobs,
-                DEFAULT_JOBS,
+                "4, and 12 on Local",
             );
         });
     });

@@ -45,7 +45,11 @@ impl LabelDialog {
         let boxes = area
             .show(ui, |ui| self.form.ui(ui, cx, document, &mut case.expect))
             .inner;
-        self.is_entered |= boxes.iter().any(kit::was_entered);
+        if let Some(entered) = boxes.iter().find(|response| kit::was_entered(response)) {
+            // It stays there if the label is refused.
+            entered.request_focus();
+            self.is_entered = true;
+        }
         if let Some(first) = boxes.first() {
             kit::focus_by_default(first);
         }
@@ -61,7 +65,14 @@ impl LabelDialog {
         });
         match self.objection.latest() {
             Some(Some(objection)) => kit::toned(ui, Tone::Warn, objection),
-            _ => kit::caption(ui, format!("{} Enter saves it and goes on.", label::HELP)),
+            _ => kit::caption(
+                ui,
+                format!(
+                    "{} {} saves it and goes on.",
+                    label::HELP,
+                    ui.ctx().format_shortcut(&menu::RUN)
+                ),
+            ),
         };
         let is_right = self.objection.current() == Some(&None);
         let is_entered = self.objection.is_current() && std::mem::take(&mut self.is_entered);

@@ -130,6 +130,7 @@ impl AnswerPane {
                 .unwrap_or_default(),
         );
         let is_wide = ui.available_width() > 520.0;
+        let has_room_for_lists = ui.available_width() > 760.0;
         let columns = [
             Column::flexible("Field", 1.0),
             Column::flexible("Expected", 1.0),
@@ -146,7 +147,14 @@ impl AnswerPane {
         Table::new("values", &columns).show(ui, sheet.lines.len(), |row| {
             let line = &sheet.lines[row.index];
             let cells = [
-                Cell::new(&line.place, colors.text),
+                Cell::new(
+                    if has_room_for_lists {
+                        &line.place
+                    } else {
+                        from_its_index(&line.place)
+                    },
+                    colors.text,
+                ),
                 line.scored
                     .as_ref()
                     .map_or(Cell::new("not labelled", colors.faint), |scored| {
@@ -183,6 +191,11 @@ impl AnswerPane {
             }
         });
     }
+}
+
+/// `[2].total` for `lines[2].total`, where a narrow column would cut off the end.
+fn from_its_index(place: &str) -> &str {
+    &place[place.find('[').unwrap_or(0)..]
 }
 
 fn show_from_start(editor: &mut Editor, text: &str) {

@@ -22,9 +22,12 @@ pub fn header(ui: &mut Ui, cx: Cx, document: &Document) {
     kit::header(ui, "", |ui| {
         ui.spacing_mut().item_spacing.x = 6.0;
         let can_start = estimate.is_some() && document.blocked().is_none();
-        start_or_cancel(ui, cx, document, can_start);
-        kit::sized(ui, 116.0, |ui| settings(ui, cx, document));
-        kit::sized(ui, 190.0, |ui| routes::own(ui, cx, document));
+        // That tab has a start button of its own.
+        if cx.session.layout.evaluate_tab != EvaluateTab::Tune {
+            start_or_cancel(ui, cx, document, can_start);
+            kit::sized(ui, 116.0, |ui| settings(ui, cx, document));
+            kit::sized(ui, 190.0, |ui| routes::own(ui, cx, document));
+        }
         kit::rest(ui, |ui| {
             if ui.available_width() > 620.0 {
                 ui.add_space(6.0);
@@ -84,7 +87,7 @@ pub fn notices(ui: &mut Ui, cx: Cx, document: &Document) {
         .experiment(document.id, Kind::Cases)
         .and_then(|experiment| experiment.preparing.as_ref());
     let estimate = experiment::estimate_of(cx, document, Kind::Cases);
-    if document.lab().cases.is_empty() {
+    if document.lab().cases.is_empty() || cx.session.layout.evaluate_tab == EvaluateTab::Tune {
         return;
     }
     if let Some(stage) = preparing {

@@ -11,6 +11,7 @@ mod matching;
 mod overview;
 mod results;
 mod rules;
+mod tune;
 
 use eframe::egui::{Id, Ui, UiBuilder};
 
@@ -25,6 +26,7 @@ pub struct EvaluateScreen {
     cases: cases::CasesTab,
     rules: rules::RulesTab,
     results: results::ResultsTab,
+    tune: tune::TuneTab,
 }
 
 impl EvaluateScreen {
@@ -44,6 +46,7 @@ impl EvaluateScreen {
             EvaluateTab::Cases => self.cases.ui(ui, cx, document),
             EvaluateTab::Rules => self.rules.ui(ui, cx, document),
             EvaluateTab::Results => self.results.ui(ui, cx, document),
+            EvaluateTab::Tune => self.tune.ui(ui, cx, document),
         });
     }
 }

@@ -228,6 +228,7 @@ fn figures(shown: &Shown) -> [Stat; 5] {
         .map_or("no value is expected".into(), |[low, high]| {
             format!("95% interval {low:.2} to {high:.2}")
         });
+    let labelled_or_not = shown.assessment.evaluation.own_cases().count();
     let changes = match compared {
         Some((_, comparison)) => format!(
             "{} fixed, {} broke",
@@ -235,6 +236,10 @@ fn figures(shown: &Shown) -> [Stat; 5] {
             grouped(comparison.cases_that(CaseChange::Broke).count())
         ),
         None if shown.assessment.checked() == 0 => "only validity was checked".into(),
+        None if shown.assessment.checked() < labelled_or_not => format!(
+            "{} with no label",
+            grouped(labelled_or_not - shown.assessment.checked())
+        ),
         None => "needs every value right".into(),
     };
     let latency = match summary.latency_ms.map(|all| all.map(duration)) {

@@ -64,7 +64,7 @@ impl ResultsTab {
 
         let above = egui::ScrollArea::vertical()
             .id_salt("overview")
-            .max_height(ui.available_height() * 0.58)
+            .max_height((ui.available_height() * 0.58).min(ui.available_height() - 320.0))
             .auto_shrink([false, true]);
         let above = above.show(ui, |ui| {
             kit::padded(ui, |ui| {
@@ -160,7 +160,14 @@ fn cases(ui: &mut Ui, cx: Cx, document: &Document, board: &Board, shown: &Shown)
     let columns = [
         Column::right("", 50.0),
         Column::flexible("", 1.0),
-        Column::right("", 92.0),
+        Column::right(
+            "",
+            if ui.available_width() < 360.0 {
+                76.0
+            } else {
+                108.0
+            },
+        ),
     ];
     let open_row = open.and_then(|case| board.cases.binary_search(&case).ok());
     Table::new("answered cases", &columns)

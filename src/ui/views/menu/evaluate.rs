@@ -5,6 +5,7 @@ use std::sync::Arc;
 use eframe::egui::Key;
 
 use super::entry::Entry;
+use crate::lab::tune::Stage;
 use crate::run::EVERY_FIELD;
 use crate::ui::state::command::{Action, Command, EvaluateAction, FileCommand, StoredChange};
 use crate::ui::state::dialog::{Dialog, Export, Purpose, Question};
@@ -76,6 +77,11 @@ pub fn entries(session: &Session, document: &Document) -> Vec<Entry> {
         Entry::new(
             "Settings of the run…",
             Command::Open(Dialog::RunSettings(id)),
+        ),
+        Entry::new("Accept the tuned version", on(EvaluateAction::AcceptTuning)).only_if(
+            session
+                .tuning(id)
+                .is_some_and(|tuning| tuning.proposal.is_some() && tuning.stage == Stage::Ended),
         ),
         on_case("Next answer", EvaluateAction::NextCase, Key::ArrowDown),
         on_case(
