@@ -23,12 +23,13 @@ pub enum Move {
     ShiftWeakField,
     OrderEnums,
     Describe,
-    Constrain,
+    /// With this keyword. Each is tried alone, since providers differ in those that they take.
+    Constrain(&'static str),
     /// The search asks the writer for this one.
     AskWriter,
 }
 
-pub const OPENINGS: [Move; 11] = [
+pub const OPENINGS: [Move; 12] = [
     Move::Lead(Kind::Reasoning),
     Move::FirstExamples,
     Move::OrderAsInInput,
@@ -36,7 +37,8 @@ pub const OPENINGS: [Move; 11] = [
     Move::Lead(Kind::Quotes),
     Move::MoreExamples,
     Move::AskWriter,
-    Move::Constrain,
+    Move::Constrain("pattern"),
+    Move::Constrain("minimum"),
     Move::Lead(Kind::Stated),
     Move::Describe,
     Move::OrderEnums,
@@ -106,6 +108,8 @@ impl<'a> Mover<'a> {
                 Part::FieldOrder,
                 self.move_weak_field(&mut variant, errors)?,
             ),
+            // A grammar does not show the model that order.
+            Move::OrderEnums if setup.is_local() => return None,
             Move::OrderEnums => {
                 variant.enums = labels.enums(schema, places);
                 (Part::EnumOrder, "the commonest enum values first".into())
@@ -118,9 +122,17 @@ impl<'a> Mover<'a> {
                     .collect();
                 (Part::Descriptions, "descriptions from the labels".into())
             }
-            Move::Constrain => {
-                variant.constraints = labels.constraints(schema, places);
-                (Part::Constraints, "constraints from the labels".into())
+            Move::Constrain(keyword) => {
+                for (pointer, mut keywords) in labels.constraints(schema, places) {
+                    if let Some(found) = keywords.remove_entry(keyword) {
+                        variant
+                            .constraints
+                            .entry(pointer)
+                            .or_default()
+                            .extend([found]);
+                    }
+                }
+                (Part::Constraints, format!("a {keyword} from the labels"))
             }
             Move::AskWriter => return None,
             _ => (

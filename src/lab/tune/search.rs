@@ -17,13 +17,15 @@ use crate::run::Money;
 use crate::score::Tally;
 use crate::score::statistics::{Difference, Standing};
 
-/// The cases of a race's first heat. Each later heat doubles them.
+/// The fewest cases in a race's first heat. Each later heat doubles them.
 const FIRST_HEAT: usize = 12;
 const MOST_IN_A_RACE: usize = 96;
 /// A smaller gain in F1 is taken for none.
 const LEAST_GAIN: f64 = 0.005;
 /// What twice the tokens have to gain besides. Half of them may lose as much, so the cheaper of two equals wins.
 const GAIN_PER_DOUBLING: f64 = 0.01;
+/// After this many changes in a row have lost, the search has settled.
+const PATIENCE: usize = 16;
 const FAILURES_FOR_THE_WRITER: usize = 8;
 
 struct Search<'a> {
@@ -31,8 +33,9 @@ struct Search<'a> {
     setup: &'a Setup,
     live: &'a Live<Tuning>,
     trials: Trials<'a>,
-    /// The searched cases, in the order in which races take them.
+    /// The searched cases, of which races take the first.
     order: Vec<usize>,
+    random: fastrand::Rng,
     best: Candidate,
     effects: BTreeMap<Part, Effect>,
     /// The keys of all that have raced.
@@ -45,7 +48,8 @@ struct Search<'a> {
 pub async fn run(runner: &Runner, setup: &Setup, live: &Live<Tuning>) -> Result<Candidate, Stop> {
     let best = Candidate::new(setup, Variant::default()).map_err(Stop::Setup)?;
     let mut order = setup.searched.clone();
-    fastrand::Rng::with_seed(setup.seed).shuffle(&mut order);
+    let mut random = fastrand::Rng::with_seed(setup.seed);
+    random.shuffle(&mut order);
     let raced = HashSet::from([best.key.clone()]);
     let mut search = Search {
         runner,
@@ -53,6 +57,7 @@ pub async fn run(runner: &Runner, setup: &Setup, live: &Live<Tuning>) -> Result<
         live,
         trials: Trials::new(runner, setup, live),
         order,
+        random,
         best,
         effects: BTreeMap::new(),
         raced,
@@ -68,6 +73,7 @@ pub async fn run(runner: &Runner, setup: &Setup, live: &Live<Tuning>) -> Result<
     let mut idle = 0;
     while let Some(which) = moves.next()
         && !search.is_spent
+        && !search.has_settled()
         && idle < 3 * ROUND.len()
     {
         let errors = search.errors();
@@ -154,6 +160,19 @@ impl Search<'_> {
             .collect()
     }
 
+    fn has_settled(&self) -> bool {
+        let tuning = self.live.get();
+        let since_a_gain = tuning
+            .tried
+            .iter()
+            .rev()
+            .take_while(|tried| tried.fate != Fate::Kept);
+        since_a_gain
+            .filter(|tried| tried.fate == Fate::Dropped)
+            .count()
+            >= PATIENCE
+    }
+
     fn can_afford(&self, calls: usize) -> bool {
         let with_confirmation = calls + 2 * self.setup.held_out.len();
         let dearest = self
@@ -184,7 +203,7 @@ impl Search<'_> {
             .collect();
         self.writer_calls += 1;
         self.live.update(|tuning| {
-            (tuning.calls, tuning.trying) = (tuning.calls + 1, "asking the writer".into())
+            (tuning.calls, tuning.trying) = (tuning.calls + 1, "the writer's ideas".into())
         });
         writer::ask(
             self.runner,
@@ -218,11 +237,14 @@ impl Search<'_> {
             match Candidate::new(self.setup, self.best.variant.with_part_of(&variant, part)) {
                 Ok(challenger) if !self.raced.insert(challenger.key.clone()) => return Ok(()),
                 Ok(challenger) => challenger,
-                Err(why) => return self.note(format!("{what}. {why}"), Fate::Unusable, None),
+                Err(why) => return self.note(format!("{what}: {why}"), Fate::Unusable, None),
             };
         self.live.update(|tuning| tuning.trying.clone_from(&what));
-        let field = self.field_for(&challenger);
-        let mut size = FIRST_HEAT;
+        // In a new order each time, or the best would owe its place to luck on the first few.
+        let mut field = self.field_for(&challenger);
+        self.random.shuffle(&mut field);
+        let first_heat = FIRST_HEAT.max(field.len() / 4);
+        let mut size = first_heat;
         loop {
             // A last heat of only a few cases is joined to the one before it.
             let cases = if size * 3 > field.len() * 2 {
@@ -235,13 +257,23 @@ impl Search<'_> {
                     + self.trials.lacking(&challenger, cases).len(),
             ) {
                 self.is_spent = true;
+                if self.live.get().calls + 2 * (cases.len() + self.setup.held_out.len())
+                    <= self.setup.max_calls
+                {
+                    self.live.update(|tuning| {
+                        tuning.notes.push(
+                            "The spending limit ended the search before its calls were used up."
+                                .into(),
+                        )
+                    });
+                }
                 return Ok(());
             }
             self.run_best(cases).await?;
             match self.trials.run(&challenger, cases).await {
                 Ok(()) => {}
                 Err(Trouble::Refused(why)) => {
-                    return self.note(format!("{what}. {why}"), Fate::Unusable, None);
+                    return self.note(format!("{what}: {why}"), Fate::Unusable, None);
                 }
                 Err(Trouble::Stopped(stop)) => return Err(stop),
             }
@@ -249,21 +281,26 @@ impl Search<'_> {
                 return Ok(());
             };
             let is_last = cases.len() == field.len();
-            // Early on, it gets the benefit of about half a standard error.
-            let benefit = if is_last || cases.len() > 2 * FIRST_HEAT {
+            // In the first heat, it gets the benefit of about half a standard error.
+            let benefit = if is_last || cases.len() > first_heat {
                 0.0
             } else {
                 heat.doubt / 4.0
             };
             if heat.effect.gain + benefit < heat.needed {
                 return self.note(what, Fate::Dropped, Some(&heat));
-            } else if is_last || (heat.cases > FIRST_HEAT && heat.is_sure) {
+            } else if is_last || (heat.cases > 3 * FIRST_HEAT / 2 && heat.is_sure) {
                 *self.effects.entry(part).or_default() += heat.effect;
                 self.best = challenger;
                 let proposal = Proposal::new(self.setup, &self.best.variant, &self.effects);
                 self.live.update(|tuning| {
                     tuning.proposal = (!proposal.changes.is_empty()).then(|| Arc::new(proposal))
                 });
+                // Later races and the choice of moves need all its answers, and its prompt is cached now.
+                let rest = self.trials.lacking(&self.best, &self.field_for(&self.best));
+                if self.can_afford(rest.len()) {
+                    self.run_best(&rest).await?;
+                }
                 return self.note(what, Fate::Kept, Some(&heat));
             }
             size *= 2;

@@ -22,7 +22,7 @@ const MOST_HELD_OUT: usize = 150;
 /// The search chooses its examples from, and scores on, no more cases than this.
 const MOST_SEARCHED: usize = 400;
 /// The usual number of calls is what this many bytes of inputs and answers make. That keeps the local model under 15 minutes on two cores.
-const USUAL_BYTES: usize = 260_000;
+const USUAL_BYTES: usize = 220_000;
 const MOST_USUAL_CALLS: usize = 1800;
 /// The most that examples add to a prompt.
 pub const MOST_EXAMPLE_BYTES: usize = 10_000;
