@@ -3,6 +3,7 @@
 use eframe::egui::{RichText, Ui};
 
 use super::marks;
+use crate::history::Listed;
 use crate::run::local_time;
 use crate::schema::text::grouped;
 use crate::ui::kit::{self, tokens};
@@ -38,7 +39,7 @@ pub fn ui(ui: &mut Ui, cx: Cx, document: &Document, scored: &Scored) {
             let standing = standing(cx, document, entry);
             // The figure of a part would be taken for that of the whole.
             let figure = marks::figure(
-                if entry.listed.is_unfinished() || entry.listed.conditions.is_check {
+                if !is_nearly_whole(&entry.listed) || entry.listed.conditions.is_check {
                     None
                 } else {
                     f1
@@ -84,6 +85,10 @@ pub fn ui(ui: &mut Ui, cx: Cx, document: &Document, scored: &Scored) {
     );
 }
 
+fn is_nearly_whole(listed: &Listed) -> bool {
+    listed.answered * 20 >= listed.planned * 19
+}
+
 fn standing(cx: Cx, document: &Document, entry: &Entry) -> Option<(Tone, String)> {
     let listed = &entry.listed;
     let is_running = cx
@@ -104,6 +109,11 @@ fn standing(cx: Cx, document: &Document, entry: &Entry) -> Option<(Tone, String)
         })
     {
         Some((Tone::Accent, "running".into()))
+    } else if listed.is_unfinished() && is_nearly_whole(listed) {
+        Some((
+            Tone::Warn,
+            format!("{} missing", grouped(listed.planned - listed.answered)),
+        ))
     } else if listed.is_unfinished() {
         Some((
             Tone::Warn,

@@ -221,13 +221,15 @@ fn figures(shown: &Shown) -> [Stat; 5] {
         (before > 0.0).then(|| format!("{:.1} times {name}", after / before))
     };
 
-    let interval = summary
-        .tally
-        .f1()
-        .and(summary.interval)
-        .map_or("no value is expected".into(), |[low, high]| {
-            format!("95% interval {low:.2} to {high:.2}")
-        });
+    let interval = summary.tally.f1().and(summary.interval).map_or(
+        if answered == 0 {
+            "no answer yet"
+        } else {
+            "no value is expected"
+        }
+        .into(),
+        |[low, high]| format!("95% interval {low:.2} to {high:.2}"),
+    );
     let labelled_or_not = shown.assessment.evaluation.own_cases().count();
     let changes = match compared {
         Some((_, comparison)) => format!(
