@@ -13,20 +13,20 @@ pub const MODELS: [Offered; 3] = [
     Offered {
         id: DEFAULT_MODEL,
         download_bytes: 725_784_210,
-        seconds_per_case: 0.0,
-        f1: 0.0,
+        seconds_per_case: 0.35,
+        f1: 0.66,
     },
     Offered {
         id: "HuggingFaceTB/SmolLM2-1.7B-Instruct",
         download_bytes: 3_424_887_312,
-        seconds_per_case: 0.0,
-        f1: 0.0,
+        seconds_per_case: 1.5,
+        f1: 0.72,
     },
     Offered {
         id: "HuggingFaceTB/SmolLM3-3B",
         download_bytes: 6_167_528_782,
-        seconds_per_case: 0.0,
-        f1: 0.0,
+        seconds_per_case: 2.3,
+        f1: 0.76,
     },
 ];
 

@@ -21,7 +21,7 @@ const LEAST_CALLS: usize = 60;
 const MOST_HELD_OUT: usize = 150;
 /// The search chooses its examples from, and scores on, no more cases than this.
 const MOST_SEARCHED: usize = 400;
-/// The usual number of calls is what this many bytes of inputs and answers make. That keeps the local model under 15 minutes on two cores.
+/// The usual number of calls is what this many bytes of inputs and answers make. It bounds the time on the local model.
 const USUAL_BYTES: usize = 220_000;
 const MOST_USUAL_CALLS: usize = 1800;
 /// The most that examples add to a prompt.

@@ -100,10 +100,17 @@ impl Tracked {
     }
 
     pub fn read(&self) -> DocumentReading {
+        let reading = match Reading::of(&self.path, &self.origin) {
+            // A copy that shares its cases takes no time to compare and to free on the drawing thread.
+            Reading::Found(disk) if *disk == *self.base => {
+                Reading::Found(Box::new(Contents::clone(&self.base)))
+            }
+            other => other,
+        };
         DocumentReading {
             document: self.document,
             writes: self.writes,
-            reading: Reading::of(&self.path, &self.origin),
+            reading,
             moved_to: None,
         }
     }
