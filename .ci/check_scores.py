@@ -83,7 +83,8 @@ def label_and_answer(chance: random.Random) -> tuple[Json, Json]:
     for owner, field in [(answer, "buyer"), (answer, "total")] + [(item, field) for item in answer["lines"] for field in ("name", "count")]:
         if chance.random() < 0.3:
             owner[field] = maybe(field)
-    chance.choice([label["lines"], answer["lines"], []]).append({field: value(field) for field in ("code", "name", "count")})
+    sides: list[Json] = [label["lines"], answer["lines"], []]
+    chance.choice(sides).append({field: value(field) for field in ("code", "name", "count")})
     chance.shuffle(answer["lines"])
     return label, answer
 
