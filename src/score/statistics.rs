@@ -21,7 +21,7 @@ pub struct Share {
 }
 
 impl Share {
-    fn plus(self, other: Self) -> Self {
+    pub fn plus(self, other: Self) -> Self {
         Self {
             part: self.part + other.part,
             whole: self.whole + other.whole,

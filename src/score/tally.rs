@@ -4,6 +4,8 @@ use std::ops::{AddAssign, Index};
 
 use serde::Serialize;
 
+use super::statistics::Share;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Mark {
@@ -67,8 +69,16 @@ impl Tally {
         share(part, whole)
     }
 
-    /// F1 is the first over the second, and both add up over cases.
-    pub fn f1_terms(&self) -> (u32, u32) {
+    /// F1 is its part over its whole, and both add up over cases.
+    pub fn f1_share(&self) -> Share {
+        let (part, whole) = self.f1_terms();
+        Share {
+            part: part.into(),
+            whole: whole.into(),
+        }
+    }
+
+    fn f1_terms(&self) -> (u32, u32) {
         (
             2 * self.right,
             2 * (self.right + self.wrong) + self.invented + self.omitted,

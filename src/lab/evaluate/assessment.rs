@@ -210,13 +210,7 @@ fn judge(attempt: &Arc<Attempt>, scoring: Scoring, tallies: Vec<(usize, Tally)>)
 
 /// One case's part of F1, as the mean of its answered repeats.
 pub(super) fn f1_share(repeats: &[Judged]) -> Option<Share> {
-    mean_share(repeats, |call| {
-        let (part, whole) = call.tally().f1_terms();
-        Share {
-            part: part.into(),
-            whole: whole.into(),
-        }
-    })
+    mean_share(repeats, |call| call.tally().f1_share())
 }
 
 pub(super) fn mean_share(repeats: &[Judged], share: impl Fn(&Judged) -> Share) -> Option<Share> {
@@ -247,9 +241,7 @@ impl Summary {
             for repeats in route.by_case() {
                 let share = &mut shares[repeats[0].attempt.case];
                 for call in repeats {
-                    let (part, whole) = call.tally().f1_terms();
-                    (share.part, share.whole) =
-                        (share.part + f64::from(part), share.whole + f64::from(whole));
+                    *share = share.plus(call.tally().f1_share());
                 }
             }
             for (key, (met, all)) in &route.summary.met {

@@ -320,7 +320,7 @@ impl Search<'_> {
         let difference = Difference::of(
             &pairs
                 .iter()
-                .map(|pair| pair.each_ref().map(|side| side.share()))
+                .map(|pair| pair.each_ref().map(|side| side.tally.f1_share()))
                 .collect::<Vec<_>>(),
         );
         let means = |of: fn(&Answered) -> f64| {

@@ -18,7 +18,6 @@ use crate::lab::{Live, Runner, Stop};
 use crate::run::{Case, Cause, Money, Run, Verdict};
 use crate::schema::lint::{self, Finding};
 use crate::schema::{sha256, tokens};
-use crate::score::statistics::Share;
 use crate::score::{Expectations, Tally};
 
 /// A variant that can be sent.
@@ -37,16 +36,6 @@ pub struct Answered {
     pub tokens: u64,
     pub charged: Money,
     pub ms: f64,
-}
-
-impl Answered {
-    pub fn share(&self) -> Share {
-        let (part, whole) = self.tally.f1_terms();
-        Share {
-            part: part.into(),
-            whole: whole.into(),
-        }
-    }
 }
 
 pub enum Trouble {

@@ -293,13 +293,7 @@ pub fn towns(count: usize) -> String {
 
 /// Answers [`towns`] rightly if it is told to be careful. If not, it writes every other city in capitals.
 pub fn town_reply(seen: &Seen) -> Reply {
-    let number: usize = seen
-        .prompt()
-        .split_whitespace()
-        .nth(1)
-        .unwrap()
-        .parse()
-        .unwrap();
+    let number = town_number(seen);
     let town = if seen.text.contains("careful") || number.is_multiple_of(2) {
         "town"
     } else {
@@ -310,13 +304,7 @@ pub fn town_reply(seen: &Seen) -> Reply {
 
 /// Answers [`towns`] with the schema's fields, and rightly only once it has been shown an example.
 pub fn learning_reply(seen: &Seen) -> Reply {
-    let number: usize = seen
-        .prompt()
-        .split_whitespace()
-        .nth(1)
-        .unwrap()
-        .parse()
-        .unwrap();
+    let number = town_number(seen);
     let has_example = seen.body["messages"]
         .as_array()
         .unwrap()
@@ -342,4 +330,13 @@ pub fn learning_reply(seen: &Seen) -> Reply {
             .collect::<Value>()
             .to_string(),
     )
+}
+
+fn town_number(seen: &Seen) -> usize {
+    seen.prompt()
+        .split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse()
+        .unwrap()
 }
